@@ -1,0 +1,1 @@
+"""slopewise: regression that people can read and trust."""

@@ -1,0 +1,1 @@
+"""What every stage needs: params, files, findings and passes over rows."""

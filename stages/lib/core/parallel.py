@@ -1,0 +1,61 @@
+"""An ordered map over the parts of a table: on threads, or on a Dask cluster."""
+
+import os
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """SLOPEWISE_THREADS, or one per core up to 8: each thread holds a part in memory."""
+    asked = os.environ.get("SLOPEWISE_THREADS", "")
+    return max(1, int(asked)) if asked.isdecimal() else min(os.cpu_count() or 1, 8)
+
+
+def _in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
+    """Results in the items' order, with few enough waiting that memory stays flat."""
+    waiting: deque[Any] = deque()
+    for item in items:
+        waiting.append(submit(item))
+        if len(waiting) > ahead:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+def on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """For work on what this process holds in memory."""
+    with ThreadPoolExecutor(thread_count()) as pool:
+        yield from _in_order(partial(pool.submit, work), items, thread_count() + 1)
+
+
+def with_progress(results: Iterable[Result], label: str, total: int | None) -> Iterator[Result]:
+    """Draw a bar on a terminal once the work has taken a second, and never in a log."""
+    results, started = iter(results), time.monotonic()
+    for done, result in enumerate(results, 1):
+        yield result
+        if done != total and time.monotonic() - started > 1 and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import track
+
+            console = Console(stderr=True)
+            yield from track(results, label, total, done, console=console, transient=True)
+
+
+def each(work: Callable[[Item], Result], items: Iterable[Item], label: str) -> Iterator[Result]:
+    """A pass over rows. `work` and `items` must pickle, and name files by absolute path."""
+    if address := os.environ.get("DASK_SCHEDULER_ADDRESS"):
+        from .cluster import connect
+
+        cluster = connect(address)
+        results = _in_order(cluster.submitter(work), items, 2 * cluster.threads)
+    else:
+        results = on_threads(work, items)
+    return with_progress(results, label, len(items) if isinstance(items, Sized) else None)

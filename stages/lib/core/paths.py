@@ -1,0 +1,18 @@
+"""Where stages hand files to each other, relative to the project's root."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+WORK = Path("data/work")
+TABLE = WORK / "table"
+SCHEMA = WORK / "schema.json"
+TRAIN = WORK / "train"
+TEST = WORK / "test"
+SPLIT = WORK / "split"
+FITS = WORK / "fits"
+MODELS = WORK / "models"
+NOTES = WORK / "notes"
+PREDICTIONS = Path("data/predictions")
+REPORTS = Path("reports")
+FIGURES = REPORTS / "figures"
+COMPARE = REPORTS / "compare.json"

@@ -1,0 +1,1 @@
+"""One kind of model: features, a recipe, weights and a target transform."""

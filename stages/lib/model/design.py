@@ -1,0 +1,137 @@
+"""The recipe of the linear models: features to a dense design matrix."""
+
+import itertools
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from .features import MISSING, Values
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A feature as design columns: its filled value, its missing indicator, or its dummies."""
+
+    feature: str
+    kind: Literal["value", "gap", "levels"]
+    # What a missing value or an unseen level gets in each column: the training mean.
+    fill: list[float]
+    # For levels: each dummy's name, and each code's dummy (-1: none, -2: `fill`).
+    labels: list[str]
+    slots: list[int]
+
+    @cached_property
+    def _coding(self) -> tuple[Floats, Ints]:
+        width = len(self.fill)
+        return np.column_stack([np.eye(width), self.fill, np.zeros(width)]), np.array(self.slots)
+
+    def write(self, values: Values, out: Floats) -> Floats:
+        """Fill `out`, which is (len(fill), rows)."""
+        column = values[self.feature]
+        if self.kind == "levels":
+            coding, slots = self._coding
+            coding.take(slots[column], axis=1, out=out, mode="wrap")
+        elif self.kind == "gap":
+            out[0] = np.isnan(column)
+        else:
+            out[0] = column
+            np.copyto(out[0], self.fill[0], where=np.isnan(column))
+        return out
+
+    def names(self, power: int) -> list[str]:
+        if self.kind == "value":
+            return [self.feature if power == 1 else f"{self.feature}^{power}"]
+        return [f"{self.feature}={label}" for label in self.labels or [MISSING]]
+
+
+@dataclass(frozen=True)
+class Design:
+    """Each term is a product of `bases`, by index. `means` are the training rows' column means."""
+
+    bases: list[Basis]
+    terms: list[list[int]]
+    means: list[float]
+
+    @cached_property
+    def _powers(self) -> list[list[tuple[int, int]]]:
+        return [list(Counter(term).items()) for term in self.terms]
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        widths = (math.prod(len(self.bases[b].fill) for b in term) for term in self.terms)
+        return [0, *itertools.accumulate(widths)]
+
+    @property
+    def width(self) -> int:
+        return self.offsets[-1]
+
+    @property
+    def cost(self) -> int:
+        """Roughly the floats held per row while predicting."""
+        return self.width
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """`RM`, `RM^2`, `RM:LSTAT`, `fuel=Diesel`."""
+        return [
+            ":".join(parts)
+            for term in self._powers
+            for parts in itertools.product(*(self.bases[b].names(power) for b, power in term))
+        ]
+
+    def features_of(self, column: int) -> list[str]:
+        term = self._powers[int(np.searchsorted(self.offsets, column, side="right")) - 1]
+        return [self.bases[basis].feature for basis, _ in term]
+
+    def matrix(self, values: Values, out: Floats | None = None) -> Floats:
+        """(width, rows): transposed, so that each column of the design is contiguous."""
+        rows = len(values[self.bases[0].feature])
+        out = np.empty((self.width, rows)) if out is None else out
+        made: dict[int, Floats] = {}
+        for term, powers, start, end in zip(
+            self.terms, self._powers, self.offsets, self.offsets[1:], strict=False
+        ):
+            # Each basis is a term of its own before it joins a product.
+            if len(term) == 1:
+                made[term[0]] = self.bases[term[0]].write(values, out[start:end])
+                continue
+            product, *others = (made[b] if power == 1 else made[b] ** power for b, power in powers)
+            for other in others:
+                product = (product[:, None] * other).reshape(-1, rows)
+            out[start:end] = product
+        return out
+
+    @cached_property
+    def _groups(self) -> dict[str, int]:
+        """Where each named contribution starts. An indicator counts with its feature."""
+        starts: dict[str, int] = {}
+        for term, start in zip(self._powers, self.offsets, strict=False):
+            parts = (self.bases[b].feature + (f"^{n}" if n > 1 else "") for b, n in term)
+            starts.setdefault(":".join(parts), start)
+        return starts
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._groups)
+
+    def contributions(self, values: Values, weights: Floats) -> Floats:
+        """(names, rows), each measured from the average training row."""
+        centred = self.matrix(values) - np.array(self.means)[:, None]
+        return np.add.reduceat(centred * weights[:, None], list(self._groups.values()))
+
+    @cached_property
+    def _means(self) -> Floats:
+        return np.array(self.means)
+
+    def total(self, values: Values, weights: Floats) -> Floats:
+        """The sum of the contributions. `weights` may stack several models, one to a row."""
+        return np.asarray(weights @ self.matrix(values) - (weights @ self._means)[..., None])
+
+
+def design_from(saved: dict[str, Any]) -> Design:
+    return Design([Basis(**basis) for basis in saved["bases"]], saved["terms"], saved["means"])
