@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -33,7 +32,7 @@ def _in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) 
 def on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """For work on what this process holds in memory."""
     with ThreadPoolExecutor(thread_count()) as pool:
-        yield from _in_order(partial(pool.submit, work), items, thread_count() + 1)
+        yield from _in_order(lambda item: pool.submit(work, item), items, thread_count() + 1)
 
 
 def with_progress(results: Iterable[Result], label: str, total: int | None) -> Iterator[Result]:

@@ -17,7 +17,7 @@ MODELS = ("baseline", "ols", "ridge", "lasso", "elastic-net", "gd", "curves")
 
 
 def _setting(kind: Kind, default: object = None) -> Any:
-    return field(default_factory=lambda: default, metadata={"kind": kind})
+    return field(default=default, metadata={"kind": kind})
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Errors:
 
 @dataclass(frozen=True)
 class Predict:
-    files: dict[str, str] = _setting(kinds.FILES, {})
+    files: dict[str, str] = field(default_factory=dict, metadata={"kind": kinds.FILES})
 
 
 @dataclass(frozen=True)
