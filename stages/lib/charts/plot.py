@@ -70,12 +70,13 @@ def _draw(series: Series, x: Floats, y: Floats, floor: float) -> str:
         return svg.dots(x[shown].tolist(), y[shown].tolist(), series.colour, size, opacity)
     style = {"stroke_dasharray": "5 4"} if isinstance(series, Guide) else {"stroke_width": 2}
     path = svg.points(x.tolist(), y.tolist())
-    return svg.element("polyline", "", points=path, fill="none", stroke=series.colour, **style)
+    return svg.element("polyline", points=path, fill="none", stroke=series.colour, **style)
 
 
 def _legend(series: Sequence[Series]) -> tuple[list[str], float]:
     """The entries, wrapped under the title, and the height where they end."""
-    entries, x, y = [], 8.0, 22.0
+    entries: list[str] = []
+    x, y = 8.0, 22.0
     for each in series:
         if each.label:
             width = min(svg.text_width(each.label), 170) + 28

@@ -33,9 +33,9 @@ def scatter_3d(title: str, labels: Sequence[str], cloud: Floats, mesh: Floats) -
             t = float(span.place(value, 0, 1))
             # Each tick's line crosses the floor and a back wall, from where its label stands.
             path = [
-                ([t, t, t], [0, 1, 1], [0, 0, 1]),
-                ([0, 1, 1], [t, t, t], [0, 0, 1]),
-                ([0, 1, 1], [1, 1, 0], [t, t, t]),
+                ([t, t, t], [0.0, 1, 1], [0.0, 0, 1]),
+                ([0.0, 1, 1], [t, t, t], [0.0, 0, 1]),
+                ([0.0, 1, 1], [1.0, 1, 0], [t, t, t]),
             ][axis]
             xs, ys = _project(*path)
             dx, dy, anchor = [(4, 13, "start"), (-4, 13, "end"), (-5, 4, "end")][axis]

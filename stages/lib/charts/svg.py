@@ -13,7 +13,7 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 BLUE, RED = PALETTE[:2]
 
 
-def element(tag: str, body: str = "", **attributes: object) -> str:
+def element(tag: str, body: str = "", /, **attributes: object) -> str:
     """`body` is markup. Users' text goes through `text`."""
     pairs = "".join(
         ' {}="{}"'.format(name.replace("_", "-"), f"{v:.1f}" if isinstance(v, float) else v)
@@ -62,7 +62,7 @@ def line(x1: float, y1: float, x2: float, y2: float, colour: str, **attributes: 
 
 def box(x1: float, y1: float, x2: float, y2: float, colour: str, **attributes: object) -> str:
     corner = {"x": min(x1, x2), "y": min(y1, y2), "width": abs(x2 - x1), "height": abs(y2 - y1)}
-    return element("rect", "", fill=colour, **corner, **attributes)
+    return element("rect", fill=colour, **corner, **attributes)
 
 
 def points(xs: Iterable[float], ys: Iterable[float]) -> str:

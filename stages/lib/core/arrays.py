@@ -21,3 +21,11 @@ class Labels:
 
 # Numbers, and dates as seconds since 1970, are floats with NaN where they are missing.
 Rows = dict[str, Floats | Labels]
+
+
+def sampled(row: Ints, share: float) -> Ints:
+    """Which of these row numbers are in a sample of that `share`, however the rows are parted.
+
+    Multiples of the golden ratio spread evenly and fall in step with no cycle in the data.
+    """
+    return np.flatnonzero(row * 0.6180339887498949 % 1 < share)

@@ -56,7 +56,7 @@ class Split:
 @dataclass(frozen=True)
 class Descent:
     learning_rate: float | None = _setting(kinds.or_auto(kinds.POSITIVE))
-    epochs: int = _setting(kinds.whole(1, 1_000_000), 500)
+    epochs: int = _setting(kinds.whole(1, 100_000), 500)
     batch_size: int | None = _setting(kinds.whole(1, 10**9))
 
 

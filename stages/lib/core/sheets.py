@@ -24,4 +24,5 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
         [inert(cell) if isinstance(cell, str) else rounded(cell) for cell in row]
         for row in [header, *rows]
     )
-    write_text(path, out.getvalue())
+    # DVC pastes these cells, unescaped, into a script on its plots page.
+    write_text(path, re.sub("<(?=[/!])", "< ", out.getvalue()))

@@ -87,3 +87,17 @@ def load_training() -> Training:
     saved["features"] = [feature_from(feature) for feature in saved["features"]]
     saved["design"] = design_from(saved["design"])
     return Training(**saved)
+
+
+def save_by_row(name: str, numbers: Ints) -> None:
+    """A number for each row of the typed table: its `blocks` or `groups`."""
+    np.save(paths.SPLIT / f"{name}.npy", numbers)
+
+
+def by_row(name: str) -> Path:
+    return (paths.SPLIT / f"{name}.npy").absolute()
+
+
+def look_up(file: Path, row: Ints) -> Ints:
+    """Reads only the pages that hold those rows."""
+    return np.asarray(np.load(file, mmap_mode="r")[row], np.intp)

@@ -1,0 +1,1 @@
+"""Triangular factors: all that a linear fit needs to know about any number of rows."""

@@ -1,0 +1,63 @@
+"""Which columns a model may use."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..core.errors import UserError
+from ..core.findings import Finding
+from ..core.params import Features
+from ..core.schema import Column, Schema
+from ..core.text import listed
+
+
+class Choice(NamedTuple):
+    numbers: list[str]
+    categories: list[str]
+    dates: list[str]
+    findings: list[Finding]
+
+
+def _named(schema: Schema, names: Iterable[str], setting: str) -> set[str]:
+    found = {column.name for name in names for column in schema.find(name, setting)}
+    if schema.target in found:
+        raise UserError(f"{setting} names the target, {schema.target!r}. Take it out of there.")
+    return found
+
+
+def _reason(column: Column, groups: set[str]) -> str | None:
+    if column.name in groups:
+        return "group"
+    return "identifier" if column.identifier else "free-text" if column.kind == "text" else None
+
+
+_WHY = {
+    "group": "it is split.group, so held-out rows never share its values with training rows",
+    "identifier": "row numbers and IDs name a row and say nothing about a new one",
+    "free-text": "free text has too few repeats to learn from",
+}
+
+
+def choose(schema: Schema, features: Features, group: str | None) -> Choice:
+    drop = _named(schema, features.drop, "features.drop")
+    codes = _named(schema, features.categorical, "features.categorical")
+    keep = codes | _named(schema, features.keep, "features.keep")
+    groups = _named(schema, [group] if group else [], "split.group")
+    choice = Choice([], [], [], [])
+    left_out: dict[str, list[str]] = {}
+    for column in schema.columns:
+        if column.name == schema.target or column.name in drop:
+            continue
+        if column.name not in keep and (reason := _reason(column, groups)):
+            left_out.setdefault(reason, []).append(column.name)
+        elif column.kind == "date":
+            if column.name in codes:
+                raise UserError(f"features.categorical: {column.name!r} holds dates, not codes.")
+            choice.dates.append(column.name)
+        elif column.kind == "number" and column.name not in codes:
+            choice.numbers.append(column.name)
+        else:
+            choice.categories.append(column.name)
+    for reason, names in left_out.items():
+        message = f"Left out {listed(names)}: {_WHY[reason]}. features.keep overrules this."
+        choice.findings.append(Finding(reason, "note", names, message))
+    return choice

@@ -1,0 +1,1 @@
+"""Which side each row falls on, and what the training rows say about each column."""

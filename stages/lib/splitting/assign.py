@@ -1,0 +1,84 @@
+"""Deal units of rows to the test side, to folds, and to blocks for paired comparison."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..core.errors import UserError
+from ..core.params import Split
+from ..core.text import counted
+
+TEST = -2
+# Neighbouring rows can have related errors, so rows that keep their order get longer blocks.
+BLOCKS, ORDERED_BLOCKS = 100, 20
+
+
+class Sides(NamedTuple):
+    """For each row: its fold or TEST, and its block, or -1 if it has no out-of-fold error."""
+
+    fold: Ints
+    block: Ints
+
+
+def moments(time: Floats, groups: Ints | None) -> Ints:
+    """Units numbered in time order, which part neither equal times nor a group."""
+    order = np.argsort(time, kind="stable")
+    opens = np.diff(time[order]) > 0
+    if groups is not None:
+        place = np.arange(len(time))
+        last = np.zeros(int(groups.max()) + 1, int)
+        np.maximum.at(last, groups[order], place)
+        opens &= (np.maximum.accumulate(last[groups[order]]) == place)[:-1]
+    units = np.zeros(len(time), np.int32)
+    units[order[1:]] = np.cumsum(opens, dtype=np.int32)
+    return units
+
+
+def _ends(sizes: Ints) -> Ints:
+    return np.cumsum(sizes, dtype=np.int32)
+
+
+def _nearest(ends: Ints, rows: int) -> int:
+    """How many units hold closest to that many rows."""
+    after = int(np.searchsorted(ends, np.int32(rows)).clip(max=len(ends) - 1))
+    return after + int(ends[after] - rows <= rows - (ends[after - 1] if after else 0))
+
+
+def _deal(sizes: Ints, count: int) -> Ints:
+    """Each unit's piece, of `count` runs of near-equal rows. With units of one row: KFold's."""
+    ends, cuts = _ends(sizes), [0]
+    for left in range(count, 1, -1):
+        done = int(ends[cuts[-1] - 1]) if cuts[-1] else 0
+        cut = _nearest(ends, done + math.ceil((int(ends[-1]) - done) / left))
+        cuts.append(min(max(cut, cuts[-1] + 1), len(sizes) - left + 1))
+    return np.repeat(np.arange(count, dtype=np.int8), np.diff([*cuts, len(sizes)]))
+
+
+def assign(units: Ints, split: Split, noun: str) -> Sides:
+    """`units` number the rows that stay together, and `noun` says what one is."""
+    sizes = np.bincount(units).astype(np.int32)
+    forward = split.time is not None
+    shuffle = split.shuffle and not forward
+    pieces = split.folds + forward
+    # The order of scikit-learn's train_test_split: test rows first if shuffled, else last.
+    order = np.arange(len(sizes), dtype=np.int32)
+    if shuffle:
+        np.random.RandomState(split.seed).shuffle(order)
+    held, wanted = 0, math.ceil(split.test_size * len(units))
+    if wanted:
+        held = max(1, _nearest(_ends(sizes[order if shuffle else order[::-1]]), wanted))
+    train = order[held:] if shuffle else order[: len(order) - held]
+    if len(train) < pieces or sizes[train].sum() < 3:
+        raise UserError(
+            f"Too few rows: {counted(len(sizes), noun)} in all and {len(train)} to train on, where "
+            f"{split.folds} folds need at least {max(pieces, 3)}. Add rows, or lower "
+            "split.folds or split.test_size."
+        )
+    fold, block = np.full(len(sizes), TEST, np.int8), np.full(len(sizes), -1, np.int8)
+    fold[train] = _deal(sizes[train], pieces) - forward
+    judged = train[fold[train] >= 0]
+    count = min(BLOCKS if shuffle else ORDERED_BLOCKS, max(2, len(judged) // 2))
+    block[judged] = _deal(sizes[judged], count)
+    return Sides(fold[units], block[units])

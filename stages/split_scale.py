@@ -1,0 +1,57 @@
+"""Split the rows, learn the features, and factor each fold: python -m stages.split_scale."""
+
+from dataclasses import replace
+
+from .boot import run
+from .lib.core import paths
+from .lib.core.files import write_notes
+from .lib.core.params import load_params
+from .lib.core.parts import list_parts
+from .lib.core.schema import load_schema
+from .lib.factors.baseline import fit_baseline
+from .lib.factors.factor import merge
+from .lib.factors.folds import factor_folds, save_folds
+from .lib.model.choice import choose
+from .lib.model.saved import save_fit
+from .lib.model.training import Training, save_by_row, save_training
+from .lib.splitting.divide import check_target, divide
+from .lib.splitting.plan import plan_split
+from .lib.splitting.survey import learn_features
+from .lib.splitting.terms import lay_out, refuse_degree
+
+
+def main() -> None:
+    params, schema, parts = load_params(), load_schema(paths.SCHEMA), list_parts(paths.TABLE)
+    split, log = params.split, params.features.log_target
+    choice = choose(schema, params.features, split.group)
+    refuse_degree(len(choice.numbers + choice.dates), params.features.degree)
+
+    plan = plan_split(parts, schema, split)
+    survey = divide(parts, plan.sides.fold, choice, schema.target)
+    check_target(survey, schema.target, log)
+    features, learned = learn_features(survey, schema)
+    design, pooled = lay_out(features, schema, params.features)
+    forward = split.time is not None
+    training = Training(
+        schema.target, features, design, log, survey.rows, split.folds, forward, split.seed
+    )
+    folds = factor_folds(list_parts(paths.TRAIN), training)
+    means = merge(folds.fitted.values()).means[:-1].tolist()
+
+    save_training(replace(training, design=replace(design, means=means)))
+    save_folds(folds)
+    save_by_row("blocks", plan.sides.block)
+    if plan.groups is not None:
+        save_by_row("groups", plan.groups)
+    save_fit("baseline", fit_baseline(training, folds))
+    write_notes(
+        "split",
+        choice.findings + plan.findings + learned + pooled,
+        train_rows=survey.rows,
+        test_rows=len(plan.sides.fold) - survey.rows,
+        used=training.columns,
+    )
+
+
+if __name__ == "__main__":
+    run(main)
