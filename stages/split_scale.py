@@ -27,7 +27,7 @@ def main() -> None:
     refuse_degree(len(choice.numbers + choice.dates), params.features.degree)
 
     plan = plan_split(parts, schema, split)
-    survey = divide(parts, plan.sides.fold, choice, schema.target)
+    survey = divide(parts, plan.fold, choice, schema.target)
     check_target(survey, schema.target, log)
     features, learned = learn_features(survey, schema)
     design, pooled = lay_out(features, schema, params.features)
@@ -40,15 +40,14 @@ def main() -> None:
 
     save_training(replace(training, design=replace(design, means=means)))
     save_folds(folds)
-    save_by_row("blocks", plan.sides.block)
-    if plan.groups is not None:
-        save_by_row("groups", plan.groups)
+    for name, numbers in plan.by_row.items():
+        save_by_row(name, numbers)
     save_fit("baseline", fit_baseline(training, folds))
     write_notes(
         "split",
         choice.findings + plan.findings + learned + pooled,
         train_rows=survey.rows,
-        test_rows=len(plan.sides.fold) - survey.rows,
+        test_rows=len(plan.fold) - survey.rows,
         used=training.columns,
     )
 

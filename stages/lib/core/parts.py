@@ -48,6 +48,12 @@ def read_part(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
     return table if columns is None else table.select(list(dict.fromkeys(columns)))
 
 
+def plain_text(table: pa.Table) -> pa.Table:
+    """For a few rows that are kept: they would hold their part's whole dictionaries in memory."""
+    columns = [c.cast(pa.string()) if _is_text(c.type) else c for c in table.columns]
+    return pa.table(columns, table.column_names)
+
+
 def to_values(cells: pa.Array | pa.ChunkedArray) -> Floats | Labels:
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+LOCK = Path("dvc.lock")
 WORK = Path("data/work")
 TABLE = WORK / "table"
 SCHEMA = WORK / "schema.json"
@@ -15,4 +16,5 @@ NOTES = WORK / "notes"
 PREDICTIONS = Path("data/predictions")
 REPORTS = Path("reports")
 FIGURES = REPORTS / "figures"
+PAGE = REPORTS / "index.html"
 COMPARE = REPORTS / "compare.json"

@@ -41,9 +41,9 @@ def augmented(training: Training, batch: Batch) -> Floats:
     return out
 
 
-def blocks(training: Training, batch: Batch) -> list[Batch]:
-    """Runs of rows that fit the CPU's cache, but are several times as long as they are wide."""
-    step = max(2048, 4 * training.design.width)
+def blocks(training: Training, batch: Batch, cells: int = 0) -> list[Batch]:
+    """Runs of `cells` or, by default, that fit the CPU's cache yet are longer than wide."""
+    step = max(2048, 2 * training.design.width, cells // training.design.width)
     return [batch.take(slice(start, start + step)) for start in range(0, len(batch.y), step)]
 
 

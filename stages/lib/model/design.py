@@ -21,7 +21,8 @@ class Basis:
     kind: Literal["value", "gap", "levels"]
     # What a missing value or an unseen level gets in each column: the training mean.
     fill: list[float]
-    # For levels: each dummy's name, and each code's dummy (-1: none, -2: `fill`).
+    # For levels: the reference's name and each dummy's, and each code's dummy
+    # (-1: the reference, -2: `fill`).
     labels: list[str]
     slots: list[int]
 
@@ -46,7 +47,7 @@ class Basis:
     def names(self, power: int) -> list[str]:
         if self.kind == "value":
             return [self.feature if power == 1 else f"{self.feature}^{power}"]
-        return [f"{self.feature}={label}" for label in self.labels or [MISSING]]
+        return [f"{self.feature}={label}" for label in self.labels[1:] or [MISSING]]
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,9 @@ class Design:
             for parts in itertools.product(*(self.bases[b].names(power) for b, power in term))
         ]
 
-    def features_of(self, column: int) -> list[str]:
+    def bases_of(self, column: int) -> list[Basis]:
         term = self._powers[int(np.searchsorted(self.offsets, column, side="right")) - 1]
-        return [self.bases[basis].feature for basis, _ in term]
+        return [self.bases[basis] for basis, _ in term]
 
     def matrix(self, values: Values, out: Floats | None = None) -> Floats:
         """(width, rows): transposed, so that each column of the design is contiguous."""

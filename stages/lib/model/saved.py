@@ -69,9 +69,9 @@ def load_fits(names: Sequence[str], design: Design) -> dict[str, Fit | str]:
     return fits
 
 
-def save_model(path: Path, saved: Saved | str) -> None:
+def save_model(name: str, saved: Saved | str) -> None:
     content = {"status": saved} if isinstance(saved, str) else vars(saved)
-    write_json(path, {"format": FORMAT, **content})
+    write_json(paths.MODELS / f"{name}.json", {"format": FORMAT, **content})
 
 
 def load_model(path: Path) -> Saved:

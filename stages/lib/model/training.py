@@ -1,5 +1,6 @@
 """The training rows as the stages after split-scale see them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,6 +74,12 @@ class Training:
     def columns(self) -> list[str]:
         return list(dict.fromkeys([self.target, *(feature.column for feature in self.features)]))
 
+    def columns_behind(self, terms: Iterable[int]) -> list[str]:
+        """The table's columns that make these columns of the design."""
+        column_of = {feature.name: feature.column for feature in self.features}
+        bases = (basis for term in terms for basis in self.design.bases_of(term))
+        return list(dict.fromkeys(column_of[basis.feature] for basis in bases))
+
     def read(self, part: Path) -> Batch:
         """One part of the training rows."""
         return self.batch(read_part(part, [*self.columns, ROW, FOLD]))
@@ -90,7 +97,7 @@ def load_training() -> Training:
 
 
 def save_by_row(name: str, numbers: Ints) -> None:
-    """A number for each row of the typed table: its `blocks` or `groups`."""
+    """A number for each row of the typed table: its `blocks`, `groups` or `moments`."""
     np.save(paths.SPLIT / f"{name}.npy", numbers)
 
 

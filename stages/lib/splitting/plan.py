@@ -13,13 +13,14 @@ from ..core.params import Split
 from ..core.parts import count_rows, read_part, to_rows, to_values
 from ..core.schema import Schema
 from ..core.text import counted
-from .assign import Sides, assign, moments
+from .assign import assign, moments
 from .copies import find_units, repeat_by_chance
 
 
 class Plan(NamedTuple):
-    sides: Sides
-    groups: Ints | None
+    fold: Ints
+    # What later stages need to know of each row: its block, and any group or place in time.
+    by_row: dict[str, Ints]
     findings: list[Finding]
 
 
@@ -61,17 +62,19 @@ def plan_split(parts: list[Path], schema: Schema, split: Split) -> Plan:
     # A running number beside a copy does not make it another row.
     columns = [column.name for column in schema.columns if not column.rule.get("row_number")]
     units, findings = _copies(parts, rows, columns)
-    noun, groups = "distinct row", None
+    noun, by_row = "distinct row", {}
     if split.group is not None:
         group = schema.find(split.group, "split.group")[0].name
-        units = groups = find_units(parts, rows, columns, group)
+        units = by_row["groups"] = find_units(parts, rows, columns, group)
         noun = "split.group value"
     if split.time is not None:
-        units, noun = moments(_times(parts, schema, split.time), groups), "split.time value"
-        if groups is not None and units.max() <= split.folds:
+        units = by_row["moments"] = moments(_times(parts, schema, split.time), by_row.get("groups"))
+        noun = "split.time value"
+        if split.group is not None and units.max() <= split.folds:
             raise UserError(
                 "The groups of split.group overlap in split.time, so no split both keeps them "
                 "whole and trains on the past. Keep split.time to forecast known groups, or "
                 "split.group to predict new ones."
             )
-    return Plan(assign(units, split, noun), groups, findings)
+    fold, by_row["blocks"] = assign(units, split, noun)
+    return Plan(fold, by_row, findings)

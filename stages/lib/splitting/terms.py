@@ -33,9 +33,7 @@ def _dummies(feature: Category) -> tuple[Basis, int]:
     slots = np.where(own, np.cumsum(own) - 1, len(labels))
     labels += [] if own.all() else [unused("(other)", labels)]
     shares = np.bincount(slots, counts) / counts.sum()
-    basis = Basis(
-        feature.name, "levels", shares[1:].tolist(), labels[1:], [*(slots - 1).tolist(), -2]
-    )
+    basis = Basis(feature.name, "levels", shares[1:].tolist(), labels, [*(slots - 1).tolist(), -2])
     return basis, int(np.sum(~own))
 
 

@@ -1,0 +1,1 @@
+"""The linear models: gradient descent, exact least squares and the penalised sweep."""

@@ -1,0 +1,32 @@
+"""Gradient descent, by hand."""
+
+import numpy as np
+
+from ..core.arrays import Floats
+
+
+def descend(x: Floats, y: Floats, rows: int, rate: float, epochs: int) -> tuple[Floats, Floats]:
+    """Return the weights, and the mean squared error before each step.
+
+    `x` is a column of ones beside the scaled features. It and `y` may be the training rows
+    themselves or their few-row factor, which gives the same errors and the same steps.
+    """
+    weights = np.zeros(x.shape[1])
+    losses: list[float] = []
+    for _ in range(epochs):
+        error = x @ weights - y
+        losses.append(float(error @ error) / rows)
+        if runaway(losses):
+            break
+        weights -= rate * (x.T @ error) / rows
+    return weights, np.array(losses)
+
+
+def runaway(losses: list[float]) -> bool:
+    """Far enough up for the curve to show it, and short of overflow."""
+    return not losses[-1] <= 1e9 * losses[0]
+
+
+def curvature(x: Floats, rows: int) -> float:
+    """The largest eigenvalue of X'X / m. Descent converges at any rate below 2 over this."""
+    return float(np.linalg.eigvalsh(x.T @ x / rows)[-1])

@@ -1,0 +1,95 @@
+"""Ridge, lasso and elastic net on standardized features, with scikit-learn's meaning of alpha."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..factors.factor import Factor
+
+# The share of each model's penalty that is on absolute values.
+L1_SHARE = {"ridge": 0.0, "lasso": 1.0, "elastic-net": 0.5}
+# Makes redundant columns solvable, and moves nothing else by a digit that we show.
+JITTER = 1e-11
+
+
+@dataclass(frozen=True)
+class Problem:
+    """X'X / m and X'y / m, for standardized X."""
+
+    factor: Factor
+    gram: Floats
+    target: Floats
+
+    def with_intercept(self, slopes: Floats) -> Floats:
+        """Weights of [1 | X], from one row of standardized `slopes` per alpha."""
+        mean = np.full((len(slopes), 1), self.factor.means[-1])
+        return self.factor.unscale(np.hstack([mean, slopes]))
+
+
+def problem_of(factor: Factor) -> Problem:
+    x, y = factor.scaled()
+    return Problem(factor, x[:, 1:].T @ x[:, 1:] / factor.rows, x[:, 1:].T @ y / factor.rows)
+
+
+def ridge_path(problem: Problem, alphas: Floats) -> Floats:
+    sizes, directions = np.linalg.eigh(problem.gram)
+    along = np.where(sizes > 1e-14 * sizes[-1], problem.target @ directions, 0)
+    return np.asarray(
+        along / (np.abs(sizes) + alphas[:, None] / problem.factor.rows) @ directions.T
+    )
+
+
+def _settle(gram: Floats, target: Floats, l1: float, weights: Floats, signs: Floats) -> Floats:
+    """The best weights with these `signs`, after setting to zero those that would change theirs.
+
+    With the signs fixed the penalty is linear, so the optimum is one linear solve.
+    """
+
+    def loss(w: Floats) -> float:
+        return float(w @ (gram @ w / 2 - target) + l1 * np.abs(w).sum())
+
+    while True:
+        free = np.flatnonzero(signs)
+        goal = np.zeros(len(weights))
+        goal[free] = np.linalg.solve(gram[free][:, free], target[free] - l1 * signs[free])
+        crossing = goal * signs < 0
+        if not crossing.any():
+            return goal
+        if (stuck := crossing & (weights == 0)).any():
+            signs = np.where(stuck, 0, signs)
+            continue
+        # Walk towards the goal past as many zeros as lowers the loss; the first always does.
+        zero_at = np.where(crossing, weights / np.where(crossing, weights - goal, 1), np.inf)
+        stops = np.sort(zero_at[crossing])
+        tries = np.append(stops[np.unique(np.geomspace(1, len(stops), 6).astype(int)) - 1], 1)
+        weights = min(
+            (np.where(zero_at <= t, 0, weights + t * (goal - weights)) for t in tries), key=loss
+        )
+        signs = np.sign(weights)
+
+
+def sparse_path(problem: Problem, alphas: Floats, l1_share: float) -> tuple[Floats, Floats]:
+    """Slopes for rising `alphas`, and how far each is from optimal, as a share of its penalty.
+
+    An active-set method: exact where coordinate descent only creeps, as on collinear columns.
+    """
+    width = len(problem.target)
+    weights, path, faults = np.zeros(width), [], []
+    rounding = 1e-9 * np.abs(problem.target).max()
+    for alpha in alphas[::-1]:
+        l1 = alpha * l1_share
+        gram = problem.gram + (alpha - l1 + JITTER) * np.eye(width)
+        signs = np.sign(weights)
+        for _ in range(50 + 2 * width):
+            weights = _settle(gram, problem.target, l1, weights, signs)
+            pull = problem.target - gram @ weights
+            entering = (weights == 0) & (np.abs(pull) > l1 * (1 + 1e-9) + 1e-4 * rounding)
+            signs, before = np.sign(np.where(entering, pull, weights)), signs
+            if not entering.any() or np.array_equal(signs, before):
+                break
+        pull += JITTER * weights
+        off = np.where(weights == 0, np.abs(pull) - l1, np.abs(pull - l1 * np.sign(weights)))
+        path.append(weights)
+        faults.append(max(off.max() - rounding, 0) / l1)
+    return np.array(path[::-1]), np.array(faults[::-1])

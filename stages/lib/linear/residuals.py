@@ -1,0 +1,123 @@
+"""Least squares' one pass over rows: refinement, robust errors and influence."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints, sampled
+from ..core.parallel import each
+from ..factors.folds import augmented, blocks
+from ..model.training import Batch, Training, join, look_up
+from .solve import Solution
+
+SAMPLE, MOST_INFLUENTIAL = 1200, 5
+# Groups are summed this many floats at a time.
+GROUP_CELLS = 30_000_000
+
+
+@dataclass
+class Sums:
+    """Over rows, with q a row of X R⁻¹, h = q'q its leverage and e its residual."""
+
+    # X'e, zero for the exact solution: what is left of it corrects the weights.
+    gradient: Floats
+    squared_error: float
+    # Σ qq' (e / (1 - h))², and the same without e over rows of leverage 1.
+    meat: Floats
+    lone: Floats
+    nonzero: Floats
+    # Row number, h, e and e²h / (1 - h)² of the sample's and the most influential rows.
+    points: Floats
+    sample: Batch
+
+    def add(self, other: "Sums") -> "Sums":
+        self.gradient += other.gradient
+        self.squared_error += other.squared_error
+        self.meat += other.meat
+        self.lone += other.lone
+        self.nonzero += other.nonzero
+        self.points = np.hstack([self.points, other.points])
+        self.sample = join([self.sample, other.sample])
+        return self
+
+
+def _residuals(training: Training, block: Batch, solution: Solution) -> tuple[Floats, Floats]:
+    """The kept columns, transposed, and the residuals."""
+    rows = augmented(training, block)
+    x = rows[:-1] if len(solution.kept) == len(rows) - 1 else rows[solution.kept]
+    return x, rows[-1] - solution.weights[solution.kept] @ x
+
+
+def _sum_part(part: Path, training: Training, solution: Solution) -> Sums:
+    batch, rank = training.read(part), len(solution.kept)
+    chosen = sampled(batch.row, SAMPLE / training.rows)
+    zeros = partial(np.zeros, (rank, rank))
+    sums = Sums(np.zeros(rank), 0, zeros(), zeros(), np.zeros(rank), zeros(), batch.take(chosen))
+    points = []
+    for block in blocks(training, batch):
+        x, error = _residuals(training, block, solution)
+        q = solution.inverse.T @ x
+        leverage = np.einsum("ij,ij->j", q, q)
+        lone = leverage > 1 - 1e-8
+        left_out = error / np.where(lone, np.inf, 1 - leverage)
+        sums.gradient += x @ error
+        sums.squared_error += float(error @ error)
+        sums.nonzero += np.count_nonzero(x, axis=1)
+        if lone.any():
+            sums.lone += q[:, lone] @ q[:, lone].T
+        q *= left_out
+        sums.meat += q @ q.T
+        points.append([block.row, leverage, error, left_out**2 * leverage])
+    found = np.hstack(points)
+    heaviest = np.argpartition(-found[3], min(MOST_INFLUENTIAL, len(batch.y) - 1))
+    sums.points = found[:, np.union1d(chosen, heaviest[:MOST_INFLUENTIAL])]
+    return sums
+
+
+def sum_residuals(parts: list[Path], training: Training, solution: Solution) -> Sums:
+    work = partial(_sum_part, training=training, solution=solution)
+    results = each(work, parts, "Measuring residuals")
+    total = next(results)
+    for sums in results:
+        total.add(sums)
+    return total
+
+
+def _group_sums(
+    part: Path, training: Training, solution: Solution, groups: Path, wanted: range
+) -> tuple[Ints, Floats]:
+    """The `wanted` groups in this part, counted from the first, and the X'e of each."""
+    batch = training.read(part)
+    group = look_up(groups, batch.row) - wanted.start
+    inside = np.flatnonzero((group >= 0) & (group < len(wanted)))
+    present = np.unique(group[inside])
+    sums = np.zeros((len(solution.kept), len(present)))
+    for block in blocks(training, batch.take(inside), GROUP_CELLS // 10):
+        x, error = _residuals(training, block, solution)
+        place = np.searchsorted(present, look_up(groups, block.row) - wanted.start)
+        sums += [np.bincount(place, column * error, len(present)) for column in x]
+    return present, sums.T
+
+
+def clustered_meat(
+    parts: list[Path], training: Training, solution: Solution, groups: Path
+) -> Floats:
+    """Σ over groups of ss', with s the group's Σ qe, and the usual small-sample correction."""
+    rank, count = len(solution.kept), int(np.load(groups, mmap_mode="r").max()) + 1
+    meat, seen = np.zeros((rank, rank)), 0
+    for start in range(0, count, GROUP_CELLS // rank):
+        wanted = range(start, min(count, start + GROUP_CELLS // rank))
+        totals, found = np.zeros((len(wanted), rank)), np.zeros(len(wanted), bool)
+        work = partial(
+            _group_sums, training=training, solution=solution, groups=groups, wanted=wanted
+        )
+        for present, sums in each(work, parts, "Summing groups"):
+            totals[present] += sums
+            found[present] = True
+        for some in np.array_split(totals, 16):
+            turned = some @ solution.inverse
+            meat += turned.T @ turned
+        seen += int(found.sum())
+    return meat * seen / (seen - 1) * (training.rows - 1) / (training.rows - rank)

@@ -1,0 +1,53 @@
+"""Exact least squares from a factor, leaving out columns that add nothing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..factors.factor import NOISE, Factor
+
+
+@dataclass(frozen=True)
+class Solution:
+    # Of [1 | X], with 0 for a redundant column.
+    weights: Floats
+    kept: list[int]
+    # The triangular factor of the kept columns.
+    r: Floats
+
+    @cached_property
+    def inverse(self) -> Floats:
+        return np.asarray(np.linalg.inv(self.r), float)
+
+
+def _is_redundant(r: Floats, kept: list[int], column: int, lengths: Floats) -> bool:
+    rank = len(kept)
+    left = np.linalg.norm(r[rank : column + 1, column])
+    if not NOISE * lengths[column] < left < 1e-5 * lengths[column]:
+        return bool(left <= NOISE * lengths[column])
+    # A small difference of large columns (end - start) inherits their rounding.
+    recipe = np.linalg.solve(np.triu(r[:rank, kept]), r[:rank, column])
+    return bool(left <= 1e-14 * np.abs(recipe) @ lengths[kept])
+
+
+def solve(factor: Factor) -> Solution:
+    """Of columns that depend on each other, the earlier ones stay."""
+    r = factor.r.copy()
+    lengths = np.linalg.norm(r, axis=0)
+    kept: list[int] = []
+    for column in range(r.shape[1] - 1):
+        if _is_redundant(r, kept, column, lengths):
+            continue
+        # Each column left out puts one more entry below the diagonal: reflect them away.
+        below = r[len(kept) : column + 1, column:]
+        if len(below) > 1:
+            normal = below[:, 0].copy()
+            normal[0] += np.copysign(np.linalg.norm(normal), normal[0])
+            below -= np.outer(normal, 2 / (normal @ normal) * (normal @ below))
+        kept.append(column)
+    triangle = np.triu(r[: len(kept), kept])
+    weights = np.zeros(r.shape[1] - 1)
+    weights[kept] = np.linalg.solve(triangle, r[: len(kept), -1])
+    return Solution(weights, kept, triangle)

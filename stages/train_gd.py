@@ -1,0 +1,40 @@
+"""Fit by gradient descent: python -m stages.train_gd."""
+
+from .boot import run
+from .lib.charts.figures import save_figures
+from .lib.core import paths
+from .lib.core.files import write_notes
+from .lib.core.params import load_params
+from .lib.core.parts import list_parts
+from .lib.core.sheets import write_csv
+from .lib.factors.folds import load_folds
+from .lib.linear.gd import descent_findings, gap_to_exact, loss_figure, run_descent
+from .lib.linear.scores import score
+from .lib.model.saved import save_fit
+from .lib.model.training import load_training
+
+
+def main() -> None:
+    training, folds, parts = load_training(), load_folds(), list_parts(paths.TRAIN)
+    fits = folds.for_fits(training)
+    descent = run_descent(parts, training, fits, load_params().gd)
+    gap = gap_to_exact(descent, training, fits[0])
+
+    if descent.diverged:
+        save_fit("gd", "diverged")
+    else:
+        save_fit("gd", score(parts, training, folds, descent.weights[:, None]).fit(training))
+    write_csv(paths.REPORTS / "gd/loss.csv", ["epoch", "mse"], enumerate(descent.losses.tolist()))
+    write_notes(
+        "gd",
+        descent_findings(descent, gap),
+        status="diverged" if descent.diverged else "fitted",
+        rate=descent.rate,
+        safe_rate=descent.safe_rate,
+        gap=gap,
+        figures=save_figures("gd", [loss_figure(descent, gap, training.log)]),
+    )
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,55 @@
+"""Fit by exact least squares: python -m stages.train_ols."""
+
+from .boot import run
+from .lib.charts.figures import save_figures
+from .lib.core import paths
+from .lib.core.files import write_notes
+from .lib.core.parts import list_parts
+from .lib.core.sheets import write_csv
+from .lib.factors.folds import load_folds
+from .lib.linear.ols import Coefficient, fit_exact, quotable
+from .lib.linear.ols_figures import NOT_FITTED, ols_figures
+from .lib.linear.ols_findings import ols_findings, too_wide
+from .lib.linear.scores import score
+from .lib.model.saved import save_fit
+from .lib.model.training import by_row, load_training
+
+COEFFICIENTS, FOLDS = paths.REPORTS / "ols/coefficients.csv", paths.REPORTS / "ols/folds.csv"
+FOLD_HEADER = ["fold", "train_r2", "valid_r2"]
+
+
+def main() -> None:
+    training, folds, parts = load_training(), load_folds(), list_parts(paths.TRAIN)
+    fits = folds.for_fits(training)
+    groups = by_row("groups") if by_row("groups").exists() else None
+    exact = fit_exact(parts, training, fits, groups)
+    if exact is None:
+        save_fit("ols", "too-wide")
+        write_csv(COEFFICIENTS, Coefficient._fields, [])
+        write_csv(FOLDS, FOLD_HEADER, [])
+        figures = save_figures("ols", [NOT_FITTED])
+        write_notes("ols", [too_wide(training)], status="too-wide", figures=figures)
+        return
+    scores = score(parts, training, folds, exact.weights[:, None])
+    fit = scores.fit(training)
+    by_fold = [(k, scores.train_r2[k + 1, 0], scores.valid_r2[k, 0]) for k in range(training.folds)]
+
+    save_fit("ols", fit)
+    write_csv(COEFFICIENTS, Coefficient._fields, exact.table)
+    write_csv(FOLDS, FOLD_HEADER, by_fold)
+    write_notes(
+        "ols",
+        ols_findings(exact, training, fits[0]),
+        status="fitted",
+        table=[line._asdict() for line in exact.table],
+        quotable=quotable(training),
+        f_test=exact.f_test,
+        critical=exact.critical,
+        robust="cluster-robust" if groups else "HC3",
+        folds=by_fold,
+        figures=save_figures("ols", ols_figures(exact, fit.model, training, fits[0])),
+    )
+
+
+if __name__ == "__main__":
+    run(main)
