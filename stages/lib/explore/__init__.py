@@ -1,0 +1,1 @@
+"""A first look at the table, and the traps in it."""

@@ -1,0 +1,90 @@
+"""Columns that give the target away: alone, or as a sum, difference, product or ratio of two."""
+
+import operator
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.arrays import Floats, Labels
+from ..core.findings import Finding
+from ..core.text import listed
+from .relations import centred, explained_by_levels
+
+LEAK = 0.99
+# With fewer rows, some formula among the many tried fits by luck.
+FEWEST_ROWS = 10
+_FORMULAS = {"+": operator.add, "−": operator.sub, "×": operator.mul, "÷": operator.truediv}
+
+
+def _r2(x: Floats, y: Floats) -> float:
+    """Over the rows where the formula is defined, if they are a fair share."""
+    known = np.isfinite(x)
+    if known.sum() < max(FEWEST_ROWS, len(y) / 5):
+        return 0.0
+    x, y = x[known], y[known]
+    if np.ptp(x) <= 1e-12 * np.abs(x).max():
+        return 0.0
+    # A few typos do not clear a leak, and one huge row does not make one.
+    whole = np.corrcoef(x, y)[0, 1] ** 2
+    low, high = np.quantile(x, [0.01, 0.99], method="nearest")
+    inner = (low <= x) & (x <= high)
+    x, y = x[inner] - x[inner].mean(), y[inner] - y[inner].mean()
+    misses = np.abs(y - x * (x @ y) / (x @ x))
+    near = misses <= np.quantile(misses, 0.99, method="higher")
+    trimmed = np.corrcoef(x[near], y[near])[0, 1] ** 2
+    return float(whole if whole >= LEAK and trimmed > 0.9 else trimmed if trimmed > 0.999 else 0)
+
+
+def _promising(columns: Floats, y: Floats, sign: int) -> Iterator[tuple[int, int]]:
+    """The few pairs whose `a + sign * b` follows `y` best, from cross-products."""
+    rows = np.isfinite(y)
+    x, present = centred(columns[:, rows])
+    y = centred(y[None, rows])[0][0]
+
+    def both(a: Floats, b_sign: int = sign) -> Floats:
+        one = a @ present.T
+        return np.asarray(one + b_sign * one.T)
+
+    count, sum_z, sum_y = present @ present.T, both(x), present * y @ present.T
+    zz = both(x**2, 1) + 2 * sign * (x @ x.T) - sum_z**2 / count
+    yy = present * y**2 @ present.T - sum_y**2 / count
+    fit = np.nan_to_num((both(x * y) - sum_z * sum_y / count) ** 2 / (zz * yy), posinf=0)
+    fit = np.triu(np.where(count >= len(y) / 5, fit, 0), 1)
+    for index in np.argsort(-fit, axis=None, kind="stable")[:12]:
+        if fit.flat[index] > 0.5:
+            yield divmod(int(index), len(columns))
+
+
+def _pairs(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float, str, list[str]]]:
+    logs, log_y = np.log(np.abs(columns)), np.log(np.abs(y))
+    for symbol, formula in _FORMULAS.items():
+        among, goal = (columns, y) if symbol in "+−" else (logs, log_y)
+        for pair in _promising(among, goal, 1 if symbol in "+×" else -1):
+            for a, b in (pair, pair[::-1]) if symbol == "÷" else (pair,):
+                fit = _r2(formula(columns[a], columns[b]), y)
+                yield fit, f"{names[a]} {symbol} {names[b]}", [names[a], names[b]]
+
+
+def find_leaks(
+    numbers: dict[str, Floats], categories: dict[str, Labels], y: Floats, target: str
+) -> list[Finding]:
+    if len(y) < FEWEST_ROWS:
+        return []
+    found = [(_r2(x, y), name, [name]) for name, x in numbers.items()]
+    found += [(explained_by_levels(cells, y), name, [name]) for name, cells in categories.items()]
+    alone = {name for fit, name, _ in found if fit >= LEAK}
+    if len(others := [name for name in numbers if name not in alone]) > 1:
+        found += _pairs(others, np.array([numbers[name] for name in others]), y)
+    findings: list[Finding] = []
+    told: set[str] = set()
+    for fit, formula, columns in sorted(found, key=lambda each: -each[0]):
+        if fit >= LEAK and not told.issuperset(columns) and len(findings) < 10:
+            told.update(columns)
+            which = "it" if len(columns) == 1 else "what is not"
+            message = (
+                f"{formula} gives {target} almost exactly (R² {min(fit, 1):.3f}). "
+                f"{'Is' if len(columns) == 1 else 'Are'} {listed(columns)} known before {target} "
+                f"is? If not, the scores are too good to be true: put {which} in features.drop."
+            )
+            findings.append(Finding("leak", "serious", columns, message))
+    return findings

@@ -1,0 +1,53 @@
+"""How columns go with each other and with the target."""
+
+import numpy as np
+
+from ..core.arrays import Floats, Labels
+from ..core.findings import Finding
+from ..core.text import listed
+
+COLLINEAR = 0.9
+
+
+def centred(columns: Floats) -> tuple[Floats, Floats]:
+    """Rows of `columns` about their means with 0 for a gap, and 1 wherever there is no gap."""
+    present = np.isfinite(columns)
+    filled = np.where(present, columns, 0)
+    means = filled.sum(axis=1) / np.maximum(present.sum(axis=1), 1)
+    return (filled - means[:, None]) * present, present.astype(float)
+
+
+def correlations(columns: Floats) -> Floats:
+    """Pearson's r between the rows of `columns`, each pair over the cells that both have."""
+    x, present = centred(columns)
+    count, sums = present @ present.T, x @ present.T
+    spread = x**2 @ present.T - sums**2 / count
+    spread[
+        ~(spread > 1e-24 * count * np.fmax.reduce(columns**2, axis=1)[:, None]) | (count < 3)
+    ] = np.nan
+    return np.asarray(
+        np.clip((x @ x.T - sums * sums.T / count) / np.sqrt(spread * spread.T), -1, 1)
+    )
+
+
+def explained_by_levels(labels: Labels, y: Floats) -> float:
+    """R² of each level's mean, adjusted for the number of levels."""
+    counts = np.bincount(labels.codes + 1)
+    left = y - (np.bincount(labels.codes + 1, y) / np.maximum(counts, 1))[labels.codes + 1]
+    freedom = len(y) - np.count_nonzero(counts)
+    return float(1 - left @ left / freedom / y.var(ddof=1)) if freedom > len(y) / 2 else 0.0
+
+
+def collinear(names: list[str], r: Floats, rows: int) -> list[Finding]:
+    first, second = np.nonzero(np.triu(np.abs(r) >= COLLINEAR, 1))
+    if not len(first) or rows < 10:
+        return []
+    order = np.argsort(-np.abs(r[first, second]), kind="stable")
+    pairs = list(zip(first[order].tolist(), second[order].tolist(), strict=True))
+    told = listed(f"{names[a]} with {names[b]} (r = {r[a, b]:.2f})" for a, b in pairs)
+    message = (
+        f"Some columns nearly repeat each other: {told}. Predictions do not suffer, but the data "
+        "cannot tell their effects apart. To read one's weight, put the other in features.drop."
+    )
+    columns = list(dict.fromkeys(names[index] for pair in pairs for index in pair))
+    return [Finding("collinear", "note", columns, message)]

@@ -1,0 +1,95 @@
+"""Values and row orders that are not what they seem."""
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.findings import Finding
+from ..core.params import Split
+from ..core.schema import Schema
+from ..core.text import listed, number
+from .profile import Profile, known
+
+
+def _ends(values: Floats) -> list[tuple[Floats, Floats]]:
+    """The distinct values and their counts, from the top and from the bottom."""
+    distinct, counts = np.unique(known(values), return_counts=True)
+    return [(distinct[::way], counts[::way].astype(float)) for way in (-1, 1)]
+
+
+def missing_code(values: Floats) -> float | None:
+    """A pile of one whole number, such as -200 or 9999, set apart from all the other values."""
+    for distinct, counts in _ends(values):
+        if len(distinct) < 6 or counts[0] < max(3, counts.sum() / 1000) or distinct[0] % 1:
+            continue
+        code, rest = float(distinct[0]), distinct[1:]
+        gap, steps = abs(code - rest[0]), np.abs(np.diff(rest))
+        only_negative = code < 0 <= rest.min() and gap > 3 * np.median(steps)
+        nines = code >= 99 and set(f"{code:.0f}") == {"9"}
+        if only_negative or ((code < 0 or nines) and gap > steps.sum() / 2):
+            return code
+    return None
+
+
+def caps(y: Floats) -> list[tuple[float, float]]:
+    """Each end of the target where rows pile up: its value, and the share of rows on it."""
+    return [
+        (float(distinct[0]), counts[0] / len(y))
+        for distinct, counts in _ends(y)
+        if len(distinct) >= 15 and counts[0] >= max(5, len(y) / 200, 3 * counts[1:6].max())
+    ]
+
+
+def piles(profile: Profile, numbers: list[str], target: str) -> list[Finding]:
+    findings, by_code = [], dict[float, list[str]]()
+    for name in (target, *numbers):
+        if (code := missing_code(profile.numbers(name))) is not None:
+            by_code.setdefault(code, []).append(name)
+    for code, names in by_code.items():
+        message = (
+            f"Many cells of {listed(names)} hold {code:.0f}, far from the other values, and are "
+            f"used as numbers. If that means 'no value', set data.missing: [{code:.0f}]."
+        )
+        findings.append(
+            Finding("missing-code", "serious" if target in names else "warning", names, message)
+        )
+    y = profile.numbers(target)
+    for value, share in caps(y):
+        if target not in by_code.get(value, []):
+            end, way = ("highest", "above") if value == y.max() else ("lowest", "below")
+            message = (
+                f"{share:.1%} of the rows have {target} at exactly {number(value, 6)}, its {end} "
+                "value, as if it were cut off there. If so, the model cannot tell what lies "
+                f"{way}: distrust predictions near it, or remove those rows."
+            )
+            findings.append(Finding("capped-target", "warning", [target], message))
+    return findings
+
+
+def _runs_in_order(values: Floats, is_date: bool) -> bool:
+    values = known(values)
+    if len(values) < 20 or not (is_date or 1800 <= values.min() <= values.max() <= 2100):
+        return False
+    steps = np.sign(np.diff(values))
+    moves = np.count_nonzero(steps)
+    return bool(moves >= 4 and abs(steps.sum()) >= 0.9 * moves)
+
+
+def time_order(profile: Profile, schema: Schema, split: Split) -> list[Finding]:
+    """Dates, or numbers that could be years, that run one way down the file."""
+    if split.time is not None or not split.shuffle:
+        return []
+    clocks = [
+        column.name
+        for column in schema.columns
+        if column.name in profile.moments
+        and column.name != schema.target
+        and not column.identifier
+        and _runs_in_order(profile.numbers(column.name), column.kind == "date")
+    ]
+    if not clocks:
+        return []
+    message = (
+        f"The rows are in order of {clocks[0]} but are split at random, so the model sees each "
+        f"test row's neighbours in time. To judge it as a forecast, set split.time: {clocks[0]}."
+    )
+    return [Finding("time-order", "warning", clocks[:1], message)]
