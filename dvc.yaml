@@ -1,0 +1,236 @@
+# Files that git holds (cache: false) go under metrics or plots where they can:
+# under outs they stop DVC from restoring the stage's earlier results.
+stages:
+  ingest:
+    cmd: python -m stages.ingest
+    deps:
+      - ${data.path}
+      - stages/ingest.py
+      - stages/boot.py
+      - stages/lib/core
+      - stages/lib/reading
+    params: [data]
+    outs:
+      - data/work/table
+      - data/work/schema.json
+      - data/work/notes/ingest.json
+
+  eda:
+    cmd: python -m stages.eda
+    deps:
+      - data/work/table
+      - data/work/schema.json
+      - stages/eda.py
+      - stages/boot.py
+      - stages/lib/charts
+      - stages/lib/core
+      - stages/lib/explore
+      - stages/lib/model
+    params:
+      - features.drop
+      - features.keep
+      - features.categorical
+      - split.shuffle
+      - split.group
+      - split.time
+    outs:
+      - data/work/notes/eda.json
+    plots:
+      - reports/figures/eda: {cache: false}
+
+  split-scale:
+    cmd: python -m stages.split_scale
+    deps:
+      - data/work/table
+      - data/work/schema.json
+      - stages/split_scale.py
+      - stages/boot.py
+      - stages/lib/core
+      - stages/lib/factors
+      - stages/lib/model
+      - stages/lib/splitting
+    params: [features, split]
+    outs:
+      - data/work/train
+      - data/work/test
+      - data/work/split
+      - data/work/fits/baseline.json
+      - data/work/notes/split.json
+
+  train-gd:
+    cmd: python -m stages.train_gd
+    deps:
+      - data/work/train
+      - data/work/split
+      - stages/train_gd.py
+      - stages/boot.py
+      - stages/lib/charts
+      - stages/lib/core
+      - stages/lib/factors
+      - stages/lib/linear
+      - stages/lib/model
+    params: [gd]
+    outs:
+      - data/work/fits/gd.json
+      - data/work/notes/gd.json
+    plots:
+      - reports/figures/gd: {cache: false}
+      - reports/gd/loss.csv:
+          cache: false
+          template: loss
+          x: epoch
+          y: mse
+          title: Loss of gradient descent
+
+  train-ols:
+    cmd: python -m stages.train_ols
+    deps:
+      - data/work/train
+      - data/work/split
+      - stages/train_ols.py
+      - stages/boot.py
+      - stages/lib/charts
+      - stages/lib/core
+      - stages/lib/factors
+      - stages/lib/linear
+      - stages/lib/model
+    outs:
+      - data/work/fits/ols.json
+      - data/work/notes/ols.json
+    plots:
+      - reports/figures/ols: {cache: false}
+      - reports/ols/coefficients.csv:
+          cache: false
+          template: coefficients
+          x: standardized
+          y: term
+          title: The largest least-squares weights
+      - reports/ols/folds.csv:
+          cache: false
+          template: folds
+          x: fold
+          y: valid_r2
+          title: Least squares, fold by fold
+
+  regularization-sweep:
+    cmd: python -m stages.regularization_sweep
+    deps:
+      - data/work/train
+      - data/work/split
+      - stages/regularization_sweep.py
+      - stages/boot.py
+      - stages/lib/charts
+      - stages/lib/core
+      - stages/lib/factors
+      - stages/lib/linear
+      - stages/lib/model
+    params: [sweep]
+    outs:
+      - data/work/fits/ridge.json
+      - data/work/fits/lasso.json
+      - data/work/fits/elastic-net.json
+      - data/work/notes/sweep.json
+    plots:
+      - reports/figures/sweep: {cache: false}
+      - reports/sweep/scores.csv:
+          cache: false
+          template: sweep
+          x: alpha
+          y: cv_r2
+          title: Validation R² against alpha
+
+  train-curves:
+    cmd: python -m stages.train_curves
+    deps:
+      - data/work/train
+      - data/work/split
+      - stages/train_curves.py
+      - stages/boot.py
+      - stages/lib/charts
+      - stages/lib/core
+      - stages/lib/curves
+      - stages/lib/model
+    params: [curves]
+    outs:
+      - data/work/fits/curves.json
+      - data/work/notes/curves.json
+    plots:
+      - reports/figures/curves: {cache: false}
+
+  error-analysis:
+    cmd: python -m stages.error_analysis
+    deps:
+      - data/work/schema.json
+      - data/work/train
+      - data/work/test
+      - data/work/split
+      - data/work/fits/baseline.json
+      - data/work/fits/gd.json
+      - data/work/fits/ols.json
+      - data/work/fits/ridge.json
+      - data/work/fits/lasso.json
+      - data/work/fits/elastic-net.json
+      - data/work/fits/curves.json
+      - stages/error_analysis.py
+      - stages/boot.py
+      - stages/lib/charts
+      - stages/lib/compare
+      - stages/lib/core
+      - stages/lib/explore
+      - stages/lib/factors
+      - stages/lib/judging
+      - stages/lib/model
+    params: [errors]
+    outs:
+      - data/work/models
+      - data/work/notes/errors.json
+      - reports/compare.json: {cache: false}
+      - reports/errors.csv
+    metrics:
+      - reports/metrics: {cache: false}
+    plots:
+      - reports/figures/errors: {cache: false}
+      - reports/fit/predicted.csv:
+          cache: false
+          template: predicted
+          x: actual
+          y: predicted
+          title: Predicted against actual
+      - reports/fit/residuals.csv:
+          cache: false
+          template: residuals
+          x: predicted
+          y: residual
+          title: Residuals
+
+  report:
+    cmd: python -m stages.report
+    deps:
+      - ${data.path}
+      - data/work/notes
+      - reports/figures
+      - stages/report.py
+      - stages/boot.py
+      - stages/lib/core
+      - stages/lib/report
+    params: [data, features, split, gd, sweep, curves, errors]
+    outs:
+      - reports/findings.json: {cache: false}
+      - reports/index.html
+
+  predict:
+    foreach: ${predict.files}
+    do:
+      cmd: python -m stages.predict
+      deps:
+        - ${item}
+        - data/work/models
+        - stages/predict.py
+        - stages/boot.py
+        - stages/lib/core
+        - stages/lib/model
+        - stages/lib/predicting
+        - stages/lib/reading
+      params: [errors.model]
+      outs:
+        - data/predictions/${key}.csv

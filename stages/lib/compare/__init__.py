@@ -1,0 +1,1 @@
+"""Tell a real change between two revisions from luck."""

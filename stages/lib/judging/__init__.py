@@ -1,0 +1,1 @@
+"""Score the models, choose one, and explain where it goes wrong."""

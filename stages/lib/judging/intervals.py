@@ -1,0 +1,68 @@
+"""Conformal prediction intervals from out-of-fold errors."""
+
+import math
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.findings import Finding
+from ..model.band import Band
+
+MOST_BINS, ROWS_PER_BIN = 12, 120
+
+
+def _extended(at: Floats, reach: Floats, ends: Floats) -> Floats:
+    """With a value at each of `ends`: a widening goes on to there, a narrowing does not."""
+    if len(at) < 2:
+        return np.repeat(reach, 3)
+    slopes = (reach[[0, -1]] - reach[[1, -2]]) / (at[[0, -1]] - at[[1, -2]])
+    growth = np.clip(slopes * (ends - at[[0, -1]]), 0, reach[[0, -1]])
+    first, last = reach[[0, -1]] + growth
+    return np.array([first, *reach, last])
+
+
+def fit_band(predicted: Floats, actual: Floats, coverage: float) -> Band:
+    """The shape is the errors' quantiles along the predictions; one factor then calibrates it."""
+    error, rows = actual - predicted, len(actual)
+    count = min(max(rows // ROWS_PER_BIN, 1), MOST_BINS)
+    # A baseline's predictions differ only by fold, which says nothing of a row's error.
+    count = count if predicted.std() > 0.15 * error.std() else 1
+    edges = np.unique(np.quantile(predicted, np.arange(1, count) / count, method="lower"))
+    which = np.searchsorted(edges, predicted)
+    bins = [which == index for index in np.unique(which)]
+    tail = max((1 - coverage) / 2, 0.02)
+    at = np.array([np.median(predicted[rows]) for rows in bins])
+    sides = np.array([np.quantile(error[rows], [tail, 1 - tail]) for rows in bins]).T * [[-1], [1]]
+    # Neither side closes up, so the interval always holds the prediction.
+    least = 1e-3 * np.abs(error).mean() + 1e-15 * np.abs(actual).max() or 1.0
+    sides = np.maximum(sides, np.maximum(np.abs(sides).sum(axis=0) / 20, least))
+    ends = np.array([np.nextafter(predicted.min(), -np.inf), np.nextafter(predicted.max(), np.inf)])
+    knots = np.array([ends[0], *at, ends[1]])
+    below, above = (_extended(at, side, ends) for side in sides)
+
+    scores = np.maximum(
+        error / np.interp(predicted, knots, above), -error / np.interp(predicted, knots, below)
+    )
+    # The shape has seen these rows, which flatters it by about one row per bin.
+    rank = min(math.ceil((rows + 1) * coverage) + len(bins) - 1, rows)
+    factor = float(np.sort(scores)[rank - 1])
+    return Band(coverage, knots.tolist(), (factor * below).tolist(), (factor * above).tolist())
+
+
+def coverage_findings(
+    coverage: float, calibration_rows: int, covered: int, rows: int
+) -> list[Finding]:
+    if math.ceil((calibration_rows + 1) * coverage) > calibration_rows:
+        message = (
+            f"{calibration_rows:,} out-of-fold errors are too few for {100 * coverage:g}% "
+            "intervals, so these may hold the truth less often. Add rows, or lower errors.coverage."
+        )
+    elif covered / rows < coverage - max(0.03, 3 * math.sqrt(coverage * (1 - coverage) / rows)):
+        message = (
+            f"The {100 * coverage:g}% intervals hold only {covered / rows:.0%} of the test rows, "
+            "which must differ from the training rows. Expect the same of new rows, or raise "
+            "errors.coverage."
+        )
+    else:
+        return []
+    return [Finding("coverage", "warning", [], message)]

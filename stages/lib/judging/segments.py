@@ -1,0 +1,119 @@
+"""Kinds of row on which the model is too high or too low, beyond what many tries would find."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..core.findings import Finding
+from ..core.text import number
+from ..model.features import Category, Feature
+from .evidence import Evidence, threshold
+
+FEWEST_ROWS, MOST_LEVELS, MOST_TOLD, PAIRED = 15, 30, 5, 5
+# Of the RMSE: a smaller bias may be real, and is not worth a reader's time.
+SMALLEST_EFFECT = 0.2
+
+
+class Cut(NamedTuple):
+    """The rows by segment: `codes` index `labels`, or are len(labels) for none."""
+
+    columns: list[str]
+    labels: list[str]
+    codes: Ints
+
+
+@dataclass(frozen=True)
+class Segment:
+    columns: list[str]
+    label: str
+    share: float
+    rows: int
+    # The mean of actual - predicted.
+    bias: float
+
+
+def _cut(feature: Feature, evidence: Evidence, fine: bool) -> Cut:
+    values, name = evidence.batch.values[feature.name], feature.name
+    if isinstance(feature, Category):
+        common = np.argsort(feature.counts, kind="stable")[::-1][: MOST_LEVELS if fine else 4]
+        slots = np.full(len(feature.levels) + 1, len(common))
+        slots[common] = np.arange(len(common))
+        return Cut(
+            [feature.column], [f"{name} is {feature.levels[c]}" for c in common], slots[values]
+        )
+    gaps = np.isnan(values)
+    known = np.sort(values[~gaps]) if not gaps.all() else np.zeros(1)
+    shares = np.array([0.1, 0.3, 0.5, 0.7, 0.9] if fine else [0.5])
+    edges = np.unique(known[(shares * len(known)).astype(int)])
+    ends = np.unique([0, *np.searchsorted(known, edges, "right"), len(known)])
+    spans = [(number(known[a], 5), number(known[b - 1], 5)) for a, b in itertools.pairwise(ends)]
+    labels = [f"{name} is {low}" + f" to {high}" * (high != low) for low, high in spans]
+    codes = np.where(gaps, len(labels), np.searchsorted(edges, values))
+    return Cut([feature.column], [*labels, f"{name} is missing"], codes)
+
+
+def _cuts(features: list[Feature], leading: list[Feature], evidence: Evidence) -> Iterator[Cut]:
+    yield from (_cut(feature, evidence, True) for feature in features)
+    halves = [_cut(feature, evidence, False) for feature in leading[:PAIRED]]
+    for a, b in itertools.combinations(halves, 2):
+        labels = [f"{x} and {y}" for x in a.labels for y in b.labels]
+        inside = (a.codes < len(a.labels)) & (b.codes < len(b.labels))
+        codes = np.where(inside, a.codes * len(b.labels) + b.codes, len(labels))
+        yield Cut(list(dict.fromkeys(a.columns + b.columns)), labels, codes)
+
+
+def _z_scores(cut: Cut, error: Floats, block: Ints) -> Floats:
+    """By segment; NaN where it is too small to try."""
+    size, blocks = len(cut.labels) + 1, int(block.max()) + 1
+    cell = cut.codes * blocks + block
+    rows, sums = (np.bincount(cell, w, size * blocks).reshape(size, -1) for w in (None, error))
+    count, total = rows.sum(axis=1), sums.sum(axis=1)
+    mean, witnesses = total / np.maximum(count, 1), np.count_nonzero(rows, axis=1)
+    clustered = np.sum((sums - rows * mean[:, None]) ** 2, axis=1)
+    # Few blocks give a shaky variance, and a segment that happens to lack outliers a small one.
+    clustered *= (witnesses + 6) / np.maximum(witnesses - 1, 1)
+    own = np.bincount(cut.codes, error**2, size) - total * mean
+    variance = np.max([clustered, own, count * error.var()], axis=0)
+    tried = (count >= FEWEST_ROWS) & (witnesses >= 5) & (count < len(error))
+    return np.asarray(total / np.sqrt(np.where(tried, variance, np.nan)))[:-1]
+
+
+def find_segments(
+    features: list[Feature], leading: list[Feature], evidence: Evidence
+) -> list[Segment]:
+    """Clearest first. Pairs of the `leading` features are tried too."""
+    if evidence.exact:
+        return []
+    error, tries, candidates = evidence.error, 0, []
+    for cut in _cuts(features, leading, evidence):
+        z = np.abs(_z_scores(cut, error, evidence.block))
+        tries += int(np.sum(~np.isnan(z)))
+        candidates += [(z[code], cut, code) for code in np.flatnonzero(z > threshold(1))]
+    segments: list[Segment] = []
+    told = np.zeros(len(error), bool)
+    for clarity, cut, code in sorted(candidates, key=lambda each: -each[0]):
+        if clarity < threshold(tries) or len(segments) == MOST_TOLD:
+            break
+        rows = cut.codes == code
+        bias = float(error[rows].mean())
+        if abs(bias) >= SMALLEST_EFFECT * error.std() and told[rows].mean() < 0.5:
+            told |= rows
+            segments.append(Segment(cut.columns, cut.labels[code], rows.mean(), rows.sum(), bias))
+    return segments
+
+
+def segment_findings(segments: list[Segment], model: str) -> list[Finding]:
+    def told(segment: Segment) -> str:
+        fix = "features.interactions" if segment.columns[1:] else "features.degree"
+        advice = f"Try {fix}, or a column" if model != "curves" else "Look for a column"
+        return (
+            f"Where {segment.label} ({segment.share:.0%} of rows), {model} is too "
+            f"{'low' if segment.bias > 0 else 'high'} by {number(abs(segment.bias))} on average. "
+            f"{advice} that tells those rows apart."
+        )
+
+    return [Finding("segment", "note", segment.columns, told(segment)) for segment in segments]

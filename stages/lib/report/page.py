@@ -1,0 +1,50 @@
+"""reports/index.html: one file, with no script and nothing to fetch."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ..core.findings import Finding
+from ..core.params import Params
+from ..core.text import listed, printable
+from .conclusion import Conclusion
+from .formats import cell, p_value, score
+from .notes import Notes, data_hash, load_figures
+
+
+def _settings(params: Params, notes: Notes) -> dict[str, dict[str, object]]:
+    settings = asdict(params)
+    # The page gets mailed: it names no folder of this machine.
+    settings["data"]["path"] = notes["ingest"]["receipt"]["path"]
+    settings["gd"]["learning_rate"] = params.gd.learning_rate or "auto"
+    settings["sweep"]["alphas"] = params.sweep.alphas or "auto"
+    del settings["predict"]
+    return settings
+
+
+def render_page(
+    notes: Notes, findings: list[Finding], conclusion: Conclusion, params: Params
+) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters.update(cell=cell, score=score, p_value=p_value, listed=listed, shown=_shown)
+    return environment.get_template("page.html").render(
+        **notes,
+        svg=load_figures(notes),
+        findings=findings,
+        conclusion=conclusion,
+        params=_settings(params, notes),
+        data_hash=data_hash(),
+    )
+
+
+def _shown(setting: object) -> str:
+    return json.dumps(setting, ensure_ascii=False).strip('"')
