@@ -9,9 +9,11 @@ from .scales import span_of
 STEP = 20
 
 
-def bars(title: str, x_label: str, labels: Sequence[str], values: Sequence[float]) -> str:
-    """From zero, in the order given, with each value written at the right."""
-    across = span_of([0, *values])
+def bars(
+    title: str, x_label: str, labels: Sequence[str], values: Sequence[float], reach: float = 0
+) -> str:
+    """From zero, in the order given, on a scale that goes at least to `reach`."""
+    across = span_of([0, reach, *values])
     left = 14 + min(max(map(svg.text_width, labels), default=0), 160)
     right = svg.WIDTH - 14 - max((svg.text_width(number(value)) for value in values), default=0)
     top, bottom = 30, 30 + STEP * len(labels)

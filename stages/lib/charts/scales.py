@@ -24,6 +24,9 @@ class Span:
 
     def ticks(self, about: int = 5) -> list[tuple[float, str]]:
         first, last = math.ceil(self.low), math.floor(self.high)
+        if self.log and 0.9 < self.high - self.low < 2.5:
+            values = [size * 10.0**n for n in range(first - 1, last + 1) for size in (1, 2, 5)]
+            return [(v, _label(v, v)) for v in values if self.low <= math.log10(v) <= self.high]
         if self.log and last > first:
             powers = range(first, last + 1, math.ceil((last - first + 1) / (about + 2)))
             return [(10.0**n, f"{10.0**n:g}" if abs(n) < 5 else f"1e{n}") for n in powers]

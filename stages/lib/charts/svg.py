@@ -71,7 +71,8 @@ def points(xs: Iterable[float], ys: Iterable[float]) -> str:
 
 def dots(xs: Iterable[float], ys: Iterable[float], colour: str, size: int, opacity: str) -> str:
     """Each dot is a stroke of no length, which takes a third of a circle's bytes."""
-    marks = "".join(f'<path d="M{x:.1f} {y:.1f}h0"/>' for x, y in zip(xs, ys, strict=True))
+    # Sorted, so that a row cannot be pieced together from its place in several charts.
+    marks = "".join(f'<path d="M{x:.1f} {y:.1f}h0"/>' for x, y in sorted(zip(xs, ys, strict=True)))
     style = {"stroke": colour, "stroke_width": size, "stroke_opacity": opacity}
     return element("g", marks, stroke_linecap="round", **style)
 

@@ -49,7 +49,9 @@ def connect(address: str) -> Cluster:
         import cloudpickle
         from distributed import Client
     except ImportError:
-        raise UserError(f"Dask is not installed. Run `pip install distributed`, {fix}") from None
+        raise UserError(
+            f"Dask is not installed. Run `pip install distributed threadpoolctl`, {fix}"
+        ) from None
     # The code travels with each task, so workers never run another branch's or project's.
     cloudpickle.register_pickle_by_value(sys.modules[__name__.partition(".")[0]])
     try:

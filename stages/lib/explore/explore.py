@@ -33,11 +33,12 @@ def explore(profile: Profile, choice: Choice, target: str) -> tuple[list[Finding
     figures = [target_figure(y, target)]
     for rank, name in enumerate(strongest[:STRONGEST], 1):
         figures.append(feature_figure(rank, name, cells[name], links[name], y, target))
+    pairs, repeated = collinear(list(numbers), r[:-1, :-1], len(y))
     if numbers:
-        figures.append(correlation_figure([*numbers, target], r))
+        figures.append(correlation_figure([*numbers, target], r, pairs))
     findings = [
         *find_leaks(numbers, categories, y, target),
         *piles(profile, choice.numbers, target),
-        *collinear(list(numbers), r[:-1, :-1], len(y)),
+        *repeated,
     ]
     return findings, figures

@@ -22,7 +22,7 @@ def target_figure(y: Floats, target: str) -> Figure:
 def feature_figure(
     rank: int, name: str, cells: Floats | Labels, r: float, y: Floats, target: str
 ) -> Figure:
-    caption = f"Number {rank} by its link with the target, taken alone."
+    caption = f"Taken alone, number {rank} of the features."
     if not isinstance(cells, Labels):
         chart = plot(f"{name} (r = {r:.2f})", name, target, [Dots(cells, y)])
         return Figure(f"feature-{rank}", chart, caption)
@@ -35,10 +35,10 @@ def feature_figure(
     )
 
 
-def correlation_figure(names: list[str], r: Floats) -> Figure:
+def correlation_figure(names: list[str], r: Floats, collinear: str) -> Figure:
     """The target is last in `names`."""
     shown = np.sort(np.argsort(-np.abs(np.nan_to_num(r[-1])), kind="stable")[:MOST_IN_HEATMAP])
     labels = [names[index] for index in shown]
     chart = heatmap("Correlations", labels, labels, r[np.ix_(shown, shown)], legend="Pearson's r")
     which = "The numeric columns" + " closest to the target" * (len(names) > MOST_IN_HEATMAP)
-    return Figure("correlations", chart, f"{which}. Strong colour off the diagonal is overlap.")
+    return Figure("correlations", chart, f"{which}. Collinear: {collinear or 'no pair'}.")

@@ -154,7 +154,9 @@ def _overfit(metrics: dict[str, Metrics]) -> Check:
             "lower features.degree, features.drop, or errors.model: ridge."
         )
     gaps = [min(train - valid, 2) for train, valid in pairs.values()]
-    chart = bars("Overfitting", "training R² − validation R² (cut off at 2)", list(pairs), gaps)
+    chart = bars(
+        "Overfitting", "training R² − validation R² (cut off at 2)", list(pairs), gaps, 0.25
+    )
     return Check(bool(told), Figure("overfit", chart, verdict))
 
 

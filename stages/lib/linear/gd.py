@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ..charts.figures import Figure
 from ..charts.plot import Line, Series, horizontal, plot
 from ..core import paths
 from ..core.arrays import Floats
+from ..core.files import scratch
 from ..core.findings import Finding
 from ..core.params import Descent
 from ..core.text import number
@@ -52,8 +52,8 @@ def run_descent(parts: list[Path], training: Training, fits: list[Factor], param
             weights = np.array([fit.unscale(w) for fit, (w, _) in zip(fits, runs, strict=True)])
             losses, diverged = runs[0][1], rates[0] >= safe[0]
         else:
-            with TemporaryDirectory(dir=paths.WORK) as folder:
-                deck = Deck(parts, training, fits[0], Path(folder))
+            with scratch(paths.WORK / "batches") as folder:
+                deck = Deck(parts, training, fits[0], folder)
                 safe = 2 / (sharpest + deck.longest / size)
                 rates = _rates(params.learning_rate, safe)
                 weights, losses = descend_in_batches(

@@ -43,7 +43,11 @@ def _inflation(exact: Exact) -> Figure:
     top = sorted(exact.table[1:], key=lambda line: -line.vif)[:10]
     label = "times wider than if the term stood apart (√VIF)"
     chart = bars(
-        "Intervals widened by collinearity", label, [c.term for c in top], [c.vif**0.5 for c in top]
+        "Intervals widened by collinearity",
+        label,
+        [c.term for c in top],
+        [c.vif**0.5 for c in top],
+        4,
     )
     return Figure("inflation", chart, "Terms that others can stand in for have shaky weights.")
 

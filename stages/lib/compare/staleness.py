@@ -1,0 +1,52 @@
+"""Whether a revision's results were made from its params, code and data."""
+
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from ..core import paths
+from ..core.errors import UserError
+from .revisions import Revision
+
+
+def read_yaml(revision: Revision, path: str) -> dict[str, Any]:
+    """As DVC reads it: YAML 1.2."""
+    try:
+        return dict(YAML(typ="safe").load(revision.read(path) or b"") or {})
+    except (YAMLError, ValueError, TypeError):
+        raise UserError(f"{path} in {revision.name} is not valid YAML. Mend it first.") from None
+
+
+def flat(params: dict[str, Any]) -> dict[str, object]:
+    """By `section.key`."""
+    sections = {name: keys for name, keys in params.items() if isinstance(keys, dict)}
+    return {
+        f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()
+    }
+
+
+def changes_since_run(revision: Revision) -> list[str]:
+    """What differs from dvc.lock's record of the stages that lead to compare.json."""
+    lock = read_yaml(revision, paths.LOCK.name).get("stages", {})
+    if "error-analysis" not in lock:
+        return [paths.LOCK.name]
+    params = read_yaml(revision, paths.PARAMS.name)
+    outs = {o["path"]: (name, o["md5"]) for name, stage in lock.items() for o in stage["outs"]}
+    changed: list[str] = []
+    sources = {paths.COMPARE.as_posix(): outs[paths.COMPARE.as_posix()][1]}
+    stages = ["error-analysis"]
+    for name in stages:
+        used = lock[name].get("params", {}).get(paths.PARAMS.name, {})
+        then, now = flat(used), flat({section: params.get(section) for section in used})
+        changed += [key for key in then | now if then.get(key) != now.get(key)]
+        for dep in lock[name]["deps"]:
+            if dep["path"] not in outs:
+                sources[dep["path"]] = dep["md5"]
+                continue
+            maker, md5 = outs[dep["path"]]
+            stages += [] if maker in stages else [maker]
+            # A run that failed half-way leaves later stages behind the earlier ones.
+            changed += [] if md5 == dep["md5"] else [f"what {maker} made"]
+    changed += [path for path, md5 in sources.items() if revision.md5(path) not in (None, md5)]
+    return list(dict.fromkeys(changed))
