@@ -1,0 +1,52 @@
+"""Penalised least squares for one fine grid. Only neighbours share rows, so it is banded."""
+
+import math
+
+import numpy as np
+from scipy.linalg import solveh_banded
+
+from ..core.arrays import Floats
+from ..model.grids import Axis
+from .cells import Cells
+
+# The pull of each knot towards zero, beside a pull of 1 towards each neighbour.
+ANCHOR = 0.02
+
+
+def _band_shape(shape: tuple[int, ...], levels: bool) -> tuple[int, int]:
+    return 1 if levels else 2 + sum(shape[1:]), math.prod(shape)
+
+
+def products(cells: Cells, residual: Floats, weight: Floats) -> Floats:
+    """The lower band of X'WX, with X'Wr as one more row."""
+    depth, size = _band_shape(cells.shape, len(cells.index) == 1)
+    a, b = np.triu_indices(len(cells.index))
+    one, other = cells.index[a], cells.index[b]
+    where = np.abs(other - one) * size + np.minimum(one, other)
+    amounts = cells.share[a] * cells.share[b] * weight
+    sums = np.bincount(where.ravel(), amounts.ravel(), depth * size).reshape(depth, size)
+    return np.vstack([sums, cells.sums(weight * residual).ravel()])
+
+
+def penalty(axes: list[Axis]) -> Floats:
+    """Levels and missing values shrink towards zero, and knots towards their neighbours."""
+    shape = tuple(axis.size for axis in axes)
+    band = np.zeros(_band_shape(shape, bool(axes[0].slots)))
+    band[0] = 1
+    if axes[0].knots:
+        known = np.arange(band.shape[1]).reshape(shape)[(slice(-1),) * len(shape)]
+        band[0, known] = ANCHOR
+        for way, stride in zip((known.T, known), (1, *shape[1:]), strict=False):
+            near = way[:-1].ravel()
+            band[0, near] += 1
+            band[0, near + stride] += 1
+            band[stride, near] = -1
+    return band
+
+
+def solve(summed: Floats, band: Floats) -> Floats:
+    """The flat grid, from `products` and a multiple of `penalty`."""
+    if len(band) == 1:
+        return np.asarray(summed[1] / (summed[0] + band[0]))
+    system = np.add(summed[:-1], band, order="F")
+    return np.asarray(solveh_banded(system, summed[-1], True, lower=True, check_finite=False))

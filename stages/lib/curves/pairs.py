@@ -1,0 +1,63 @@
+"""Find the pairs of features that the residuals call for."""
+
+import numpy as np
+
+from ..core.arrays import Floats
+from .sides import Side
+from .terms import Term, pair
+
+SHAPES = 6
+# How many pairs are thought likely before looking, shared out by the features' importance.
+EXPECTED = 30
+# In log odds. A doubtful pair is let in, because its penalty can still shrink it away.
+LEAST_ODDS, STRONG_ODDS = -1.0, 50.0
+
+
+def _evidence(sides: list[Side], residual: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """Each pair's gain in log evidence and the prior variance that gives it, in triu order.
+
+    Products of the sides' broadest shapes are taken as uncorrelated, so two matrix products
+    score every pair at once.
+    """
+    count = len(sides)
+    columns = np.zeros((count, SHAPES, len(residual)), np.float32)
+    spectra = np.zeros((count, SHAPES))
+    for i, side in enumerate(sides):
+        used = min(SHAPES, len(side.spectrum))
+        columns[i, :used] = side.columns[len(side.plain) :][:used]
+        spectra[i, :used] = side.spectrum[:used]
+    flat = columns.reshape(count * SHAPES, -1)
+    first, second = np.triu_indices(count, 1)
+
+    def by_pair(amounts: Floats) -> Floats:
+        sums = ((flat * amounts.astype(np.float32)) @ flat.T).reshape(count, SHAPES, count, SHAPES)
+        return np.asarray(sums[first, :, second].reshape(len(first), -1), float)
+
+    pull, noise = weight * residual, np.mean(weight * residual**2) + 1e-12
+    moment = by_pair(pull)
+    np.square(flat, out=flat)
+    # Half of each variance comes from the rows' own errors, so that one outlier is no evidence.
+    variance = by_pair((weight * noise + pull**2) / 2) + 1e-20
+    prior = (spectra[first, :, None] * spectra[second, None]).reshape(len(first), -1)
+    sizes = noise / len(residual) * 4.0 ** np.arange(9)
+    signal = sizes[:, None, None] * prior * variance / noise**2
+    gains = (moment**2 / variance * signal / (1 + signal) - np.log1p(signal)).sum(axis=2) / 2
+    return gains.max(axis=0), sizes[gains.argmax(axis=0)]
+
+
+def likely_pairs(shares: dict[Side, float], residual: Floats, weight: Floats) -> list[Term]:
+    """Most likely first. `shares` is each side's part in the fit so far."""
+    sides = list(shares)
+    if len(sides) < 2:
+        return []
+    gain, size = _evidence(sides, residual, weight)
+    first, second = np.triu_indices(len(sides), 1)
+    chance = (np.array(list(shares.values())) + 1e-3) ** 0.75
+    chance /= chance.sum()
+    odds = gain + np.log(np.minimum(2 * EXPECTED * chance[first] * chance[second], 1))
+    widths = np.clip(0.8 * len(residual) ** 0.5 * (1 + (odds > STRONG_ODDS)), 12, 120).astype(int)
+    return [
+        pair(sides[first[i]], sides[second[i]], widths[i], size[i])
+        for i in np.argsort(-odds, kind="stable")[: 2 * EXPECTED]
+        if odds[i] > LEAST_ODDS
+    ]

@@ -1,0 +1,136 @@
+"""One feature's axis, and the shapes that an effect along it is made of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Floats
+from ..model.features import Category, Feature, Values
+from ..model.grids import Axis
+from .cells import Cells, along
+
+MOST_KNOTS, MOST_LEVELS = 32, 40
+
+Singles = NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """`shapes` is (shapes, places) and `columns` is (shapes, rows). All average zero.
+
+    The first shapes are named in `plain`. The others are the principal components of the prior,
+    broadest first, and `spectrum` holds their variances.
+    """
+
+    axis: Axis
+    cells: Cells
+    shapes: Floats
+    plain: list[str]
+    spectrum: Floats
+    columns: Singles
+    # The rows hold more values than the axis has places.
+    crowded: bool
+
+
+def knots_of(ordered: Floats, steps: int) -> Floats:
+    """Every value if there are few; otherwise quantiles."""
+    distinct = np.unique(ordered)
+    if len(distinct) <= max(steps + 1, MOST_KNOTS):
+        return distinct
+    return np.unique(ordered[np.linspace(0, len(ordered) - 1, steps + 1).round().astype(int)])
+
+
+def _level_axis(feature: Category, values: Values) -> tuple[Axis, bool]:
+    """The commonest levels have a place each; the others share the last with unseen ones."""
+    counts = np.bincount(values[feature.name], minlength=len(feature.levels) + 1)
+    distinct = int(np.count_nonzero(counts))
+    own = np.sort(np.argsort(-counts, kind="stable")[: min(distinct, MOST_LEVELS)])
+    slots = np.full(len(counts), len(own))
+    slots[own] = np.arange(len(own))
+    return Axis(feature.name, [], slots.tolist()), distinct > MOST_LEVELS
+
+
+def _trimmed(ordered: Floats) -> Floats:
+    """Without a long, thin tail: a few rows are too little to draw a curve so far."""
+    few = min(len(ordered) // 250, 10)
+    low, high = ordered[few], ordered[-1 - few]
+    reach = (high - low) / 4 or np.inf
+    return np.clip(
+        ordered,
+        low if low - ordered[0] > reach else -np.inf,
+        high if ordered[-1] - high > reach else np.inf,
+    )
+
+
+def _number_axis(name: str, ordered: Floats) -> tuple[Axis, bool]:
+    """Quantiles, and more knots in the tails, where quantiles lie far apart."""
+    steps = int(np.clip(2 * len(ordered) ** (1 / 3), 4, MOST_KNOTS - 5))
+    tail = len(ordered) // steps
+    tails = ordered[[tail // 8, tail // 3, -1 - tail // 3, -1 - tail // 8]]
+    knots = np.union1d(knots_of(ordered, steps), tails)
+    return Axis(name, knots.tolist(), []), bool(np.count_nonzero(np.diff(ordered)) > MOST_LEVELS)
+
+
+def _lines(knots: Floats, ordered: Floats) -> Floats:
+    """Two rises from 0 to 1: straight, and bent like a logarithm as far as the data is skewed."""
+    low, middle, high = np.quantile(ordered, [0.02, 0.5, 0.98])
+    if high == low:
+        low, high = knots[0], knots[-1]
+    # A wild value would otherwise own the line.
+    straight = (np.clip(knots, 2 * low - high, 2 * high - low) - low) / (high - low)
+    centre = np.clip((middle - low) / (high - low), 0.1, 0.9)
+    # The bend that puts the median halfway between `low` and `high`.
+    bend = (1 - 2 * centre) / (centre * (1 - centre)) or 1e-6
+    least = min(centre, 1 - centre) / max(centre, 1 - centre) / 2
+    bent = np.arcsinh(1.5 * np.log(np.maximum(1 + bend * (straight - centre), least)) / bend)
+    lines = np.array([straight - straight[0], bent - bent[0]])
+    return np.asarray(lines / np.maximum(lines[:, -1:], 1e-12))
+
+
+def _curve_prior(knots: Floats, ordered: Floats, mass: Floats) -> tuple[dict[str, Floats], Floats]:
+    """The plain shapes, and the covariance of a trend plus a random walk along the knots."""
+    plain, covariance = {}, np.diag(np.append(np.zeros(len(knots)), 0.2))
+    if len(knots) > 1:
+        share, lines = mass[:-1] / mass[:-1].sum(), _lines(knots, ordered)
+        way = (np.cumsum(share) - share / 2 + lines[1]) / 2
+        walk = -np.abs(way[:, None] - way) / 2
+        walk += share @ walk @ share - (walk @ share)[:, None] - walk @ share
+        lines -= (lines @ share)[:, None]
+        lines /= np.maximum(np.sqrt(lines**2 @ share), 0.15)[:, None]
+        covariance[:-1, :-1] = walk + 0.05 * np.outer(lines[1], lines[1])
+        plain = {"straight": np.append(lines[0], 0), "bent": np.append(lines[1], 0)}
+    if mass[-1]:
+        plain["missing"] = (np.arange(len(mass)) == len(knots)) - mass[-1]
+    return plain, covariance
+
+
+def side_of(feature: Feature, values: Values, most: int) -> Side | None:
+    """None if the rows do not differ. At most `most` principal components are kept."""
+    column = values[feature.name]
+    if isinstance(feature, Category):
+        axis, crowded = _level_axis(feature, values)
+    elif len(ordered := np.sort(column[~np.isnan(column)])):
+        ordered = _trimmed(ordered)
+        axis, crowded = _number_axis(feature.name, ordered)
+    else:
+        return None
+    cells = along(axis, values)
+    mass = cells.sums() / len(column)
+    if np.count_nonzero(mass) < 2:
+        return None
+    if axis.knots:
+        plain, covariance = _curve_prior(np.array(axis.knots), ordered, mass)
+    else:
+        plain, covariance = {}, 0.3 * np.eye(axis.size)
+    centre = np.eye(axis.size) - mass
+    weighed = centre @ covariance @ centre.T * np.sqrt(mass)
+    spectrum, vectors = np.linalg.eigh(np.sqrt(mass)[:, None] * weighed)
+    kept = np.flatnonzero(spectrum > 1e-9 * spectrum[-1])[::-1][:most]
+    components = (weighed @ vectors[:, kept] / spectrum[kept]).T
+    # A place that no row holds gets the average effect.
+    shapes = np.vstack([*plain.values(), components]) * (mass > 0)
+    columns = shapes.astype(np.float32) @ cells.dense()
+    # The floor keeps a rare value's prior from swelling to fill the variance.
+    shares = spectrum[kept] / max(spectrum.sum(), 0.15)
+    return Side(axis, cells, shapes, list(plain), shares, columns, crowded)
