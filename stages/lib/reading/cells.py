@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..core.arrays import Bools, Floats, Ints
+from ..core.arrays import Bools, Floats, Ints, Labels
 from .amounts import Amount, parse_amount
 from .dates import Date, parse_date
 from .plain import PLAIN, doubtful_points, flags, mostly_plain, only, plain_numbers
@@ -145,6 +145,11 @@ class Cells:
         coded = self.spelled.filter(entries).dictionary_encode()
         rows = np.bincount(coded.indices.to_numpy(), self.weights[entries]).astype(int)
         return Counter(dict(zip(coded.dictionary.to_pylist(), rows.tolist(), strict=True)))
+
+    def labels(self) -> Labels:
+        coded = self.spelled.dictionary_encode()
+        codes = coded.indices.fill_null(-1).to_numpy()
+        return Labels(self.per_row(codes), coded.dictionary.to_pylist())
 
     def per_row(self, entries: NDArray[Any]) -> NDArray[Any]:
         return entries if self.codes is None else entries[self.codes]

@@ -63,7 +63,12 @@ class Conventions:
         if tally["."] or (tally[".?"] and tally[",?"]):
             return None
         if tally[",?"]:
-            local = any(map(writes_points, tally.units))
+            # Where the comma is the decimal mark, files are not separated by commas.
+            local = any(
+                writes_points(unit) or (self.separator == "," and "€" not in unit_key(unit))
+                for unit in tally.units
+                if unit
+            )
             return "." if _has_hundreds(tally) or local else self.usual_decimal
         if _has_hundreds(tally):
             return "," if self.usual_decimal == "," or any(tally.units) else None

@@ -87,7 +87,7 @@ def named_row(rows: Sequence[Row], request: Request) -> int | None:
         score = (request.hits(row), filled(row))
         if score[0] and score > best:
             best, found = score, index
-        if score[1] >= width - 1 and (numeric or (best[0] and sum(map(is_value, row[:50])))):
+        if score[1] >= width - 1 and (numeric or (2 * best[1] > width and any(map(is_value, row)))):
             break
     return found
 

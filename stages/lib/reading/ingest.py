@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, count, islice
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -90,9 +90,8 @@ def _stored(plan: Plan) -> object:
 def _read(job: _Job) -> tuple[Plan, Account]:
     """Guess the rules from the first block, and go again if the whole table says otherwise."""
     surveys = job.surveys()
-    first = [survey() for survey in islice(surveys, 1)]
-    if not first:
-        return Plan(), Account()
+    # In a list, so that it is let go once it is written.
+    first = [next(surveys)()]
     plan = job.first_plan(first[0])
     surveys = chain([first.pop], surveys)
     while True:

@@ -33,6 +33,8 @@ def open_parquet(path: Path, request: Request) -> Source:
     def blocks() -> Iterator[Callable[[], Block]]:
         with _opened(path) as file:
             left = file.metadata.num_rows
+            if not left:
+                yield partial(Block, [pa.array([], pa.string())] * len(written), True)
             for batch in file.iter_batches(block_rows(len(written)), use_threads=False):
                 left -= len(batch)
                 yield partial(Block, batch.columns, left == 0)

@@ -16,6 +16,8 @@ import pyarrow as pa
 from ..core.errors import UserError
 from .limits import CELL_BYTES, ROW_BYTES, cell_too_long
 
+_TAIL = 1 << 16
+
 
 @dataclass(frozen=True)
 class Run:
@@ -78,7 +80,9 @@ class TextFile:
                 got = stream.readinto(memoryview(data)[len(rest) :])
                 del data[len(rest) + got :]
                 last = got < size
-                end, regular = self._cut(data, start, last, separator)
+                # Some is held back, so that a total or a footnote ends a run of many rows.
+                end = len(data) if last else _after_line(data, len(data) - min(size // 2, _TAIL))
+                end, regular = self._cut(data, end, start, last, separator)
                 if end or last:
                     yield Run(memoryview(data)[:end], start, last, regular)
                 if last:
@@ -90,9 +94,10 @@ class TextFile:
                         "Check that the file is a table with one row to a line."
                     )
 
-    def _cut(self, data: bytearray, offset: int, last: bool, separator: str) -> tuple[int, bool]:
-        """Where the last whole row of `data` ends, and whether the quotes are regular."""
-        end = len(data) if last else _after_line(data, len(data))
+    def _cut(
+        self, data: bytearray, end: int, offset: int, last: bool, separator: str
+    ) -> tuple[int, bool]:
+        """Where the last whole row before `end` ends, and whether the quotes are regular."""
         if data.find(b'"', 0, end) < 0:
             return end, True
         quotes = _regular_quotes(np.frombuffer(data, np.uint8, end), separator)

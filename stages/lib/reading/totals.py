@@ -23,7 +23,7 @@ def _adds_up(value: float, above: Floats) -> bool:
         figures = np.array([above.sum(), above.mean(), np.median(above)])
         # The sum of a long file is more than that of its last block.
         return bool(
-            (abs(figures - value) <= slack).any() or (len(above) > 50 and value > figures[0] > 0)
+            (abs(figures - value) <= slack).any() or (len(above) > 20 and value > figures[0] > 0)
         )
 
 

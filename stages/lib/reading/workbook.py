@@ -5,7 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from ..core.errors import UserError
 from ..core.findings import Finding
@@ -14,6 +19,13 @@ from ..core.text import key, listed
 from .header import HEAD_ROWS, Request, find_header, named_row
 from .limits import check_width
 from .source import Block, Source, array_of, block_rows, spell
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> Any:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _head(sheet: Any) -> list[list[str]]:
@@ -25,15 +37,17 @@ def _choose(book: CalamineWorkbook, request: Request, file: str) -> tuple[Any, l
     if asked is not None:
         for name in book.sheet_names:
             if key(name) == key(asked):
-                return book.get_sheet_by_name(name), []
+                return _sheet(book, name), []
         if not request.new_rows:
             raise UserError(
                 f"data.sheet: {file} has no sheet {asked!r}. {nearest(asked, book.sheet_names)}"
             )
     shown = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
-    if len(sheets) < 2:
-        return sheets[0] if sheets else book.get_sheet_by_index(0), []
+    sheets = [sheet for name in shown if (sheet := _sheet(book, name)).height]
+    if not sheets:
+        raise UserError(f"{file} is empty: no visible sheet has data. Save the table again.")
+    if len(sheets) == 1:
+        return sheets[0], []
     tables = [sheet for sheet in sheets if named_row(_head(sheet), request) is not None]
     if len(tables) != 1:
         fix = "Save the new rows' sheet alone." if request.new_rows else "Name one in data.sheet."

@@ -1,0 +1,112 @@
+"""What is doubtful about each new row, in words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ..core.arrays import Bools, Ints, Labels, Rows
+from ..core.text import number
+from ..model.features import MISSING, YEAR, Category, Feature, Number, Values, labels_of
+from ..reading.notes import quoted
+from .inputs import Input
+
+# Some rows, and for each its place in a list of messages.
+Doubt = tuple[Ints, Ints | int, list[str]]
+
+
+@dataclass(frozen=True)
+class Typed:
+    """New rows as a model takes them, and why cells gave no value, by the input's name."""
+
+    rows: Rows
+    values: Values
+    reasons: dict[str, Labels]
+
+
+def _range(feature: Number) -> str:
+    if feature.part == "year":
+        seconds = (round((end - 1970) * YEAR) for end in (feature.low, feature.high))
+        return " to ".join(str(np.datetime64(end, "s"))[:10] for end in seconds)
+    return f"{number(feature.low, 6)} to {number(feature.high, 6)}"
+
+
+def _empty(cells: Rows, source: Input) -> Bools:
+    first = cells[source.columns[0].name]
+    if isinstance(first, Labels):
+        return first.codes < 0
+    return np.asarray(np.isnan(np.array([cells[c.name] for c in source.columns])).all(axis=0))
+
+
+class Doubts:
+    """All the features are screened at once, so that a sound row costs a few calls."""
+
+    def __init__(self, features: Sequence[Feature], inputs: Sequence[Input]) -> None:
+        self._numbers = [feature for feature in features if isinstance(feature, Number)]
+        self._categories = [feature for feature in features if isinstance(feature, Category)]
+        self._low = np.array([[feature.low] for feature in self._numbers])
+        self._high = np.array([[feature.high] for feature in self._numbers])
+        self._seen = np.array([[len(f.levels) - (MISSING in f.levels)] for f in self._categories])
+        self._inputs = {column.name: each for each in inputs for column in each.columns}
+        self._outside = {
+            f.name: f"{self._inputs[f.column].name}: outside the training range ({_range(f)})"
+            for f in self._numbers
+        }
+
+    def _suspects(self, values: Values) -> Iterator[Feature]:
+        if self._numbers:
+            numbers = np.array([values[feature.name] for feature in self._numbers])
+            low, high = numbers.min(axis=1, keepdims=True), numbers.max(axis=1, keepdims=True)
+            sound = (low >= self._low) & (high <= self._high)
+            yield from (self._numbers[at] for at in np.flatnonzero(~sound))
+        if self._categories:
+            codes = np.array([values[feature.name] for feature in self._categories])
+            odd = codes.max(axis=1, keepdims=True) >= self._seen
+            yield from (self._categories[at] for at in np.flatnonzero(odd))
+
+    def _gaps(self, source: Input, typed: Typed) -> Doubt:
+        rows = np.flatnonzero(_empty(typed.rows, source))
+        reasons = typed.reasons.get(source.name)
+        messages = [*(reasons.names if reasons else ()), "missing value"]
+        codes = reasons.codes[rows] if reasons else 0
+        return rows, codes, [f"{source.name}: {message}" for message in messages]
+
+    def _beyond(self, feature: Feature, typed: Typed) -> Doubt:
+        values = typed.values[feature.name]
+        if isinstance(feature, Number):
+            rows = np.flatnonzero((values < feature.low) | (values > feature.high))
+            return rows, 0, [self._outside[feature.name]]
+        labels = labels_of(typed.rows[feature.column], feature.part)
+        rows = np.flatnonzero((values == len(feature.levels)) & (labels.codes >= 0))
+        if not len(rows):
+            return rows, 0, []
+        unseen, codes = np.unique(labels.codes[rows], return_inverse=True)
+        return (
+            rows,
+            codes,
+            [f"{feature.name}: unseen level {quoted([labels.names[at]])}" for at in unseen],
+        )
+
+    def of(self, typed: Typed, count: int) -> pa.Array:
+        """Each row's warnings, or an empty text."""
+        doubts, done = [], set()
+        for feature in self._suspects(typed.values):
+            if (source := self._inputs[feature.column]).name not in done:
+                done.add(source.name)
+                doubts.append(self._gaps(source, typed))
+            doubts.append(self._beyond(feature, typed))
+        # Each row points at its text so far; rows with the same doubts share one.
+        texts, pointers = [""], np.zeros(count, np.int64)
+        for rows, codes, messages in doubts:
+            if len(rows):
+                pairs = pointers[rows] * len(messages) + np.asarray(codes) % len(messages)
+                distinct, places = (
+                    np.unique(pairs, return_inverse=True) if len(rows) > 1 else (pairs, 0)
+                )
+                pointers[rows] = len(texts) + places
+                for before, added in (divmod(pair, len(messages)) for pair in distinct.tolist()):
+                    texts.append(
+                        f"{texts[before]}; {messages[added]}" if before else messages[added]
+                    )
+        return pa.array(texts, pa.string()).take(pointers)

@@ -1,0 +1,76 @@
+"""Which of a new table's columns a model reads."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..core.arrays import Labels
+from ..core.errors import UserError
+from ..core.names import match
+from ..core.schema import Column
+from ..core.text import key, listed
+from ..model.features import Category
+from ..model.saved import Saved
+
+
+def _bare(code: str) -> str:
+    return re.sub(r"^0+(?=\d)|(?<=\d)\.0+$", "", code)
+
+
+@dataclass(frozen=True)
+class Input:
+    """The new table's column at `place`, and the typed columns that it gives."""
+
+    name: str
+    place: int
+    columns: list[Column]
+    levels: list[str]
+
+    @cached_property
+    def _codes(self) -> dict[str, str]:
+        codes = [level for level in self.levels if re.fullmatch(r"[0-9]+(\.0+)?", level)]
+        by_number = {_bare(code): code for code in codes}
+        return by_number if len(by_number) == len(codes) else {}
+
+    def respelled(self, labels: Labels) -> Labels:
+        """Spreadsheets and pandas turn the code 020 into the number 20."""
+        if not self._codes:
+            return labels
+        return Labels(labels.codes, [self._codes.get(_bare(name), name) for name in labels.names])
+
+
+def needed(saved: Saved) -> dict[str, list[Column]]:
+    """The typed columns that the features use, by their header in the training table."""
+    used = {feature.column for feature in saved.features}
+    sources: dict[str, list[Column]] = {}
+    for column in saved.schema.columns:
+        if column.name in used:
+            sources.setdefault(column.source, []).append(column)
+    return sources
+
+
+def find_inputs(saved: Saved, names: Sequence[str], table: str) -> list[Input]:
+    """Match by name. `table` is what to call the new table in an error."""
+    levels = {f.column: f.levels for f in saved.features if isinstance(f, Category)}
+    present, absent, inputs = set(map(key, names)), [], []
+    for source, columns in needed(saved).items():
+        if key(source) in present:
+            found = {source: columns}
+        elif all(key(column.name) in present for column in columns):
+            # Rows of the typed table, which has a column of bare numbers for each unit.
+            found = {c.name: [replace(c, rule={**c.rule, "units": [""]})] for c in columns}
+        else:
+            absent.append(source)
+            continue
+        for name, typed in found.items():
+            own = match(name, names, table)
+            if names.count(own) > 1:
+                raise UserError(f"{table} has several columns named {own!r}. Keep one.")
+            inputs.append(Input(name, names.index(own), typed, levels.get(typed[0].name, [])))
+    if absent:
+        raise UserError(
+            f"{table} lacks the column{'s' * (len(absent) > 1)} {listed(map(repr, absent), 15)}, "
+            f"which the model needs. It has {listed(map(repr, names), 15)}."
+        )
+    return inputs

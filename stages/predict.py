@@ -1,0 +1,26 @@
+"""Predict the rows of an entry in predict.files: python -m stages.predict."""
+
+from .boot import run  # isort: skip
+
+import os
+from pathlib import Path
+
+from .lib.core import paths
+from .lib.core.errors import UserError
+from .lib.core.names import nearest
+from .lib.core.params import load_params
+from .lib.predicting.files import find_model, predict_file
+
+
+def main() -> None:
+    files = load_params().predict.files
+    # DVC calls the stage predict@name. Run by hand, it does every file.
+    entry = os.environ.get("DVC_STAGE", "").partition("predict@")[2]
+    if entry and entry not in files:
+        raise UserError(f"predict.files has no entry {entry!r}. {nearest(entry, files)}")
+    for name in [entry] if entry else files:
+        predict_file(find_model(Path(), None), Path(files[name]), paths.PREDICTIONS / f"{name}.csv")
+
+
+if __name__ == "__main__":
+    run(main)
