@@ -77,8 +77,9 @@ def time_files(folder: Path, peer: Pipeline, rows: int) -> None:
     write_table(folder / "new.csv", rows)
     pd.to_pickle(peer, folder / "peer.pickle")
     print(f"A file of {rows:,} rows, start-up included:")
+    model = "data/work/models/ols.json"
     commands = {
-        "ols": ["-m", "stages", "predict", "new.csv", "-o", "out.csv", "--model", "ols"],
+        "ols": ["-m", "stages", "predict", "new.csv", "-o", "out.csv", "--model", model],
         "scikit-learn": ["-c", PEER_FILE],
     }
     for name, command in commands.items():

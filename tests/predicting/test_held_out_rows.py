@@ -23,7 +23,12 @@ def test_every_model_reproduces_the_table_of_errors(run, shared, tmp_path, file,
         new.write_bytes(header + b"".join(lines[row] for row in errors["_row"]))
         predict_file(find_model(done.folder, None), new, out)
         frame, model = pd.read_csv(new, sep=separator, keep_default_na=False), load(done.folder)
-        for got in pd.read_csv(out), model.predict(frame), model.predict(frame[:5]):
+        for got in (
+            pd.read_csv(out),
+            model.predict(frame),
+            model.predict(frame[:5]),
+            model.predict(frame[:1]),
+        ):
             figures = got[["prediction", "lower", "upper"]]
             assert_allclose(figures, expected[: len(got)], rtol=1e-9, err_msg=name)
     # The table of errors holds typed rows, with a column for each unit.

@@ -42,6 +42,9 @@ def _arrow(cells: "pd.Series[Any]") -> pa.Array | pa.ChunkedArray:
 def _in_runs(
     frame: pd.DataFrame, places: list[int], work: Callable[[list[Raw]], Result]
 ) -> list[Result]:
+    # Twice as quick as the frame's own conversion, but it would turn integers to floats.
+    if len(frame) == 1 and (row := frame.iloc[0]).dtype.kind == "O":
+        return [work(_objects(row)[places, None].tolist())]
     if len(frame) <= _FEW:
         return [work(_objects(frame).T[places].tolist())] if len(frame) else []
     columns = [_arrow(frame.iloc[:, place]) for place in places]

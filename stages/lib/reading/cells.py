@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -31,13 +31,20 @@ def trimmed(cell: str) -> str:
     return cell.strip(_PADDING)
 
 
-def _form(shape: str) -> Date | Amount | None:
+def form_of(shape: str) -> Date | Amount | None:
     return parse_date(shape) or parse_amount(shape)
 
 
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number or a date."""
-    return len(cell) < 64 and _form(shape_of(trimmed(cell))) is not None
+    return len(cell) < 64 and form_of(shape_of(trimmed(cell))) is not None
+
+
+@lru_cache(maxsize=16)
+def missing_codes(missing: tuple[str, ...]) -> tuple[list[str], list[float]]:
+    """data.missing as text in lower case, and as numbers, so that -200 covers -200.0."""
+    words = [trimmed(code).lower() for code in missing]
+    return words, [float(word) for word in words if re.match(PLAIN, word)]
 
 
 def _among(text: pa.Array, words: Sequence[str] | frozenset[str]) -> Bools:
@@ -77,7 +84,7 @@ class Cells:
             self.numbers = np.where(self.plain, self.numbers, np.nan)
             self._recognise()
         if missing:
-            self._blank_out([trimmed(code).lower() for code in missing])
+            self._blank_out(*missing_codes(tuple(missing)))
 
     def _recognise(self) -> None:
         odd = np.flatnonzero(self.filled & ~self.plain)
@@ -87,7 +94,7 @@ class Cells:
         if b"\xef\xbc" in buffers(text)[1].tobytes():
             wide = pc.match_substring_regex(text, "[０-９]")
             text = pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text)
-        for form, which, cells in by_shape(text, _form):
+        for form, which, cells in by_shape(text, form_of):
             if isinstance(form, Date):
                 self.dates.append((form, odd[which], cells))
                 continue
@@ -101,8 +108,7 @@ class Cells:
                 self.amounts.append((form, odd[which[same]], form.unit(cells[first].tobytes())))
                 left &= ~same
 
-    def _blank_out(self, codes: list[str]) -> None:
-        numbers = [float(code) for code in codes if re.match(PLAIN, code)]
+    def _blank_out(self, codes: list[str], numbers: list[float]) -> None:
         coded = np.isin(self.numbers, numbers) | np.isin(self.numbers_with("."), numbers)
         if self.text is not None and not self.clean:
             coded |= _among(self.text, codes)

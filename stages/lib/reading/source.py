@@ -48,11 +48,9 @@ def block_rows(width: int) -> int:
 
 
 def spell(value: object) -> str:
-    """A typed cell as text that reads back the same under any rule."""
+    """A typed cell as text."""
     if isinstance(value, float):
-        text = "" if value != value else repr(float(value)).removesuffix(".0")
-        # With a fourth decimal, nobody takes the point to separate thousands.
-        return text + "0" if text[-4:-3] == "." and 1 <= abs(value) < 1000 else text
+        return "" if value != value else repr(float(value)).removesuffix(".0")
     if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
         value = value.date()
     if isinstance(value, date):
@@ -60,11 +58,18 @@ def spell(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def _beyond_doubt(value: object) -> str:
+    """With a fourth decimal, no rule takes the point of 1.234 to separate thousands."""
+    text = spell(value)
+    doubtful = isinstance(value, float) and text[-4:-3] == "." and 1 <= abs(value) < 1000
+    return text + "0" if doubtful else text
+
+
 def array_of(values: Sequence[object]) -> pa.Array:
     """Python values as numbers if they all are, and otherwise as text."""
     if set(map(type, values)) <= {float, type(None)}:
         return pa.array(values, pa.float64())
-    return pa.array([v if type(v) is str else spell(v) for v in values], pa.string())
+    return pa.array([v if type(v) is str else _beyond_doubt(v) for v in values], pa.string())
 
 
 def readable(cells: pa.Array) -> pa.Array:
