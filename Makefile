@@ -7,7 +7,7 @@ run: .venv/requirements.txt
 	$(BIN)/python -m stages run
 
 test: .venv/requirements-dev.txt
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 check: .venv/requirements-dev.txt
 	$(BIN)/ruff check .

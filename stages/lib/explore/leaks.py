@@ -16,23 +16,29 @@ FEWEST_ROWS = 10
 _FORMULAS = {"+": operator.add, "−": operator.sub, "×": operator.mul, "÷": operator.truediv}
 
 
+def _line(x: Floats, y: Floats) -> tuple[float, Floats]:
+    """The R² of a straight line, NaN if either is constant, and the size of its errors."""
+    x, y = x - x.mean(), y - y.mean()
+    errors = y - x * (x @ y) / (x @ x)
+    return float(1 - errors @ errors / (y @ y)), np.abs(errors)
+
+
 def _r2(x: Floats, y: Floats) -> float:
     """Over the rows where the formula is defined, if they are a fair share."""
     known = np.isfinite(x)
     if known.sum() < max(FEWEST_ROWS, len(y) / 5):
         return 0.0
     x, y = x[known], y[known]
-    if np.ptp(x) <= 1e-12 * np.abs(x).max():
+    low, high = np.quantile(x, [0.01, 0.99], method="nearest")
+    if high - low <= 1e-12 * abs(high):
         return 0.0
     # A few typos do not clear a leak, and one huge row does not make one.
-    whole = np.corrcoef(x, y)[0, 1] ** 2
-    low, high = np.quantile(x, [0.01, 0.99], method="nearest")
-    inner = (low <= x) & (x <= high)
-    x, y = x[inner] - x[inner].mean(), y[inner] - y[inner].mean()
-    misses = np.abs(y - x * (x @ y) / (x @ x))
-    near = misses <= np.quantile(misses, 0.99, method="higher")
-    trimmed = np.corrcoef(x[near], y[near])[0, 1] ** 2
-    return float(whole if whole >= LEAK and trimmed > 0.9 else trimmed if trimmed > 0.999 else 0)
+    whole, inner = _line(x, y)[0], (low <= x) & (x <= high)
+    x, y = x[inner], y[inner]
+    errors = _line(x, y)[1]
+    near = ~(errors > np.quantile(errors, 0.99, method="higher"))
+    trimmed = _line(x[near], y[near])[0]
+    return whole if whole >= LEAK and trimmed > 0.9 else trimmed if trimmed > 0.999 else 0
 
 
 def _promising(columns: Floats, y: Floats, sign: int) -> Iterator[tuple[int, int]]:
@@ -80,7 +86,7 @@ def find_leaks(
     for fit, formula, columns in sorted(found, key=lambda each: -each[0]):
         if fit >= LEAK and not told.issuperset(columns) and len(findings) < 10:
             told.update(columns)
-            which = "it" if len(columns) == 1 else "what is not"
+            which = "it" if len(columns) == 1 else "the one that is not"
             message = (
                 f"{formula} gives {target} almost exactly (R² {min(fit, 1):.3f}). "
                 f"{'Is' if len(columns) == 1 else 'Are'} {listed(columns)} known before {target} "

@@ -63,7 +63,7 @@ def _curvature(evidence: Evidence, training: Training, model: str) -> Check:
         shares.append(float((bend @ error) ** 2 / (bend @ bend * (error @ error))) if clear else 0)
     worst = int(np.argmax(shares)) if max(shares) > 0.02 else 0
     failed, name = shares[worst] > 0.02, numbers[worst - 1].name if worst else "the prediction"
-    fix = "features.degree: 2" + " or errors.model: curves" * (model != "curves")
+    fix = "features.log_target" if model == "curves" else "a higher features.degree, or curves"
     verdict = (
         f"The errors of {model} bend with {name}: it misses a curve. Try {fix}."
         if failed

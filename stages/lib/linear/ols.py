@@ -75,7 +75,7 @@ def fit_exact(
     inverse = solution.inverse
     sums = sum_residuals(parts, training, solution)
     weights = np.array([each.weights for each in solutions])
-    weights[0, kept] += inverse @ (inverse.T @ sums.gradient)
+    weights[0, kept] += inverse @ (inverse.T @ sums.gradient.sum(axis=0))
 
     variance = sums.squared_error / freedom
     spread = np.sum(inverse**2, axis=1)

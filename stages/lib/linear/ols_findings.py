@@ -13,6 +13,11 @@ from .residuals import MOST_INFLUENTIAL
 INFLUENTIAL, INFLATED = 0.5, 5
 
 
+def _rounding(whole: Factor) -> float:
+    """A residual variance that only an exact fit stays below."""
+    return float(1e-18 * whole.squares[-1] / whole.rows)
+
+
 def too_wide(training: Training) -> Finding:
     message = (
         f"With {counted(training.design.width, 'term')} and only {training.rows:,} training rows, "
@@ -27,8 +32,7 @@ def _redundant(exact: Exact, training: Training, whole: Factor) -> list[Finding]
     left_out = sorted(set(range(len(names))) - set(kept))
     if not left_out:
         return []
-    inverse = exact.solution.inverse
-    recipes = inverse @ (inverse.T @ (whole.r[:, kept].T @ whole.r[:, left_out[:4]]))
+    recipes = exact.solution.inverse @ exact.solution.rest[:, :-1][:, :4]
     sizes = np.sqrt([0, *whole.squares[:-1]])
     told = [names[term] for term in left_out]
     for index, recipe in enumerate(recipes.T):
@@ -43,19 +47,17 @@ def _redundant(exact: Exact, training: Training, whole: Factor) -> list[Finding]
     return [Finding("redundant", "note", columns, message)]
 
 
-def _unstable(exact: Exact, training: Training) -> list[Finding]:
+def _unstable(exact: Exact, training: Training, whole: Factor) -> list[Finding]:
     """Terms whose sign is in doubt, and would not be if they stood apart from the others."""
     shaky = [
         (term, line.term)
         for term, line in zip(exact.solution.kept, exact.table, strict=True)
-        if line.vif > INFLATED
-        and abs(line.t) < 2 < abs(line.t) * line.vif**0.5
-        and np.any(exact.weights[1:, term] * line.estimate < 0)
+        if line.vif > INFLATED and abs(line.t) < 2 and abs(line.t) * line.vif**0.5 > 4
     ]
-    if not shaky:
+    if not shaky or exact.variance < _rounding(whole):
         return []
     message = (
-        f"The least-squares sign of {listed(name for _, name in shaky)} flips between folds, "
+        f"The least-squares sign of {listed(name for _, name in shaky)} could go either way, "
         "because other terms carry nearly the same information. Do not quote those; put one of "
         "each related set in features.drop, or read ridge instead (errors.model)."
     )
@@ -64,8 +66,8 @@ def _unstable(exact: Exact, training: Training) -> list[Finding]:
 
 
 def cooks_distances(exact: Exact, whole: Factor) -> Floats:
-    """Of the rows in `exact.sums.points`. In an exact fit, residuals are only rounding."""
-    variance = max(exact.variance, 1e-18 * whole.squares[-1] / whole.rows)
+    """Of the rows in `exact.sums.points`."""
+    variance = max(exact.variance, _rounding(whole))
     return np.asarray(exact.sums.points[3] / (len(exact.solution.kept) * variance or np.inf))
 
 
@@ -84,5 +86,7 @@ def _influential(exact: Exact, whole: Factor) -> list[Finding]:
 
 def ols_findings(exact: Exact, training: Training, whole: Factor) -> list[Finding]:
     return (
-        _redundant(exact, training, whole) + _unstable(exact, training) + _influential(exact, whole)
+        _redundant(exact, training, whole)
+        + _unstable(exact, training, whole)
+        + _influential(exact, whole)
     )

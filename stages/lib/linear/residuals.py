@@ -22,6 +22,7 @@ class Sums:
     """Over rows, with q a row of X R⁻¹, h = q'q its leverage and e its residual."""
 
     # X'e, zero for the exact solution: what is left of it corrects the weights.
+    # In two rows, an exact part and a small remainder, that add up to it.
     gradient: Floats
     squared_error: float
     # Σ qq' (e / (1 - h))², and the same without e over rows of leverage 1.
@@ -50,11 +51,30 @@ def _residuals(training: Training, block: Batch, solution: Solution) -> tuple[Fl
     return x, rows[-1] - solution.weights[solution.kept] @ x
 
 
+def _leading_bits(values: Floats, length: Floats | float) -> Floats:
+    """Rounded so coarsely that two such vectors, of these lengths, have an exact dot product."""
+    shift = np.ldexp(1.5, np.frexp(length)[1] + 27)
+    coarse = values + shift
+    coarse -= shift
+    return np.asarray(coarse)
+
+
+def _gradient(x: Floats, error: Floats, solution: Solution) -> list[Floats]:
+    """X'e is a sum that cancels; in plain floats, its rounding would be all that is left."""
+    coarse_x = _leading_bits(x, solution.lengths[:, None])
+    coarse_error = _leading_bits(error, solution.residual_length)
+    exact = coarse_x @ coarse_error
+    coarse_x -= x
+    return [exact, x @ (error - coarse_error) - coarse_x @ coarse_error]
+
+
 def _sum_part(part: Path, training: Training, solution: Solution) -> Sums:
     batch, rank = training.read(part), len(solution.kept)
     chosen = sampled(batch.row, SAMPLE / training.rows)
     zeros = partial(np.zeros, (rank, rank))
-    sums = Sums(np.zeros(rank), 0, zeros(), zeros(), np.zeros(rank), zeros(), batch.take(chosen))
+    sums = Sums(
+        np.zeros((2, rank)), 0, zeros(), zeros(), np.zeros(rank), zeros(), batch.take(chosen)
+    )
     points = []
     for block in blocks(training, batch):
         x, error = _residuals(training, block, solution)
@@ -62,7 +82,7 @@ def _sum_part(part: Path, training: Training, solution: Solution) -> Sums:
         leverage = np.einsum("ij,ij->j", q, q)
         lone = leverage > 1 - 1e-8
         left_out = error / np.where(lone, np.inf, 1 - leverage)
-        sums.gradient += x @ error
+        sums.gradient += _gradient(x, error, solution)
         sums.squared_error += float(error @ error)
         sums.nonzero += np.count_nonzero(x, axis=1)
         if lone.any():

@@ -16,6 +16,11 @@ class Solution:
     kept: list[int]
     # The triangular factor of the kept columns.
     r: Floats
+    # Beside it, the columns left out and then y.
+    rest: Floats
+    # The lengths of the kept columns, and of the residuals.
+    lengths: Floats
+    residual_length: float
 
     @cached_property
     def inverse(self) -> Floats:
@@ -39,6 +44,7 @@ def solve(factor: Factor) -> Solution:
     kept: list[int] = []
     for column in range(r.shape[1] - 1):
         if _is_redundant(r, kept, column, lengths):
+            r[len(kept) :, column] = 0
             continue
         # Each column left out puts one more entry below the diagonal: reflect them away.
         below = r[len(kept) : column + 1, column:]
@@ -50,4 +56,5 @@ def solve(factor: Factor) -> Solution:
     triangle = np.triu(r[: len(kept), kept])
     weights = np.zeros(r.shape[1] - 1)
     weights[kept] = np.linalg.solve(triangle, r[: len(kept), -1])
-    return Solution(weights, kept, triangle)
+    rest, left = np.delete(r[: len(kept)], kept, axis=1), np.linalg.norm(r[len(kept) :, -1])
+    return Solution(weights, kept, triangle, rest, lengths[kept], float(left))

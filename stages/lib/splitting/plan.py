@@ -46,7 +46,7 @@ def _copies(parts: list[Path], rows: int, columns: list[str]) -> tuple[Ints, lis
     some = [read_part(part, columns) for part in parts[:: len(parts) // 4 + 1]]
     table = pa.concat_tables(some)
     sample = to_rows(table.take(sampled(np.arange(len(table)), 50_000 / len(table))))
-    found = f"{counted(copies, 'row')} of {rows:,} repeat an earlier row"
+    found = f"The table has {counted(copies, 'repeated row')} among its {rows:,}"
     if repeat_by_chance(units, sample):
         message = f"{found}, as columns with so few values would by chance. Each counts by itself."
         return np.arange(rows, dtype=np.int32), [Finding("repeats", "note", [], message)]

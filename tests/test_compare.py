@@ -1,0 +1,106 @@
+import json
+
+import numpy as np
+import pytest
+from conftest import commit
+
+from benchmarks.projects import call, set_params
+from stages.lib.compare.verdicts import paired_change
+
+pytestmark = pytest.mark.xdist_group("repo")
+
+
+def compare(folder, *arguments, check=True):
+    return call(folder, "python", "-m", "stages", "compare", *arguments, check=check)
+
+
+def ols_rmse(folder, revision):
+    shown = call(folder, "git", "show", f"{revision}:reports/metrics/ols.json")
+    return json.loads(shown.stdout)["cv_rmse"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [("main", "no-b", "cannot tell"), ("main", "weak", "worse"), ("weak", "main", "better")],
+)
+def test_verdicts_on_a_fresh_clone(repo, clone, first, second, verdict):
+    done = compare(clone, first, second, "--json")
+    ols = json.loads(done.stdout)["ols"]
+    assert list(ols) == ["verdict", "change", "low", "high"]
+    assert ols["verdict"] == verdict
+    assert ols["change"] == pytest.approx(ols_rmse(repo, second) - ols_rmse(repo, first))
+    assert ols["low"] < ols["change"] < ols["high"]
+    assert "stale" not in done.stderr
+
+
+def test_text_and_markdown(clone):
+    text = compare(clone, "no-b").stdout
+    assert 'features.drop: ["B"] -> []' in text
+    assert "stale" not in text
+    assert "| ols | " in compare(clone, "no-b", "--md").stdout
+
+
+def test_other_rows_are_not_paired(project):
+    set_params(project, {"split.seed": 1})
+    call(project, "dvc", "repro")
+    done = compare(project, "main", "--json")
+    assert "not paired" in done.stderr
+    assert {(v["verdict"], v["low"]) for v in json.loads(done.stdout).values()} == {
+        ("cannot tell", None)
+    }
+
+
+def append(file, text):
+    file.write_text(file.read_text("utf-8") + text, "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda folder: set_params(folder, {"gd.epochs": 7}), "gd.epochs"),
+        (lambda folder: append(folder / "data/boston.csv", "1," * 13 + "1\n"), "data/boston.csv"),
+        (lambda folder: append(folder / "stages/lib/linear/gd.py", "\n"), "stages/lib/linear"),
+    ],
+)
+def test_stale_results_are_called_stale(clone, change, cause):
+    change(clone)
+    assert f"the workspace are stale: {cause}" in compare(clone, "main").stdout
+    commit(clone)
+    assert f"HEAD are stale: {cause}" in compare(clone, "no-b", "HEAD").stdout
+    assert json.loads(compare(clone, "HEAD", "--json").stdout)["ols"]["stale"]
+
+
+def test_a_run_that_stopped_half_way_is_stale(project):
+    set_params(project, {"gd.epochs": 7})
+    call(project, "dvc", "repro", "train-gd")
+    assert "stale: what train-gd made" in compare(project, "main").stdout
+
+
+def test_unknown_revisions_and_formats(clone):
+    assert "no single revision 'nowhere'" in compare(clone, "nowhere", check=False).stderr
+    (clone / "reports/compare.json").write_text('{"format": 99}')
+    done = compare(clone, "main", check=False)
+    assert (done.returncode, "version 99" in done.stderr) == (1, True)
+
+
+def block_errors(x, y):
+    errors = np.empty(len(y))
+    for held in np.split(np.arange(len(y)), 5):
+        weights = np.linalg.lstsq(np.delete(x, held, axis=0), np.delete(y, held))[0]
+        errors[held] = y[held] - x[held] @ weights
+    return np.sum(errors.reshape(100, -1) ** 2, axis=1)
+
+
+@pytest.mark.parametrize("rows", [200, 1000])
+def test_luck_is_rarely_called_and_a_real_gain_mostly_is(rows):
+    lucky = real = 0
+    for seed in range(300):
+        random = np.random.default_rng(seed)
+        x = np.column_stack([np.ones(rows), random.normal(size=(rows, 5))])
+        y = x[:, 1] + x[:, 2] + random.normal(size=rows)
+        one, other, less = (block_errors(x[:, c], y) for c in ([0, 1, 2, 3], [0, 1, 2, 4], [0, 1]))
+        sizes = np.full(100, rows // 100)
+        lucky += paired_change(one, other, sizes).verdict != "cannot tell"
+        real += paired_change(less, one, sizes).verdict == "better"
+    assert lucky <= 0.07 * 300
+    assert real >= 0.9 * 300

@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import BOSTON
+from numpy.testing import assert_allclose
+from sklearn.linear_model import ElasticNet, Lasso, Ridge
+from sklearn.model_selection import cross_val_score, train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from stages.lib.factors.factor import factor_of
+from stages.lib.linear import penalised
+from stages.lib.linear.penalised import problem_of, sparse_path
+
+TIGHT = {"tol": 1e-13, "max_iter": 200_000}
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("ridge", Ridge(2)),
+        ("lasso", Lasso(0.2, **TIGHT)),
+        ("elastic-net", ElasticNet(0.2, **TIGHT)),
+    ],
+)
+def test_scores_are_a_scaled_pipelines(boston, name, model):
+    train = train_test_split(pd.read_csv(BOSTON), test_size=0.2, random_state=42)[0]
+    x, pipeline = train.drop(columns="MEDV"), make_pipeline(StandardScaler(), model)
+    ours = boston.csv("sweep/scores.csv").set_index(["model", "alpha"]).loc[name, model.alpha]
+    assert ours.cv_r2 == pytest.approx(cross_val_score(pipeline, x, train.MEDV).mean(), abs=1e-9)
+    assert ours.train_r2 == pytest.approx(
+        pipeline.fit(x, train.MEDV).score(x, train.MEDV), abs=1e-9
+    )
+    assert ours.nonzero == np.count_nonzero(model.coef_)
+
+
+@pytest.mark.parametrize("share", [1, 0.5])
+@pytest.mark.parametrize("seed", range(15))
+def test_the_optimality_conditions_hold_row_by_row(seed, share):
+    random = np.random.default_rng(seed)
+    rows, width = random.integers(8, 80), random.integers(2, 60)
+    x = random.normal(size=(rows, width)) + random.choice([0, 10]) * random.normal(size=(rows, 1))
+    x = np.column_stack([x, x[:, 0], x[:, 0] + x[:, 1]])
+    y = x[:, :2].sum(axis=1) + random.normal(size=rows)
+    alphas = np.geomspace(1e-4, 30, random.integers(1, 12))
+    problem = problem_of(factor_of(np.column_stack([np.ones(rows), x, y])))
+    z = StandardScaler().fit_transform(x)
+    for alpha, weights in zip(alphas, sparse_path(problem, alphas, share)[0], strict=True):
+        pull = z.T @ (y - y.mean() - z @ weights) / rows - alpha * (1 - share) * weights
+        assert np.abs(pull).max() <= alpha * share * 1.0001
+        assert_allclose(pull[weights != 0], alpha * share * np.sign(weights[weights != 0]), 1e-4)
+
+
+def wide():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 40))).add_prefix("x")
+    return table.assign(y=3 * table.x39), "y", {"sweep.alphas": [1e-5], "split.test_size": 0}
+
+
+def test_more_columns_than_rows(run):
+    done = run(*wide())
+    weights = done.json("data/work/models/lasso.json")["model"]["weights"]
+    assert_allclose(weights, [0] * 39 + [3], atol=1e-4)
+    assert done.metrics("best")["model"] == "lasso"
+    assert "cv_r2" in done.metrics("ridge")
+    assert done.metrics("ols") == {"status": "too-wide"}
+    assert not [f for f in done.findings("unconverged") if "lasso" in f["message"]]
+
+
+def test_a_solver_that_stops_short_is_reported(run, monkeypatch):
+    monkeypatch.setattr(penalised, "JITTER", 1e-3)
+    assert any("lasso did not" in f["message"] for f in run(*wide()).findings("unconverged"))
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e7])
+def test_the_grid_reaches_as_far_as_the_data_needs(run, scale):
+    table = pd.read_csv(BOSTON)
+    scores = run(table.assign(MEDV=table.MEDV * scale), "MEDV").csv("sweep/scores.csv")
+    for _, one in scores.groupby("model"):
+        assert {0.1, 1, 10} < set(one.alpha)
+        assert one.cv_r2.max() > 0.724
+        assert one.train_r2.iloc[-1] < 0.01

@@ -1,0 +1,110 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import SHARED
+from scipy import stats
+
+EDA = ["ingest", "eda"]
+
+
+def homes(rows=300):
+    random = np.random.default_rng(0)
+    area, rate = random.uniform(30, 200, rows).round(1), random.uniform(1e4, 5e4, rows).round()
+    return pd.DataFrame({"area": area, "age": random.integers(40, size=rows), "price": area * rate})
+
+
+@pytest.mark.parametrize(
+    ("added", "columns"),
+    [
+        (lambda t: {"fee": (0.03 * t.price).round()}, {"fee"}),
+        (lambda t: {"rate": (t.price / t.area).round()}, {"area", "rate"}),
+        (lambda t: {"rate": (t.price / t.area).where(t.age > 15)}, {"area", "rate"}),
+        (lambda t: {"rate": t.price / t.area * np.where(t.index == 7, 1e3, 1)}, {"area", "rate"}),
+        (lambda t: {"yield": t.area / t.price}, {"area", "yield"}),
+        (lambda t: {"loan": (x := t.age * 1e5), "cash": t.price - x}, {"loan", "cash"}),
+        (lambda t: {"cut": (x := t.age * 1e5), "asked": t.price + x}, {"cut", "asked"}),
+    ],
+)
+def test_leaks(run, added, columns):
+    table = homes().pipe(lambda t: t.assign(**added(t)))
+    done = run(table, "price", {}, EDA)
+    assert [set(found["columns"]) for found in done.findings("leak")] == [columns]
+    assert "?" in done.findings("leak")[0]["message"]
+    assert not done.again({"features.drop": sorted(columns)}, EDA).findings("leak")
+
+
+def test_one_huge_row_is_no_leak(run):
+    table = homes()
+    table.loc[0, ["area", "price"]] = [1e5, 3e9]
+    assert not run(table, "price", {}, EDA).findings("leak")
+
+
+def test_a_leak_leads_the_summary_and_keeps_its_column(run):
+    done = run(homes().assign(fee=lambda t: 0.03 * t.price), "price")
+    assert done.printed.strip().startswith("leak: fee")
+    assert done.json("reports/findings.json")[0]["kind"] == "leak"
+    assert "fee" in done.coefficients.index
+
+
+@pytest.mark.parametrize("code", [-200, -999, 9999])
+def test_missing_codes(run, code):
+    table = homes()
+    table.loc[::20, "area"] = code
+    done = run(table, "price", {}, EDA)
+    assert done.findings("missing-code")[0]["columns"] == ["area"]
+    assert not done.again({"data.missing": [code]}, EDA).findings("missing-code")
+
+
+def test_time_order(run):
+    table = homes().assign(sold=pd.date_range("2020-01-01", periods=300))
+    done = run(table, "price", {}, EDA)
+    assert done.findings("time-order")[0]["columns"] == ["sold"]
+    assert not done.again({"split.time": "sold"}, EDA).findings("time-order")
+    assert not run(table.sample(frac=1, random_state=0), "price", {}, EDA).findings("time-order")
+
+
+def test_identifiers_are_left_out_unless_kept(run):
+    done = run(homes().reset_index(names="No"), "price")
+    assert done.findings("identifier")[0]["columns"] == ["No"]
+    assert "No" not in done.coefficients.index
+    assert "No" in done.again({"features.keep": ["no"]}).coefficients.index
+
+
+def test_summary_statistics(run, small_parts):
+    table = homes(1000)
+    table.loc[::7, "area"] = np.nan
+    done = run(table, "price", {}, EDA)
+    ours, theirs = done.notes("eda")["columns"]["area"], table.area.describe()
+    figures = [ours["mean"], ours["std"], ours["low"], *ours["quartiles"], ours["high"]]
+    assert figures == pytest.approx(list(theirs[1:]))
+    assert f"skew {stats.skew(table.price):.2f}" in done.text("reports/figures/eda/target.svg")
+    r = table.area.corr(table.price)
+    assert f"area (r = {r:.2f})" in done.text("reports/figures/eda/feature-1.svg")
+
+
+INDEX = json.loads((SHARED / "index.json").read_bytes()) if SHARED.is_dir() else []
+LEAKS = {"bike": {"casual", "registered"}, "ningbo": {"单价", "建筑面积"}}
+IDENTIFIERS = {
+    "bike": {"instant"},
+    "ames": {"Order", "PID"},
+    "real": {"No"},
+    "ningbo": {"房源核验码"},
+}
+
+
+@pytest.mark.parametrize(
+    "entry", [e for e in INDEX if "nist" not in e["file"]], ids=lambda e: e["file"]
+)
+def test_real_tables_run_with_their_traps_named_and_no_false_alarm(run, shared, entry):
+    settings = {"data.names": entry.get("column_names")}
+    settings["data.encoding"] = "gbk" if entry["encoding"] == "gbk" else "utf-8"
+    done = run(shared / entry["file"], entry["target"], settings)
+    family = entry["file"].replace(".", "_").split("_")[0]
+    for kind, expected in (("leak", LEAKS), ("identifier", IDENTIFIERS)):
+        named = {column for found in done.findings(kind) for column in found["columns"]}
+        assert named == expected.get(family, set())
+    assert bool(done.findings("capped-target")) == (family in ("boston", "california"))
+    assert not done.findings("missing-code")
+    assert done.metrics("best")["test_rmse"] < 0.9 * done.metrics("baseline")["test_rmse"]
