@@ -129,6 +129,14 @@ def test_explanations_make_up_the_prediction(run, log):
         assert np.ptp(parts["town"]) == pytest.approx(30)
 
 
+def test_a_mark_that_training_never_showed_is_doubted(run):
+    table = pd.DataFrame({"km": range(-1000, 9000, 100), "y": range(-10, 90)})
+    model = load(run(table, "y").folder, "ols")
+    out = model.predict(pd.DataFrame({"km": ["4.500", "4,500", "4.5"]}))
+    assert_allclose(out["prediction"], [0.045, 45, 0.045])
+    assert list(out["warnings"]) == ["km: '4.500' read as a decimal, not as thousands", "", ""]
+
+
 def test_no_rows(project, from_file):
     assert list(from_file(HEADER).columns[4:]) == RESULTS
     model = pickle.loads(pickle.dumps(load(project)))

@@ -52,6 +52,7 @@ def plain(values):
     "columns",
     [
         numbers(".", [""]),
+        [Column("x", "number", "x", rule={"decimal": ".", "units": [""], "thousands": True})],
         numbers(",", ["", "kg"]),
         numbers(".", ["kg"], ["lb"]),
         [Column("x", "date", "x", rule={"order": None})],

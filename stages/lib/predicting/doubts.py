@@ -18,7 +18,7 @@ Doubt = tuple[Ints, Ints | int, list[str]]
 
 @dataclass(frozen=True)
 class Typed:
-    """New rows as a model takes them, and why cells gave no value, by the input's name."""
+    """New rows as a model takes them, and what was wrong with cells, by the input's name."""
 
     rows: Rows
     values: Values
@@ -37,6 +37,29 @@ def _empty(cells: Rows, source: Input) -> Bools:
     if isinstance(first, Labels):
         return first.codes < 0
     return np.asarray(np.isnan(np.array([cells[c.name] for c in source.columns])).all(axis=0))
+
+
+def _gaps(source: Input, typed: Typed) -> Doubt:
+    empty, reasons = _empty(typed.rows, source), typed.reasons.get(source.name)
+    rows = np.flatnonzero(empty | (reasons.codes >= 0) if reasons else empty)
+    messages = [*(reasons.names if reasons else ()), "missing value"]
+    codes = reasons.codes[rows] if reasons else 0
+    return rows, codes, [f"{source.name}: {message}" for message in messages]
+
+
+def _joined(doubts: list[Doubt], count: int) -> pa.Array:
+    """Each row points at its text so far, so rows with the same doubts share the work."""
+    texts, pointers = [""], np.zeros(count, np.int64)
+    for rows, codes, messages in doubts:
+        if not len(rows):
+            continue
+        # The code -1 is the last message.
+        pairs = pointers[rows] * len(messages) + codes % len(messages)
+        pairs, places = np.unique(pairs, return_inverse=True) if len(rows) > 1 else (pairs, 0)
+        pointers[rows] = len(texts) + places
+        for before, added in (divmod(pair, len(messages)) for pair in pairs.tolist()):
+            texts.append(f"{texts[before]}; {messages[added]}" if before else messages[added])
+    return pa.array(texts, pa.string()).take(pointers)
 
 
 class Doubts:
@@ -65,13 +88,6 @@ class Doubts:
             odd = codes.max(axis=1, keepdims=True) >= self._seen
             yield from (self._categories[at] for at in np.flatnonzero(odd))
 
-    def _gaps(self, source: Input, typed: Typed) -> Doubt:
-        rows = np.flatnonzero(_empty(typed.rows, source))
-        reasons = typed.reasons.get(source.name)
-        messages = [*(reasons.names if reasons else ()), "missing value"]
-        codes = reasons.codes[rows] if reasons else 0
-        return rows, codes, [f"{source.name}: {message}" for message in messages]
-
     def _beyond(self, feature: Feature, typed: Typed) -> Doubt:
         values = typed.values[feature.name]
         if isinstance(feature, Number):
@@ -82,31 +98,18 @@ class Doubts:
         if not len(rows):
             return rows, 0, []
         unseen, codes = np.unique(labels.codes[rows], return_inverse=True)
-        return (
-            rows,
-            codes,
-            [f"{feature.name}: unseen level {quoted([labels.names[at]])}" for at in unseen],
-        )
+        levels = (quoted([labels.names[at]]) for at in unseen)
+        return rows, codes, [f"{feature.name}: unseen level {level}" for level in levels]
 
     def of(self, typed: Typed, count: int) -> pa.Array:
-        """Each row's warnings, or an empty text."""
+        """Each row's warnings, or an empty text. Their order does not depend on the other rows."""
+        suspects = {feature.name for feature in self._suspects(typed.values)}
         doubts, done = [], set()
-        for feature in self._suspects(typed.values):
-            if (source := self._inputs[feature.column]).name not in done:
-                done.add(source.name)
-                doubts.append(self._gaps(source, typed))
-            doubts.append(self._beyond(feature, typed))
-        # Each row points at its text so far; rows with the same doubts share one.
-        texts, pointers = [""], np.zeros(count, np.int64)
-        for rows, codes, messages in doubts:
-            if len(rows):
-                pairs = pointers[rows] * len(messages) + np.asarray(codes) % len(messages)
-                distinct, places = (
-                    np.unique(pairs, return_inverse=True) if len(rows) > 1 else (pairs, 0)
-                )
-                pointers[rows] = len(texts) + places
-                for before, added in (divmod(pair, len(messages)) for pair in distinct.tolist()):
-                    texts.append(
-                        f"{texts[before]}; {messages[added]}" if before else messages[added]
-                    )
-        return pa.array(texts, pa.string()).take(pointers)
+        for feature in (*self._numbers, *self._categories):
+            source = self._inputs[feature.column]
+            if feature.name in suspects or source.name in typed.reasons:
+                if source.name not in done:
+                    done.add(source.name)
+                    doubts.append(_gaps(source, typed))
+                doubts.append(self._beyond(feature, typed))
+        return _joined(doubts, count)

@@ -69,8 +69,9 @@ def find_inputs(saved: Saved, names: Sequence[str], table: str) -> list[Input]:
                 raise UserError(f"{table} has several columns named {own!r}. Keep one.")
             inputs.append(Input(name, names.index(own), typed, levels.get(typed[0].name, [])))
     if absent:
+        garbled = "" if "".join(absent).isascii() else " If these look garbled, check the encoding."
         raise UserError(
             f"{table} lacks the column{'s' * (len(absent) > 1)} {listed(map(repr, absent), 15)}, "
-            f"which the model needs. It has {listed(map(repr, names), 15)}."
+            f"which the model needs. It has {listed(map(repr, names), 15)}.{garbled}"
         )
     return inputs

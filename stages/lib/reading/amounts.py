@@ -12,15 +12,16 @@ from .shapes import Bytes, places, strings
 from .units import CURRENCY
 
 _MINUS = "-−–—－"
-_LETTER = r"(?:[^\W\d_]|[%％‰°℃℉$€£¥￥₹₩₽₺₫฿₱㎀-㏟\"″])"
+_WORD = r"[^\W\d_]"
+_LETTER = rf"(?:{_WORD}|[%％‰°℃℉$€£¥￥₹₩₽₺₫฿₱㎀-㏟\"″])"
 _AMOUNT = re.compile(
     rf"""(?:约|[~≈]\s*)?(?P<open>\()?(?P<sign>[+{re.escape(_MINUS)}])?\s*
     (?P<before>{CURRENCY}|[\u4e00-\u9fff]{{1,4}}[:：]?)?\s*
     (?P<inner>[({re.escape(_MINUS)}])?
     (?P<digits>0+(?:[.,，'’\s]0+)*\.?|[.,]0+)(?P<exponent>[eE][+-]?0+)?
-    (?:[,./]-|(?P<trailing>-))?\s*
-    (?P<after>/?{_LETTER}(?:{_LETTER}|[./ ·]|(?<=[mMt])0(?=$|/)|(?<=/)000(?=\ ?k)){{0,19}})?
-    (?P<close>\))?""",
+    (?:[,./]-|(?P<trailing>-)(?!\s*{_WORD}))?\s*
+    (?P<after>/00?|/?{_LETTER}(?:{_LETTER}|[./ ·]|(?<=[mMt])0(?=$|/)|(?<=/)000(?=\ ?k)){{0,19}})?
+    \)?\*?""",
     re.VERBOSE,
 )
 _DIGITS = re.compile(

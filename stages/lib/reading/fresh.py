@@ -10,7 +10,6 @@ import pyarrow as pa
 from ..core.arrays import Floats, Labels
 from ..core.params import Data
 from ..core.schema import Column, Schema
-from ..core.text import listed
 from .cells import Cells
 from .convert import lost, values_of
 from .glance import at_a_glance
@@ -21,7 +20,7 @@ from .source import Source, array_of, readable
 
 # An Arrow array, or a few Python values.
 Raw: TypeAlias = pa.Array | list[object]
-# The typed columns, and for each row that has a cell which gave no value, the reason.
+# The typed columns, and for each row whose cell gave no value or a doubtful one, the reason.
 Read = tuple[list[Floats | Labels], Labels | None]
 
 
@@ -39,20 +38,27 @@ def open_new(path: Path, schema: Schema, wanted: Sequence[str], encoding: str | 
 
 
 def _reasons(cells: Cells, values: list[Floats], columns: Sequence[Column]) -> Labels | None:
-    entries = np.flatnonzero(lost(cells, values) & ~cells.markers)
+    rule, gone = columns[0].rule, np.zeros(len(cells.numbers), bool)
+    if not (cells.clean and values[0] is cells.numbers):
+        gone = lost(cells, values) & ~cells.markers
+    entries = np.flatnonzero(
+        gone | cells.doubtful(rule["decimal"]) if "thousands" in rule else gone
+    )
     if not len(entries):
         return None
-    units = listed(column.unit or "none" for column in columns).replace(" and ", " or ")
-    numbers = ~np.isnan(cells.numbers[entries]) & (columns[0].kind == "number")
-    reasons = [
-        f"another unit in {quoted([cell])} (expected {units})"
-        if number
-        else f"unreadable cell {quoted([cell])}"
-        for cell, number in zip(cells.spelled.take(entries).to_pylist(), numbers, strict=True)
-    ]
+    units = " or ".join(column.unit or "none" for column in columns)
+
+    def reason(entry: int, cell: str) -> str:
+        if not gone[entry]:
+            return f"{quoted([cell])} read as a decimal, not as thousands"
+        if columns[0].kind == "number" and not np.isnan(cells.numbers[entry]):
+            return f"another unit in {quoted([cell])} (expected {units})"
+        return f"unreadable cell {quoted([cell])}"
+
     codes = np.full(len(cells.numbers), -1)
     codes[entries] = np.arange(len(entries))
-    return Labels(cells.per_row(codes), reasons)
+    spelled = cells.spelled.take(entries).to_pylist()
+    return Labels(cells.per_row(codes), list(map(reason, entries.tolist(), spelled)))
 
 
 def read_new(raw: Raw, columns: Sequence[Column], schema: Schema) -> Read:
@@ -67,5 +73,4 @@ def read_new(raw: Raw, columns: Sequence[Column], schema: Schema) -> Read:
         return [cells.labels()], None
     values = [values_of(cells, column) for column in columns]
     rows = [cells.per_row(each / 1000 if columns[0].kind == "date" else each) for each in values]
-    sound = cells.clean and values[0] is cells.numbers
-    return [*rows], None if sound else _reasons(cells, values, columns)
+    return [*rows], _reasons(cells, values, columns)

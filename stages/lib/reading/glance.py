@@ -45,6 +45,8 @@ def _value(cell: object, columns: Sequence[Column]) -> tuple[float, str | None] 
     text = trimmed(spell(cell))
     if not text or text.lower() in MARKERS:
         return math.nan, None
+    if columns[0].rule.get("thousands") and str(decimal) in text:
+        return None
     found = (float(text), "") if decimal == "." and _PLAIN.match(text) else _spelled(text, columns)
     return found if found and math.isfinite(found[0]) else None
 

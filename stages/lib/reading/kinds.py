@@ -49,7 +49,9 @@ def units_of(tally: Tally, is_target: bool = False) -> list[Unit]:
     variety = max((len(tally.sample(f"in {unit}")) for unit in unknown), default=0)
     alone = len(unknown) == 1 and counts[unknown[0]] >= 0.7 * counts.total()
     varied = variety >= 10 or (alone and (is_target or variety >= max(3, counts.total() / 2)))
-    trusted = unknown if varied and len(unknown) <= _MOST_UNITS else []
+    # Several letters, as in the seats 12A and 12B, are no units; K, M and B may be.
+    letters = not alone and any(re.fullmatch("[ac-jln-z]", unit) for unit in unknown)
+    trusted = unknown if varied and not letters and len(unknown) <= _MOST_UNITS else []
     # A few cells such as 12k among others have a unit; a column of 2K and 4K does not.
     few = [unit for unit, count in counts.items() if 2 * count < counts.total()]
     scales = [unit for unit in few if is_scale(shown[unit])]

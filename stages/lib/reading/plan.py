@@ -55,13 +55,17 @@ def _numbers(
             f"Column {name!r}: the mark in {quoted(tally.sample(',?') or tally.sample('.?'), 1)} "
             'may separate thousands or decimals. Set data.decimal to the decimal mark, "." or ",".'
         )
+    rule: dict[str, object] = {"decimal": decimal or "."}
+    # Such a column never shows its decimal mark, so a new row's 145.500 is in doubt.
+    if tally["whole"] == tally["numbers"] and tally.span("numbers")[1] >= 1000:
+        rule["thousands"] = True
     return [
         Column(
             f"{name} ({unit.shown})" if units[1:] and unit.shown else name,
             "number",
             name,
             unit.shown,
-            rule={"decimal": decimal or ".", "units": unit.keys},
+            rule={**rule, "units": unit.keys},
         )
         for unit in units or [Unit("", [""], 0)]
     ]
