@@ -11,8 +11,10 @@ import multiprocessing
 import os
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean, mean
 from typing import Any
@@ -93,6 +95,17 @@ def fit_peer(peer: str, train: Side, test: Side) -> dict[str, float]:
     return {"rmse": rmse, "cpu": cpu, "wall": wall}
 
 
+def limit_cpu() -> None:
+    """End this process once it has used EBM_SECONDS, however busy the machine is."""
+
+    def watch() -> None:
+        while time.process_time() < EBM_SECONDS:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def peer_result(peer: str, train: Side, test: Side) -> dict[str, float] | None:
     """Cached by the rows. None if it did not finish in time."""
     digest = hashlib.sha256()
@@ -101,9 +114,9 @@ def peer_result(peer: str, train: Side, test: Side) -> dict[str, float] | None:
     file = CACHE / f"{peer}-{digest.hexdigest()[:20]}.json"
     if not file.exists():
         result = None
-        spawn = multiprocessing.get_context("spawn")
-        with spawn.Pool(1) as pool, contextlib.suppress(multiprocessing.TimeoutError):
-            result = pool.apply_async(fit_peer, (peer, train, test)).get(EBM_SECONDS)
+        pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), limit_cpu)
+        with pool, contextlib.suppress(BrokenProcessPool):
+            result = pool.submit(fit_peer, peer, train, test).result()
         CACHE.mkdir(exist_ok=True)
         file.write_text(json.dumps(result), encoding="utf-8")
     return json.loads(file.read_text(encoding="utf-8"))

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Floats
 from . import bands
 from .cells import Effect
-from .evidence import solver, variances
+from .evidence import solver
 from .fitting import Solution
 from .link import Link
 from .terms import placed
@@ -76,7 +76,7 @@ class Stepper:
         self.terms = [(term.factors, where) for term, where in placed(plan.terms)]
         for factors, where in self.terms:
             curvature[where, where] += BALLAST * math.prod(f @ f.T for f in factors)
-        ratios = variances(plan.terms) / plan.noise + 1e-30
+        ratios = plan.ratios + 1e-30
         self.solve, self.penalties = solver(curvature, ratios), 1 / ratios
         self.weights, self.mass = solution.weights, solution.gram[0, 0]
 

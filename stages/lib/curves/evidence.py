@@ -13,7 +13,7 @@ LEAST_NOISE, INTERCEPT_VARIANCE = 1e-7, 100.0
 # Few steps, on purpose: penalties that have converged follow the noise of a small table.
 STEPS = 4
 # How many degrees of freedom it takes for a term to differ from others of its kind.
-KINSHIP = 1.0
+KINSHIP = 2.0
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ def variances(terms: list[Term]) -> Floats:
 
 
 def learn_sizes(
-    terms: list[Term], gram: Floats, moment: Floats, total: float, rows: int, noise: float
+    terms: list[Term], gram: Floats, moment: Floats, aim: Floats, noise: float
 ) -> tuple[list[Term], float]:
-    """MacKay's updates, from X'WX, X'Wz and z'Wz. Returns the terms and the noise variance."""
+    """MacKay's updates, from X'X, X'z and z. Returns the terms and the noise variance."""
     ends = np.cumsum([0, *(len(term.kinds) for term in terms)])
     own = list(map(slice, ends, ends[1:]))
     profiles = np.zeros((ends[-1], len(gram)))
@@ -64,8 +64,8 @@ def learn_sizes(
         weights = solve(moment)
         inverse = lapack.dtrtri(solve.factor, lower=True, overwrite_c=True)[0]
         freedom = np.maximum(1 - np.einsum("ij,ij->j", inverse, inverse), 0)
-        left = total - weights @ (2 * moment - gram @ weights)
-        noise = max(float(left / max(rows - freedom.sum(), 1)), LEAST_NOISE)
+        left = aim @ aim - weights @ (2 * moment - gram @ weights)
+        noise = max(float(left / max(len(aim) - freedom.sum(), 1)), LEAST_NOISE)
         seen = sizes * (profiles @ (weights / variance) ** 2)
         expected = sizes * (profiles @ (freedom / variance)) + 1e-12
         alone, say = np.log(sizes * seen / expected + 1e-20), np.minimum(expected, 1)

@@ -1,14 +1,17 @@
 """One round of fitting: given terms and row weights, learn the penalties and solve."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
 from ..core.arrays import Floats
 from .details import Detail, refit
 from .evidence import learn_sizes, solver, variances
+from .groups import Groups
 from .link import Link
 from .sample import Lesson
+from .sides import Singles
 from .terms import Term, design
 
 SWEEPS = 2
@@ -21,9 +24,15 @@ class Plan:
     link: Link
     target: Floats
     weight: Floats
+    groups: Groups
     terms: list[Term]
     details: list[Detail] = field(default_factory=list)
     noise: float = 0.3
+
+    @property
+    def ratios(self) -> Floats:
+        """The inverse of each column's penalty."""
+        return variances(self.terms) / self.noise
 
     @property
     def unseen(self) -> Floats:
@@ -40,35 +49,40 @@ class Solution:
 
 
 class Equations:
-    """A plan's design and its cross-products, fold by fold."""
+    """A plan's design and its cross-products, fold by fold, scaled so that errors are alike."""
 
     def __init__(self, plan: Plan, lesson: Lesson) -> None:
-        self.lesson, self.root = lesson, np.sqrt(plan.weight) + 1e-12
-        scale = self.root.astype(np.float32)
-        self.designs = [design(plan.terms, fold, scale[fold]) for fold in lesson.folds]
+        self.lesson, self.groups, self.root = lesson, plan.groups, np.sqrt(plan.weight) + 1e-12
+        self.designs = [
+            plan.groups.within(fold).whiten(design(plan.terms, fold, root), root)
+            for fold in lesson.folds
+            for root in [self.root[fold]]
+        ]
         self.grams = [x @ x.T for x in self.designs]
-        self.gram: Floats = sum(self.grams[1:], self.grams[0].astype(float))
+        self.gram: Floats = reduce(np.add, self.grams[1:], self.grams[0].astype(float))
+
+    def _aim(self, plan: Plan) -> Singles:
+        scaled = (plan.target - plan.unseen) * self.root
+        return self.groups.whiten(scaled.astype(np.float32), self.root)
 
     def _moments(self, plan: Plan) -> Floats:
-        aim = ((plan.target - plan.unseen) * self.root).astype(np.float32)
-        folds = zip(self.designs, self.lesson.folds, strict=True)
+        aim, folds = self._aim(plan), zip(self.designs, self.lesson.folds, strict=True)
         return np.array([x @ aim[fold] for x, fold in folds], float)
 
     def _fit(self, weights: list[Floats]) -> Floats:
         """From one set of weights for each fold."""
         parts = [w.astype(np.float32) @ x for w, x in zip(weights, self.designs, strict=True)]
-        return np.asarray(np.concatenate(parts) / self.root)
+        return np.asarray(self.groups.whiten(np.concatenate(parts), self.root, 0.5) / self.root)
 
     def learn(self, plan: Plan) -> Plan:
         """With the penalties and the noise that the evidence favours."""
-        total = float(plan.weight @ (plan.target - plan.unseen) ** 2)
-        moment, rows = self._moments(plan).sum(axis=0), len(plan.target)
-        terms, noise = learn_sizes(plan.terms, self.gram, moment, total, rows, plan.noise)
+        aim, moment = self._aim(plan).astype(float), self._moments(plan).sum(axis=0)
+        terms, noise = learn_sizes(plan.terms, self.gram, moment, aim, plan.noise)
         return replace(plan, terms=terms, noise=noise)
 
     def solve(self, plan: Plan) -> Solution:
         """The terms jointly, in turns with each detail."""
-        solve, folds = solver(self.gram, variances(plan.terms) / plan.noise), self.lesson.folds
+        solve, folds = solver(self.gram, plan.ratios), self.lesson.folds
         weights = solve(self._moments(plan).sum(axis=0))
         plan = replace(plan, details=list(plan.details))
         for sweep in range(SWEEPS if plan.details else 0):
@@ -81,7 +95,7 @@ class Equations:
 
     def error(self, plan: Plan) -> float:
         """Out of fold, in the target's units. The power is below 2 so that no one row decides."""
-        moments, ratios, y = self._moments(plan), variances(plan.terms) / plan.noise, self.lesson.y
+        moments, ratios, y = self._moments(plan), plan.ratios, self.lesson.y
         weights = [
             solver(self.gram - gram, ratios)(moments.sum(axis=0) - moment)
             for gram, moment in zip(self.grams, moments, strict=True)

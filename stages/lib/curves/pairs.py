@@ -54,7 +54,9 @@ def likely_pairs(shares: dict[Side, float], residual: Floats, weight: Floats) ->
     first, second = np.triu_indices(len(sides), 1)
     chance = (np.array(list(shares.values())) + 1e-3) ** 0.75
     chance /= chance.sum()
-    odds = gain + np.log(np.minimum(2 * EXPECTED * chance[first] * chance[second], 1))
+    # Where curves explain little, pairs are unlikely to explain more.
+    hope = np.clip(4 * sum(shares.values()), 0.01, 1) ** 2
+    odds = gain + np.log(hope * np.minimum(2 * EXPECTED * chance[first] * chance[second], 1))
     widths = np.clip(0.8 * len(residual) ** 0.5 * (1 + (odds > STRONG_ODDS)), 12, 120).astype(int)
     return [
         pair(sides[first[i]], sides[second[i]], widths[i], size[i])

@@ -20,6 +20,8 @@ class Lesson:
     values: Values
     y: Floats
     folds: list[slice]
+    # Where each group of split.group starts. Without groups, each row is one.
+    starts: Ints
 
 
 def search_rows(training: Training) -> int:
@@ -58,11 +60,12 @@ def _originals(batch: Batch, block: Ints) -> Ints:
     return np.arange(len(whole)) if 2 * parted > len(whole) - len(first) else np.sort(first)
 
 
-def lesson_of(batch: Batch, block: Ints) -> Lesson:
+def lesson_of(batch: Batch, block: Ints, group: Ints) -> Lesson:
     """Inner folds are made of the split's blocks, which keep copies, groups and times whole."""
     rows = _originals(batch, block)
     blocks, rank = np.unique(block[rows], return_inverse=True)
     fold = rank * min(INNER_FOLDS, len(blocks)) // len(blocks)
-    rows = rows[np.argsort(fold, kind="stable")]
-    ends = np.cumsum([0, *np.bincount(fold)]).tolist()
-    return Lesson(take(batch.values, rows), batch.y[rows], list(map(slice, ends, ends[1:])))
+    rows = rows[np.lexsort([group[rows], fold])]
+    ends = np.cumsum([0, *np.bincount(fold)])
+    starts = np.union1d(ends[:-1], np.flatnonzero(np.diff(group[rows])) + 1)
+    return Lesson(take(batch.values, rows), batch.y[rows], list(map(slice, ends, ends[1:])), starts)

@@ -73,8 +73,9 @@ def placed(terms: list[Term]) -> list[tuple[Term, slice]]:
     return list(zip(terms, spans(term.width for term in terms), strict=True))
 
 
-def design(terms: list[Term], rows: slice, scale: Singles) -> Singles:
-    """(columns, rows), each row times its `scale`. Single precision halves time and memory."""
+def design(terms: list[Term], rows: slice, root: Floats) -> Singles:
+    """(columns, rows), each row times its `root`. Single precision halves time and memory."""
+    scale = root.astype(np.float32)
     out = np.empty((1 + sum(term.width for term in terms), len(scale)), np.float32)
     out[0] = scale
     for term, where in placed(terms):

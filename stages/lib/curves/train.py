@@ -51,12 +51,16 @@ def train(training: Training, parts: list[Path]) -> Trained:
     seen = [training.trains_on(None)]
     seen += [[f for f in training.trains_on(group[0]) if f not in group] for group in groups]
     rows, sampled = draw(training, parts), training.rows > most
+    # The earliest rows, which only ever train, have no block.
+    blocks = by_row("moments" if training.forward else "blocks")
+    grouped = by_row("groups").exists()
     room = Semaphore(SEARCHES_AT_ONCE)
 
     def searched(folds: list[int]) -> tuple[Draft, Stepper | None]:
         with room:
             batch = thinned(within(rows, folds), most)
-            lesson = lesson_of(batch, look_up(by_row("blocks"), batch.row))
+            group = look_up(by_row("groups"), batch.row) if grouped else batch.row
+            lesson = lesson_of(batch, look_up(blocks, batch.row), group)
             solution = search(training.features, lesson, training.log)
             return draft_of(solution), Stepper(solution) if sampled else None
 

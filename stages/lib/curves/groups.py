@@ -1,0 +1,52 @@
+"""Under split.group, rows of one group share an error that says nothing about a new group.
+
+Left alone, a curve along any feature that is constant within groups would learn those errors.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from .sides import Singles
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Runs of rows, each with a random effect whose variance is `ratio` times a row's noise."""
+
+    starts: Ints
+    ratio: float
+
+    def within(self, fold: slice) -> "Groups":
+        inside = (self.starts >= fold.start) & (self.starts < fold.stop)
+        return Groups(self.starts[inside] - fold.start, self.ratio)
+
+    def whiten(self, scaled: Singles, root: Floats, power: float = -0.5) -> Singles:
+        """Rows already scaled by `root`, times that power of their covariance."""
+        if not self.ratio:
+            return scaled
+        mass = np.add.reduceat(root**2, self.starts)
+        means = np.add.reduceat(scaled * root, self.starts, axis=-1) / mass
+        change = means * ((1 + self.ratio * mass) ** power - 1)
+        by_row = np.repeat(change, np.diff(self.starts, append=len(root)), axis=-1)
+        return np.asarray(scaled + by_row * root, np.float32)
+
+
+def groups_of(starts: Ints, target: Floats, residual: Floats, weight: Floats) -> Groups:
+    """The variance between groups over that within them.
+
+    The first is the target's, not the residuals': curves can hide a group's error from those.
+    """
+    count, rows = len(starts), len(target)
+    if not 1 < count < rows:
+        return Groups(starts, 0.0)
+    mass = np.add.reduceat(weight, starts) + 1e-30
+
+    def squares(x: Floats) -> tuple[float, float]:
+        x = x - np.average(x, weights=weight)
+        between = float(np.sum(np.add.reduceat(weight * x, starts) ** 2 / mass))
+        return between, (float(weight @ x**2) - between) / (rows - count)
+
+    (between, spread), (_, noise) = squares(target), squares(residual)
+    return Groups(starts, max(between - count * spread, 0) / float(mass.sum()) / max(noise, 1e-4))
