@@ -1,6 +1,8 @@
 """The report and DVC's plots page, in Chromium."""
 
 import csv
+import json
+import re
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -138,19 +140,10 @@ def test_dvc_draws_every_plot(browser, scripts, odd):
     page.wait_for_function("document.querySelectorAll('.vega-embed .marks').length == 6")
     figures = len(list(odd[0].glob("reports/figures/*/*.svg")))
     assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * figures
-    charts = {
-        name: page.evaluate(
-            """async id => {
-                const code = document.scripts;
-                const own = [...code].map(s => s.text).find(text => text.includes(`${id}_csv'`));
-                const spec = JSON.parse(own.slice(own.indexOf("{"), own.lastIndexOf("}") + 1));
-                const { view } = await vegaEmbed(document.createElement("div"), spec);
-                return view.toSVG();
-            }""",
-            name,
-        )
-        for name in ("loss", "coefficients", "folds", "scores", "predicted", "residuals")
-    }
+    html = (odd[0] / "dvc_plots/index.html").read_text("utf-8")
+    draw = "async spec => (await vegaEmbed(document.createElement('div'), spec)).view.toSVG()"
+    specs = re.findall(r"var spec = (.*);\s+vegaEmbed\('#\w+_(\w+)_csv'", html)
+    charts = {name: page.evaluate(draw, json.loads(spec)) for spec, name in specs}
     for chart in charts.values():
         assert "X-axis titled" in chart
         assert "Y-axis titled" in chart

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,21 +18,23 @@ def thread_count() -> int:
     return max(1, int(asked)) if asked.isdecimal() else min(os.cpu_count() or 1, 8)
 
 
-def _in_order(submit: Callable[[Item], Any], items: Iterable[Item], ahead: int) -> Iterator[Any]:
+def _in_order(
+    submit: Callable[[Item], Callable[[], Result]], items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
     """Results in the items' order, with few enough waiting that memory stays flat."""
-    waiting: deque[Any] = deque()
+    waiting: deque[Callable[[], Result]] = deque()
     for item in items:
         waiting.append(submit(item))
         if len(waiting) > ahead:
-            yield waiting.popleft().result()
+            yield waiting.popleft()()
     while waiting:
-        yield waiting.popleft().result()
+        yield waiting.popleft()()
 
 
 def on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """For work on what this process holds in memory."""
     with ThreadPoolExecutor(thread_count()) as pool:
-        yield from _in_order(lambda item: pool.submit(work, item), items, thread_count() + 1)
+        yield from _in_order(lambda item: pool.submit(work, item).result, items, thread_count() + 1)
 
 
 def with_progress(results: Iterable[Result], label: str, total: int | None) -> Iterator[Result]:
@@ -54,7 +56,7 @@ def each(work: Callable[[Item], Result], items: Iterable[Item], label: str) -> I
         from .cluster import connect
 
         cluster = connect(address)
-        results = _in_order(cluster.submitter(work), items, 2 * cluster.threads)
+        results = _in_order(lambda item: cluster.submit(work, item), items, 2 * cluster.threads)
     else:
         results = on_threads(work, items)
     return with_progress(results, label, len(items) if isinstance(items, Sized) else None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats
 
@@ -54,6 +55,12 @@ class Factor:
     def squared_error(self, weights: Floats) -> Floats:
         """Summed over the rows, for weights of [1 | X] along the last axis."""
         return np.asarray(np.sum((weights @ self.r[:, :-1].T - self.r[:, -1]) ** 2, axis=-1))
+
+    def r2(self, squared_error: ArrayLike) -> Floats:
+        """NaN if y is constant. Rounded, so that predicting the mean scores exactly 0."""
+        return np.asarray(
+            np.round(1 - np.divide(squared_error, self.squares[-1] or np.nan), 13) + 0
+        )
 
 
 def factor_of(rows: Floats) -> Factor:

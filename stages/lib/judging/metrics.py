@@ -16,29 +16,25 @@ from .validation import Validation
 Metrics = dict[str, float]
 
 
-def _r2(squared_error: float, target: Factor) -> float:
-    return float(1 - squared_error / (target.squares[-1] or np.nan))
-
-
 def metrics_of(
     validation: Validation, targets: dict[int, Factor], test: HeldOut | None
 ) -> dict[str, Metrics]:
     """In the target's units, without the undefined ones."""
     scores, whole = {}, merge(targets.values())
     for index, name in enumerate(validation.models):
-        by_fold = [_r2(error, targets[k]) for k, error in enumerate(validation.by_fold[index])]
+        by_fold = [float(targets[k].r2(error)) for k, error in enumerate(validation.by_fold[index])]
         defined = [r2 for r2 in by_fold if not math.isnan(r2)] or [math.nan]
         cv_mse = validation.by_fold[index].sum() / validation.rows
         figures: dict[str, SupportsFloat] = {}
         if test:
-            figures["test_r2"] = _r2(test.squared[index], test.target)
+            figures["test_r2"] = test.target.r2(test.squared[index])
             figures["test_rmse"] = math.sqrt(test.squared[index] / test.target.rows)
             figures["test_mae"] = test.absolute[index] / test.target.rows
             figures["test_mse"] = test.squared[index] / test.target.rows
         figures |= {"cv_r2": np.mean(defined), "cv_r2_std": np.std(defined), "cv_rmse": cv_mse**0.5}
         if not test:
             figures |= {"cv_mae": validation.absolute[index] / validation.rows, "cv_mse": cv_mse}
-        figures["train_r2"] = _r2(validation.train[index], whole)
+        figures["train_r2"] = whole.r2(validation.train[index])
         scores[name] = {key: float(value) for key, value in figures.items() if math.isfinite(value)}
     return scores
 

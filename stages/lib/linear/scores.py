@@ -74,8 +74,7 @@ def score(parts: list[Path], training: Training, folds: Folds, weights: Floats) 
         errors = {fold: factor.squared_error(weights) for fold, factor in folds.fitted.items()}
 
     def r2(fit: int, on: list[int]) -> Floats:
-        total = merge(folds.target[fold] for fold in on).squares[-1]
-        return np.asarray(1 - sum(errors[fold][fit] for fold in on) / (total or np.nan))
+        return merge(folds.target[fold] for fold in on).r2(sum(errors[fold][fit] for fold in on))
 
     held = range(training.folds)
     return Scores(

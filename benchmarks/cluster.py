@@ -1,0 +1,23 @@
+"""Time a run on threads and on Dask workers of this machine: python -m benchmarks.cluster."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from distributed import LocalCluster
+
+from .speed import from_nothing, synthetic
+
+if __name__ == "__main__":
+    print("| 2M × 20 | Threads | Dask workers |\n|---|---|---|")
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        # Enough arithmetic per row for the passes to matter.
+        settings = synthetic(folder, 2_000_000, 20) | {"features.degree": 2}
+        for count in (1, 2):
+            local = from_nothing(folder, settings, 1, SLOPEWISE_THREADS=str(count))[0]
+            with LocalCluster(
+                n_workers=count, threads_per_worker=1, dashboard_address=None
+            ) as dask:
+                env = {"DASK_SCHEDULER_ADDRESS": dask.scheduler_address}
+                remote = from_nothing(folder, settings, 1, SLOPEWISE_THREADS=str(count), **env)[0]
+            print(f"| {count} | {local.seconds:.1f} s | {remote.seconds:.1f} s |", flush=True)
