@@ -66,6 +66,7 @@ class Doubts:
     """All the features are screened at once, so that a sound row costs a few calls."""
 
     def __init__(self, features: Sequence[Feature], inputs: Sequence[Input]) -> None:
+        self._features = features
         self._numbers = [feature for feature in features if isinstance(feature, Number)]
         self._categories = [feature for feature in features if isinstance(feature, Category)]
         self._low = np.array([[feature.low] for feature in self._numbers])
@@ -105,7 +106,7 @@ class Doubts:
         """Each row's warnings, or an empty text. Their order does not depend on the other rows."""
         suspects = {feature.name for feature in self._suspects(typed.values)}
         doubts, done = [], set()
-        for feature in (*self._numbers, *self._categories):
+        for feature in self._features:
             source = self._inputs[feature.column]
             if feature.name in suspects or source.name in typed.reasons:
                 if source.name not in done:
