@@ -130,6 +130,7 @@ def test_the_readmes_commands_in_a_download(download, slopewise, tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
     lines = [line for block in blocks for line in block.splitlines()]
     lines = [line for line in lines if not line.startswith(("make test", "pip install"))]
+    lines.insert(1, "git add --all && git commit -qm Download")
     identity = [
         f"export GIT_{who}_{what}=tests"
         for who in ("AUTHOR", "COMMITTER")

@@ -25,7 +25,7 @@ def repro(root: Path, arguments: Sequence[str] = ()) -> None:
     load_params(root / "params.yaml")
     # Any answer but 1 means that no repository can hold these files, as in a ZIP download.
     if git(root, "check-ignore", "-q", "dvc.yaml").returncode != 1:
-        git(root, "init", "-q")
+        git(root, "init", "-q", "-b", "main")
     with TemporaryDirectory() as links:
         # The stages' commands say `python`, which a system's interpreter may not be called.
         home = str(Path(sys.executable).parent)
