@@ -42,6 +42,7 @@ def main() -> None:
         ols_findings(exact, training, fits[0]),
         status="fitted",
         table=[line._asdict() for line in exact.table],
+        left_out=[training.design.columns[term - 1] for term in exact.solution.left_out],
         quotable=quotable(training),
         f_test=exact.f_test,
         critical=exact.critical,

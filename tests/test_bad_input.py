@@ -6,10 +6,11 @@ from conftest import BOSTON
 from benchmarks.projects import ROOT, call, set_params
 from stages.lib.core.errors import UserError
 from stages.lib.core.params import Params, parse_params
+from stages.lib.project.creating import DEFAULTS
 
 
-def test_the_committed_params_are_the_defaults():
-    assert parse_params((ROOT / "params.yaml").read_bytes()) == Params()
+def test_a_new_projects_params_are_the_defaults():
+    assert parse_params(DEFAULTS.read_bytes()) == Params()
 
 
 def test_params_are_read_as_dvc_reads_them():

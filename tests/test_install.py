@@ -18,6 +18,7 @@ from conftest import BOSTON, commit
 from benchmarks.projects import ROOT, call
 from stages.lib.core.errors import UserError
 from stages.lib.core.params import parse_params
+from stages.lib.project.creating import DEFAULTS
 from stages.lib.project.editing import read_setting, with_setting
 
 pytestmark = pytest.mark.xdist_group("install")
@@ -119,6 +120,7 @@ def test_from_a_git_url(download, tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="the README's commands are for a POSIX shell")
 def test_the_readmes_commands_in_a_download(download, slopewise, tmp_path):
     folder = shutil.copytree(download, tmp_path / "slopewise")
+    shutil.copyfile(DEFAULTS, folder / "params.yaml")
     # Installing is tested above, and `make test` is what is running.
     (folder / ".venv").mkdir()
     (folder / ".venv/bin").symlink_to(Path(sys.executable).parent)
@@ -166,7 +168,7 @@ def test_the_readmes_commands_in_a_download(download, slopewise, tmp_path):
     ],
 )
 def test_set_changes_one_line(assignment, value):
-    before = (ROOT / "params.yaml").read_text("utf-8")
+    before = DEFAULTS.read_text("utf-8")
     after = with_setting(before, *read_setting(assignment))
     section, key = assignment.split("=")[0].split(".")
     assert getattr(getattr(parse_params(after), section), key) == value

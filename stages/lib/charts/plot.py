@@ -30,7 +30,7 @@ class Guide(Series):
 
 
 class Dots(Series):
-    """At most MOST_DOTS are drawn, evenly spread over the rows."""
+    """MOST_DOTS are drawn, evenly spread over the rows, and the few that lie furthest out."""
 
 
 class Columns(Series):
@@ -65,7 +65,11 @@ def _draw(series: Series, x: Floats, y: Floats, floor: float) -> str:
     known = ~np.isnan(x + y)
     x, y = x[known], y[known]
     if isinstance(series, Dots):
-        shown = np.linspace(0, len(x) - 1, min(len(x), MOST_DOTS)).astype(int)
+        even = np.linspace(0, len(x) - 1, min(len(x), MOST_DOTS)).astype(int)
+        ends = [
+            order[cut] for order in map(np.argsort, (x, y)) for cut in (slice(5), slice(-5, None))
+        ]
+        shown = np.unique(np.concatenate([even, *ends]))
         size, opacity = (7, "0.9") if len(x) < 40 else (4, "0.4")
         return svg.dots(x[shown].tolist(), y[shown].tolist(), series.colour, size, opacity)
     style = {"stroke_dasharray": "5 4"} if isinstance(series, Guide) else {"stroke_width": 2}

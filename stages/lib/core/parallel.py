@@ -2,10 +2,10 @@
 
 import os
 import sys
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
+from time import monotonic
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -39,10 +39,10 @@ def on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
 
 def with_progress(results: Iterable[Result], label: str, total: int | None) -> Iterator[Result]:
     """Draw a bar on a terminal once the work has taken a second, and never in a log."""
-    results, started = iter(results), time.monotonic()
+    results, started = iter(results), monotonic()
     for done, result in enumerate(results, 1):
         yield result
-        if done != total and time.monotonic() - started > 1 and sys.stderr.isatty():
+        if done != total and monotonic() - started > 1 and sys.stderr.isatty():
             from rich.console import Console
             from rich.progress import track
 

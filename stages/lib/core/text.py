@@ -40,5 +40,6 @@ def number(value: float, digits: int = 3, sign: str = "") -> str:
         return f"{value:{sign}.{digits}g}"
     places = max(0, digits - 1 - math.floor(math.log10(abs(value))))
     # Years read badly as 2,014.
-    text = f"{value:{sign}{',' if abs(value) >= 10_000 else ''}.{places}f}"
+    comma = "" if 1800 <= value <= 2100 and not sign else ","
+    text = f"{value:{sign}{comma}.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text

@@ -29,8 +29,7 @@ def too_wide(training: Training) -> Finding:
 
 def _redundant(exact: Exact, training: Training, whole: Factor) -> list[Finding]:
     kept, names = exact.solution.kept, ["intercept", *training.design.columns]
-    left_out = sorted(set(range(len(names))) - set(kept))
-    if not left_out:
+    if not (left_out := exact.solution.left_out):
         return []
     recipes = exact.solution.inverse @ exact.solution.rest[:, :-1][:, :4]
     sizes = np.sqrt([0, *whole.squares[:-1]])

@@ -22,6 +22,10 @@ class Solution:
     lengths: Floats
     residual_length: float
 
+    @property
+    def left_out(self) -> list[int]:
+        return sorted(set(range(len(self.weights))) - set(self.kept))
+
     @cached_property
     def inverse(self) -> Floats:
         return np.asarray(np.linalg.inv(self.r), float)

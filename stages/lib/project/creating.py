@@ -12,6 +12,8 @@ from .editing import read_setting, with_setting
 PACKAGE = Path(__file__).parents[2]
 # A wheel carries these files in `template`; in a checkout they lie beside the package.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
+# Not the checkout's params.yaml, which its user may have changed.
+DEFAULTS = Path(__file__).with_name("params.yaml")
 FILES = [
     "dvc.yaml",
     "requirements.txt",
@@ -53,7 +55,7 @@ def create(folder: Path, data: Path | None, target: str | None, assignments: Seq
         settings["data.target"] = target
     elif data is not None and "data.target" not in settings:
         raise UserError("--data needs --target, the column to predict.")
-    params = (TEMPLATE / "params.yaml").read_text(encoding="utf-8")
+    params = DEFAULTS.read_text(encoding="utf-8")
     for name, value in settings.items():
         params = with_setting(params, name, value)
 

@@ -52,7 +52,7 @@ def _error(errors: dict[str, Any], unit: str, test_rows: int) -> str:
 def _slope(line: dict[str, Any], ols: dict[str, Any], target: str, log: bool, date: bool) -> str:
     spread = abs(line["standardized"] / line["estimate"])
     dummy = line["reference"] is not None
-    step = 1.0 if dummy or 0.3 < spread < 30 else 10.0 ** round(math.log10(spread))
+    step = 1.0 if dummy or 0.3 < spread < 30 else 10.0 ** math.floor(math.log10(spread))
     amount = "one" if step == 1 else number(step)
     if dummy:
         subject = f"{line['term']}, against {line['reference']},"

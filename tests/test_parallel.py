@@ -1,0 +1,37 @@
+import io
+import itertools
+import threading
+
+import pytest
+
+from stages.lib.core import parallel
+
+
+def test_results_keep_their_order_when_later_ones_finish_first(monkeypatch):
+    monkeypatch.setenv("SLOPEWISE_THREADS", "2")
+    second_done = threading.Event()
+
+    def work(item):
+        assert item or second_done.wait(30)
+        second_done.set()
+        return item
+
+    assert list(parallel.each(work, range(9), "Counting")) == list(range(9))
+
+
+def test_only_a_few_parts_are_held_at_once(monkeypatch):
+    monkeypatch.setenv("SLOPEWISE_THREADS", "2")
+    items = itertools.count()
+    assert next(parallel.each(str, items, "Counting")) == "0"
+    assert next(items) <= 4
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_a_long_pass_draws_a_bar_only_on_a_terminal(monkeypatch, terminal):
+    stream = io.StringIO()
+    stream.isatty = lambda: terminal
+    monkeypatch.setattr("sys.stderr", stream)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(parallel, "monotonic", itertools.count().__next__)
+    assert list(parallel.with_progress(range(5), "Counting", 5)) == list(range(5))
+    assert "Counting" in stream.getvalue() if terminal else stream.getvalue() == ""
