@@ -124,8 +124,8 @@ def explain(
     coverage = verdict.bands[shown].coverage
     findings = [
         *no_signal(verdict.best, training.target),
-        *(check.finding for check in checks if check.failed),
         *coverage_findings(coverage, len(predicted), held.covered, held.target.rows),
+        *(check.finding for check in checks if check.failed),
         *segment_findings(segments, shown),
         *no_percent,
     ]

@@ -63,7 +63,11 @@ def _curvature(evidence: Evidence, training: Training, model: str) -> Check:
         shares.append(float((bend @ error) ** 2 / (bend @ bend * (error @ error))) if clear else 0)
     worst = int(np.argmax(shares)) if max(shares) > 0.02 else 0
     failed, name = shares[worst] > 0.02, numbers[worst - 1].name if worst else "the prediction"
-    fix = "features.log_target" if model == "curves" else "a higher features.degree, or curves"
+    fix = (
+        "errors.model: ols, or a new column"
+        if model == "curves"
+        else "a higher features.degree, or curves"
+    )
     verdict = (
         f"The errors of {model} bend with {name}: it misses a curve. Try {fix}."
         if failed
@@ -138,9 +142,14 @@ def _autocorrelation(evidence: Evidence, moment: Ints) -> Check:
     return Check(bool(failed), Figure("autocorrelation", chart, verdict))
 
 
-def _overfit(metrics: dict[str, Metrics]) -> Check:
-    pairs = {name: (m["train_r2"], m["cv_r2"]) for name, m in metrics.items() if "cv_r2" in m}
-    pairs.pop("baseline", None)
+def _overfit(metrics: dict[str, Metrics], forward: bool) -> Check:
+    def validation(scores: Metrics) -> float:
+        """Over all folds at once: one short fold's R² is not on the training R²'s scale."""
+        return 1 - (scores["cv_rmse"] / metrics["baseline"]["cv_rmse"]) ** 2
+
+    pairs = {
+        name: (m["train_r2"], validation(m)) for name, m in metrics.items() if name != "baseline"
+    }
     told = {
         name: f"{name} ({train:.2f} against {number(valid, 2)})"
         for name, (train, valid) in pairs.items()
@@ -173,5 +182,5 @@ def run_checks(
     could_log = not training.log and model != "curves" and evidence.batch.y.min() > 0
     advice = " Try features.log_target: true." * bool(could_log)
     checks = [_curvature(evidence, training, model), _spread(evidence, advice)]
-    checks += [_tails(evidence, advice), _overfit(metrics)]
+    checks += [_tails(evidence, advice), _overfit(metrics, training.forward)]
     return checks if moment is None else [*checks, _autocorrelation(evidence, moment)]
