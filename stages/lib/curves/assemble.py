@@ -34,8 +34,10 @@ def _merged(draft: Draft, features: list[Feature]) -> list[Effect]:
         key = tuple(order[axis.feature] for axis in effect.axes)
         if key[0] > key[-1]:
             key, effect = key[::-1], Effect(effect.axes[::-1], effect.grid.T)
-        if coarse := merged.get(key):
-            effect = Effect(effect.axes, effect.grid + coarse.at([*map(_points, effect.axes)]))
+        if known := merged.get(key):
+            alike = known.axes == effect.axes
+            grid = known.grid if alike else known.at([*map(_points, effect.axes)])
+            effect = Effect(effect.axes, effect.grid + grid)
         merged[key] = effect
     return [merged[key] for key in sorted(merged, key=lambda key: (len(key), key))]
 

@@ -10,7 +10,7 @@ from ..charts.heatmap import heatmap
 from ..charts.plot import Dots, Line, Series, Strip, histogram, horizontal, plot
 from ..core.arrays import Floats, Ints
 from ..core.text import counted, number
-from ..model.features import Category, Feature
+from ..model.features import Category
 from ..model.grids import Axis
 from ..model.model import Model
 from ..model.training import Batch, Training
@@ -41,12 +41,12 @@ def _commonest(feature: Category) -> Ints:
     return np.sort(np.argsort(-np.array(feature.counts), kind="stable")[:MOST_LEVELS])
 
 
-def _value(feature: Feature, value: float, knots: list[float]) -> str:
-    """With enough digits to tell it from the ends of its axis."""
-    if isinstance(feature, Category):
-        return feature.levels[int(value)]
-    reach = max(abs(knots[0]), abs(knots[-1])) / ((knots[-1] - knots[0]) or np.inf)
-    return number(value, 3 + int(np.log10(max(reach, 1))))
+def _told_apart(points: list[float]) -> list[str]:
+    """With as few digits as keep them distinct."""
+    tries = ([number(point, digits) for point in points] for digits in range(3, 18))
+    return next(
+        (labels for labels in tries if len(set(labels)) == len(points)), [*map(str, points)]
+    )
 
 
 class Painter:
@@ -87,29 +87,31 @@ class Painter:
     def _marks(self, axis: Axis) -> tuple[Floats | Ints, list[str], Axis]:
         """The values to draw, their labels, and an axis with a place for each and one to spare."""
         feature = self.features[axis.feature]
-        points: Floats | Ints
         if isinstance(feature, Category):
             points = _commonest(feature)
             slots = np.full(len(axis.slots), len(points))
             slots[points] = np.arange(len(points))
-            drawn = Axis(axis.feature, [], slots.tolist())
-        else:
-            picks = np.linspace(0, len(axis.knots) - 1, min(len(axis.knots), MOST_CELLS))
-            points = np.array(axis.knots)[picks.round().astype(int)]
-            drawn = Axis(axis.feature, points.tolist(), [])
-        return points, [_value(feature, point, axis.knots) for point in points.tolist()], drawn
+            labels = [feature.levels[code] for code in points]
+            return points, labels, Axis(axis.feature, [], slots.tolist())
+        picks = np.linspace(0, len(axis.knots) - 1, min(len(axis.knots), MOST_CELLS))
+        knots = [axis.knots[round(pick)] for pick in picks]
+        return np.array(knots), _told_apart(knots), Axis(axis.feature, knots, [])
 
     def pair(self, effect: Effect, name: str) -> tuple[str, str]:
         (xs, x_labels, across), (ys, y_labels, up) = map(self._marks, effect.axes)
         held = locate([across, up], self.rows.values).sums()[:-1, :-1] > 0
-        heights = np.where(held, self.shown(effect.at([xs, ys])), np.nan).T
-        order = slice(None, None, -1 if up.knots else 1)
-        axes = across.feature, up.feature
+        heights = np.where(held, effect.at([xs, ys]), np.nan).T
+        order, axes = slice(None, None, -1 if up.knots else 1), (across.feature, up.feature)
         caption = (
-            f"What {axes[0]} and {axes[1]} add together, on top of their own effects. "
-            "Grey: no rows."
+            f"What {axes[0]} and {axes[1]} do together, on top of their own effects. "
+            "Steps are finer where rows are many. Grey: no rows."
         )
-        return heatmap(name, x_labels, y_labels[order], heights[order], *axes, self.label), caption
+        legend = self.label
+        if self.log:
+            # A colour key is symmetric, which percentages are not.
+            heights, legend = 100 * heights, "log points"
+            caption += " 10 log points are about 10%; +69 doubles and −69 halves."
+        return heatmap(name, x_labels, y_labels[order], heights[order], *axes, legend), caption
 
     def draw(self, term: Ranked) -> tuple[str, str]:
         """The SVG and its caption."""

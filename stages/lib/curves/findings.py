@@ -2,7 +2,7 @@
 
 from ..core.findings import Finding
 from ..model.training import Training
-from .search import MOST_FEATURES
+from .screen import most_features
 from .train import Trained
 
 
@@ -24,9 +24,9 @@ def findings_of(training: Training, trained: Trained) -> list[Finding]:
             "Each sees none of the folds that it predicts, and so fewer rows than a linear "
             "model does: the cross-validated error of curves is a little too high."
         )
-    if len(training.features) > MOST_FEATURES:
+    if len(training.features) > (most := most_features(trained.sampled_rows or training.rows)):
         said["curves-features"] = (
-            f"The curves model uses only the {MOST_FEATURES} of {len(training.features):,} "
+            f"The curves model uses only the {most} of {len(training.features):,} "
             f"features that say most about {training.target} on their own."
         )
     return [Finding(kind, "note", [], message) for kind, message in said.items()]

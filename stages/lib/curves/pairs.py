@@ -6,7 +6,10 @@ from ..core.arrays import Floats
 from .sides import Side
 from .terms import Term, pair
 
-SHAPES = 6
+# Of each side, for the ranking; and of a pair, unless its odds are strong.
+SHAPES, MOST_COLUMNS = 6, 60
+# In degrees of freedom: what a column must promise to be given to a pair.
+FAINTEST = 0.02
 # How many pairs are thought likely before looking, shared out by the features' importance.
 EXPECTED = 30
 # In log odds. A doubtful pair is let in, because its penalty can still shrink it away.
@@ -57,9 +60,10 @@ def likely_pairs(shares: dict[Side, float], residual: Floats, weight: Floats) ->
     # Where curves explain little, pairs are unlikely to explain more.
     hope = np.clip(4 * sum(shares.values()), 0.01, 1) ** 2
     odds = gain + np.log(hope * np.minimum(2 * EXPECTED * chance[first] * chance[second], 1))
-    widths = np.clip(0.8 * len(residual) ** 0.5 * (1 + (odds > STRONG_ODDS)), 12, 120).astype(int)
+    widths = int(np.clip(0.8 * len(residual) ** 0.5, 12, MOST_COLUMNS)) * (1 + (odds > STRONG_ODDS))
+    least = FAINTEST * float(np.mean(weight * residual**2)) / len(residual)
     return [
-        pair(sides[first[i]], sides[second[i]], widths[i], size[i])
+        pair(sides[first[i]], sides[second[i]], widths[i], size[i], least)
         for i in np.argsort(-odds, kind="stable")[: 2 * EXPECTED]
         if odds[i] > LEAST_ODDS
     ]

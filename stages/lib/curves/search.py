@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.features import Category, Feature
+from ..model.features import Feature
 from .details import find_details
 from .fitting import Equations, Plan, Solution
 from .groups import groups_of
@@ -14,30 +14,14 @@ from .sample import Lesson
 from .sides import Side, side_of
 from .terms import curve, placed
 
-MOST_FEATURES, CURVE_COLUMNS, MOST_PAIRED = 200, 1000, 32
+CURVE_COLUMNS, MOST_PAIRED = 1000, 32
 FIRST_PAIRS, MORE_PAIRS = 10, 14
+# A link goes on to get pairs if its curves alone err at most this many times the other's.
+CONTENDER = 1.4
 # A column is dropped once its prior gives it less than this share of a degree of freedom.
 FAINT = 0.02
 # A pair whose variance is under this share of the noise's is not worth a reader's time.
 SLIGHT = 0.001
-
-
-def _strength(feature: Feature, lesson: Lesson) -> float:
-    """A z-score for whether the target's mean differs between bins of the feature."""
-    column, y = lesson.values[feature.name], lesson.y - lesson.y.mean()
-    if not isinstance(feature, Category):
-        column = np.searchsorted(np.sort(column)[len(y) // 10 :: len(y) // 5 + 1], column)
-    counts, sums = np.bincount(column), np.bincount(column, y)
-    bins = np.count_nonzero(counts)
-    return float((sums**2 @ (1 / np.maximum(counts, 1)) / (y.var() or 1) - bins) / bins**0.5)
-
-
-def _sides(features: list[Feature], lesson: Lesson) -> list[Side]:
-    if len(features) > MOST_FEATURES:
-        order = np.argsort([-_strength(feature, lesson) for feature in features], kind="stable")
-        features = [features[i] for i in np.sort(order[:MOST_FEATURES])]
-    most = CURVE_COLUMNS // len(features)
-    return [side for feature in features if (side := side_of(feature, lesson.values, most))]
 
 
 def _sizes(solution: Solution) -> list[float]:
@@ -57,47 +41,53 @@ def _shares(sides: list[Side], solution: Solution) -> dict[Side, float]:
     return {side: sizes[side] / total for side in sorted(sides, key=lambda side: -sizes[side])}
 
 
-def _grown(solution: Solution, sides: list[Side], lesson: Lesson, pairs: int) -> Plan:
+def _grown(solution: Solution, sides: list[Side], lesson: Lesson, last: bool) -> Plan:
     """The next plan: rows weighed afresh, faint columns gone, details and pairs added."""
     plan, shares = solution.plan, _shares(sides, solution)
     link = adapt(plan.link, lesson.y, solution.fit)
     residual, weight = link.linearise(lesson.y, solution.fit)
     clear = plan.ratios * solution.gram.diagonal() > FAINT
     terms = [t.only(np.flatnonzero(clear[at])) for t, at in placed(plan.terms) if clear[at].any()]
-    details = find_details(list(shares), plan.details, lesson, residual, weight)
+    # Until there are pairs, any of them would pass for a map.
+    tried = [side for side in shares if last or side.axis.slots]
+    details = find_details(tried, plan.details, lesson, residual, weight)
     left, root = residual - sum(detail.unseen for detail in details), np.sqrt(weight) + 1e-12
     target = solution.fit + residual
     groups = groups_of(lesson.starts, target, left, weight)
     left = groups.whiten((left * root).astype(np.float32), root, -1) / root
     taken = [set(term.sides) for term in terms]
     likely = likely_pairs(dict(list(shares.items())[:MOST_PAIRED]), left, weight)
-    terms += [term for term in likely if set(term.sides) not in taken][:pairs]
+    terms += [term for term in likely if set(term.sides) not in taken][
+        : MORE_PAIRS if last else FIRST_PAIRS
+    ]
     return Plan(link, target, weight, groups, terms, plan.details + details, plan.noise)
 
 
-def _solved(plan: Plan, lesson: Lesson) -> Solution:
+def _judged(plan: Plan, lesson: Lesson) -> tuple[Solution, float]:
+    """With its out-of-fold error."""
     equations = Equations(plan, lesson)
-    return equations.solve(equations.learn(plan))
+    solution = equations.solve(equations.learn(plan))
+    return solution, equations.error(solution.plan)
 
 
-def _curves_alone(sides: list[Side], lesson: Lesson, log: bool) -> Solution:
+def _curves_alone(sides: list[Side], lesson: Lesson, log: bool) -> tuple[Solution, float]:
     link, target = start(lesson.y, log)
     weight, terms = np.ones(len(target)), [curve(side, 0.3 / len(sides)) for side in sides]
     plan = Plan(link, target, weight, groups_of(lesson.starts, target, target, weight), terms)
-    solution = _solved(plan, lesson)
+    solution, error = _judged(plan, lesson)
     if not plan.groups.ratio:
-        return solution
+        return solution, error
     # Only now is the noise within groups known.
     groups = groups_of(lesson.starts, target, target - solution.fit, weight)
-    return _solved(replace(plan, groups=groups, noise=solution.plan.noise), lesson)
+    return _judged(replace(plan, groups=groups, noise=solution.plan.noise), lesson)
 
 
-def _opening(sides: list[Side], lesson: Lesson, log: bool) -> tuple[float, Solution]:
-    """Curves, then the first pairs: enough to judge a link by its out-of-fold error."""
-    plan = _grown(_curves_alone(sides, lesson, log), sides, lesson, FIRST_PAIRS)
-    equations = Equations(plan, lesson)
-    solution = equations.solve(equations.learn(plan))
-    return equations.error(solution.plan), solution
+def _opening(sides: list[Side], lesson: Lesson, links: list[bool]) -> Solution:
+    """Curves, then the first pairs, under whichever link errs least."""
+    alone = [_curves_alone(sides, lesson, log) for log in links]
+    bar = CONTENDER * min(error for _, error in alone)
+    plans = [_grown(each, sides, lesson, last=False) for each, error in alone if error <= bar]
+    return min((_judged(plan, lesson) for plan in plans), key=lambda judged: judged[1])[0]
 
 
 def _tempered(plan: Plan, equations: Equations) -> Plan:
@@ -130,9 +120,9 @@ def _without_slight_pairs(solution: Solution) -> Solution:
 
 def search(features: list[Feature], lesson: Lesson, log: bool) -> Solution:
     """`log` forces the log link. Otherwise it is tried if no target is negative."""
-    sides, y = _sides(features, lesson), lesson.y
+    most, y = CURVE_COLUMNS // len(features), lesson.y
+    sides = [side for feature in features if (side := side_of(feature, lesson.values, most))]
     links = [True] if log else [False, True] if y.min() >= 0 and y.any() else [False]
-    _, solution = min((_opening(sides, lesson, link) for link in links), key=lambda each: each[0])
-    plan = _grown(solution, sides, lesson, MORE_PAIRS)
+    plan = _grown(_opening(sides, lesson, links), sides, lesson, last=True)
     equations = Equations(plan, lesson)
     return _without_slight_pairs(equations.solve(_tempered(equations.learn(plan), equations)))

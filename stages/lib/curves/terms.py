@@ -51,9 +51,10 @@ def curve(side: Side, size: float) -> Term:
     return Term((side,), picks[None], list(profiles), stacked, np.full(len(profiles), size))
 
 
-def pair(first: Side, second: Side, most: int, size: float) -> Term:
-    """The `most` broadest products of the two sides' components."""
+def pair(first: Side, second: Side, most: int, size: float, least: float) -> Term:
+    """The `most` broadest products of the sides' components; few with variance under `least`."""
     products = np.outer(first.spectrum, second.spectrum)
+    most = min(most, max(12, int(np.count_nonzero(size * products > least))))
     order = np.argsort(-products.ravel(), kind="stable")[:most]
     down, across = np.unravel_index(order, products.shape)
     picks = np.array([down + len(first.plain), across + len(second.plain)])

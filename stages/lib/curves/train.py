@@ -14,8 +14,10 @@ from ..model.saved import Fit
 from ..model.training import Batch, Training, by_row, look_up
 from .assemble import centred, model_of, tally
 from .draft import Draft, Stepper, draft_of
+from .purify import purified
 from .refine import refine
 from .sample import draw, lesson_of, search_rows, thinned, within
+from .screen import most_features, screened
 from .search import search
 
 # A search holds up to about 250 MB.
@@ -61,13 +63,15 @@ def train(training: Training, parts: list[Path]) -> Trained:
             batch = thinned(within(rows, folds), most)
             group = look_up(by_row("groups"), batch.row) if grouped else batch.row
             lesson = lesson_of(batch, look_up(blocks, batch.row), group)
-            solution = search(training.features, lesson, training.log)
+            features = screened(training.features, lesson, most_features(len(batch.y)))
+            solution = search(features, lesson, training.log)
             return draft_of(solution), Stepper(solution) if sampled else None
 
     results = list(with_progress(on_threads(searched, seen), "Choosing curves", len(seen)))
     drafts = [draft for draft, _ in results]
     if sampled:
         drafts = refine(training, parts, drafts, [step for _, step in results if step], seen)
+    drafts[0] = purified(drafts[0], thinned(rows, most).values)
     model, *others = (model_of(draft, training.features) for draft in drafts)
     model = centred(model, each(partial(_tally_part, training, model), parts, "Centring curves"))
     folds = []

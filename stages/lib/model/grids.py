@@ -34,7 +34,17 @@ class Axis:
         """2.25 is a quarter of the way from place 2 to place 3; NaN is the last place."""
         knots, places = self._table
         column = values[self.feature]
-        return places[column] if self.slots else np.interp(column, knots, places)
+        if self.slots:
+            return np.asarray(places[column])
+        if len(knots) == 1:
+            return np.isnan(column).astype(float)
+        if len(column) < 1000 or len(knots) > 64:
+            return np.asarray(np.interp(column, knots, places))
+        # Counting the knots below is faster than np.interp's search for them.
+        column = np.clip(column, knots[0], knots[-1])
+        passed = (column >= knots[1:-1, None]).view(np.uint8)
+        place = passed.sum(axis=0, dtype=np.uint8).astype(np.intp)
+        return np.asarray(place + (column - knots.take(place)) / np.diff(knots).take(place))
 
 
 @dataclass(frozen=True)

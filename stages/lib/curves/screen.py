@@ -1,0 +1,29 @@
+"""On a wide table, pick the features that get a curve."""
+
+import numpy as np
+
+from ..model.features import Category, Feature
+from .sample import Lesson
+
+
+def most_features(rows: int) -> int:
+    """With more, the few that matter drown among those that do not."""
+    return min(max(rows // 8, 30), 200)
+
+
+def _strength(feature: Feature, lesson: Lesson) -> float:
+    """A z-score for whether the target's mean differs between bins of the feature."""
+    column, y = lesson.values[feature.name], lesson.y - lesson.y.mean()
+    if not isinstance(feature, Category):
+        column = np.searchsorted(np.sort(column)[len(y) // 10 :: len(y) // 5 + 1], column)
+    counts, sums = np.bincount(column), np.bincount(column, y)
+    bins = np.count_nonzero(counts)
+    return float((sums**2 @ (1 / np.maximum(counts, 1)) / (y.var() or 1) - bins) / bins**0.5)
+
+
+def screened(features: list[Feature], lesson: Lesson, most: int) -> list[Feature]:
+    """The `most` that say most on their own, in their order."""
+    if len(features) <= most:
+        return features
+    order = np.argsort([-_strength(feature, lesson) for feature in features], kind="stable")
+    return [features[i] for i in np.sort(order[:most])]

@@ -1,0 +1,121 @@
+"""The scores can be trusted, and odd input does no harm."""
+
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from curve_tools import CURVES_ONLY, ON, Curves, uniform
+from numpy.testing import assert_allclose, assert_array_equal
+
+from benchmarks.projects import ROOT, STAGES, call
+from stages.lib.curves import sample
+
+SCORED = [stage for stage in STAGES if stage not in ("eda", "report")]
+
+
+def curved(rows):
+    frame, noise = uniform(rows, "ab")
+    return frame.assign(y=5 + 3 * frame.a**2 + frame.a * frame.b + 0.2 * noise)
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_pure_noise_scores_no_better_than_the_baseline(run, copies):
+    ratios = []
+    for seed in range(3):
+        frame, noise = uniform(150, "abcdefgh", seed)
+        done = run(pd.concat([frame.assign(y=noise)] * copies), "y", ON, SCORED)
+        ratios.append(done.metrics("curves")["cv_rmse"] / done.metrics("baseline")["cv_rmse"])
+    assert 0.99 < np.mean(ratios) < 1.05
+
+
+def test_best_stays_linear_on_linear_data_and_is_curves_on_curved(run):
+    frame, noise = uniform(600, "abcd")
+    line = frame.assign(y=frame @ [3, -2, 1, 0.5] + noise)
+    assert run(line, "y", ON, SCORED).metrics("best")["model"] == "ols"
+    assert run(curved(600), "y", ON, SCORED).metrics("best")["model"] == "curves"
+
+
+@pytest.mark.parametrize(
+    ("settings", "search_rows"),
+    [({}, 1000), ({}, 100), ({"split.folds": 12}, 1000), ({"split.time": "b"}, 1000)],
+)
+def test_a_fold_model_owes_nothing_to_the_rows_it_predicts(run, monkeypatch, settings, search_rows):
+    monkeypatch.setattr(sample, "SEARCH_ROWS", search_rows)
+    frame = curved(300)
+    before = Curves(run, frame, settings)
+    rows = before.run.rows("train")
+    hidden = rows._row[~rows._fold.isin(before.training.trains_on(1))]
+    frame.loc[hidden, ["a", "y"]] = frame.loc[hidden, ["a", "y"]] * 7 - 20
+    after = Curves(run, frame, settings)
+
+    values = before.values(frame)
+    assert_array_equal(after.fit.folds[1].predict(values), before.fit.folds[1].predict(values))
+    assert not np.allclose(after.model.predict(values), before.model.predict(values))
+    assert len(after.fit.folds) == after.training.folds
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_an_extreme_cell_predicts_as_the_edge_of_the_range_does(run, log):
+    curves = Curves(run, curved(300), {"features.log_target": log})
+    wild = curves.predict(pd.DataFrame({"a": [1e300, -1e300], "b": 0.0}))
+    assert_allclose(wild, curves.predict(pd.DataFrame({"a": [1.0, -1.0], "b": 0.0})))
+    assert_allclose(wild, 8, atol=0.5)
+
+
+def test_a_typo_in_the_training_rows_does_not_bend_the_curve(run):
+    frame = curved(400)
+    frame.loc[0, "a"] = 1e12
+    new = pd.DataFrame({"a": [-0.8, 0.0, 0.8], "b": 0.0})
+    predicted = Curves(run, frame, {"split.test_size": 0}).predict(new)
+    assert_allclose(predicted, 5 + 3 * new.a**2, atol=0.15)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"a": [0.5, 2, 3.5, 7, 9], "y": [1, 2, 4, 8, 9]},
+        {"a": [1, 1, 1, 1, 2], "y": [0, 1, 2, 3, 4]},
+        {"a": [1, None, None, 2, None], "y": [0, 0, 0, 3, 4]},
+        {"a": list("xxyyz"), "y": [-1, 2, 4, 8, 9]},
+    ],
+)
+@pytest.mark.parametrize("folds", [2, 5])
+def test_five_rows_of_one_feature_give_sane_models(run, columns, folds):
+    frame = pd.DataFrame(columns)
+    curves = Curves(run, frame, {"split.test_size": 0, "split.folds": folds})
+    assert curves.predict(frame).mean() == pytest.approx(frame.y.mean())
+    for model in curves.fit.folds:
+        assert np.all(np.abs(model.predict(curves.values(frame))) < 20)
+
+
+def test_the_bytes_do_not_depend_on_the_threads(run, monkeypatch):
+    monkeypatch.setattr(sample, "SEARCH_ROWS", 200)
+    fits = set()
+    for threads in "13":
+        monkeypatch.setenv("SLOPEWISE_THREADS", threads)
+        fits.add(run(curved(600), "y", ON, CURVES_ONLY).text("data/work/fits/curves.json"))
+    assert len(fits) == 1
+
+
+def test_every_term_is_drawn_with_its_name_as_written(run):
+    frame = curved(300).rename(columns={"a": "面积 <m²>"})
+    frame["kind"] = np.where(frame.b > 0, "a & b", "c")
+    curves = Curves(run, frame)
+    stems = list(curves.notes["figures"])
+    assert stems == ["importance", *(f"term-{n + 1:03d}" for n in range(len(curves.importance)))]
+    for stem, name in zip(stems[1:], curves.importance, strict=True):
+        drawn = ElementTree.fromstring(curves.run.text(f"reports/figures/curves/{stem}.svg"))
+        assert name in drawn.itertext()
+
+
+def test_switched_off_it_writes_every_output_without_loading_scipy(run):
+    done = run(curved(50), "y", stages=[])
+    command = [sys.executable, "-X", "importtime", "-m", "stages.train_curves"]
+    imports = call(done.folder, *command, PYTHONPATH=str(ROOT)).stderr
+
+    assert "numpy" in imports and "scipy" not in imports
+    assert done.json("data/work/fits/curves.json") == {"status": "disabled"}
+    assert done.notes("curves")["status"] == "disabled"
+    assert "curves.enabled" in done.text("reports/figures/curves/importance.svg")

@@ -1,0 +1,132 @@
+"""Planted effects come back."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from curve_tools import Curves, rmse, uniform
+from numpy.testing import assert_allclose
+
+from stages.lib.curves import sample, train
+
+
+def planted(frame):
+    return np.sin(3 * frame.a) + 2 * frame.b * frame.c + (frame.kind == "up")
+
+
+def table(rows, seed=0):
+    frame, noise = uniform(rows, "abcd", seed)
+    frame["kind"] = np.random.default_rng(seed).choice(["up", "down"], rows)
+    return frame.assign(y=planted(frame) + 0.2 * noise)
+
+
+def test_curves_levels_and_a_pair_are_recovered_and_ranked(run):
+    curves, new = Curves(run, table(1200)), table(500, seed=1)
+    start, parts = curves.parts(new)
+
+    assert not curves.model.log
+    assert rmse(parts["a"] - np.sin(3 * new.a)) < 0.07
+    assert rmse(parts["b:c"] - 2 * new.b * new.c) < 0.07
+    assert rmse(parts["kind"] - np.where(new.kind == "up", 0.5, -0.5)) < 0.05
+    assert_allclose(start + parts.sum(axis=1), curves.predict(new), atol=1e-12)
+    # The standard deviations of sin 3a, 2bc and a fair coin.
+    expected = {"a": 0.723, "b:c": 2 / 3, "kind": 0.5}
+    assert dict(list(curves.importance.items())[:3]) == pytest.approx(expected, rel=0.08)
+    assert max(list(curves.importance.values())[3:]) < 0.06
+
+    rows = curves.run.rows("train")
+    start, parts = curves.parts(rows)
+    assert start == pytest.approx(rows.y.mean())
+    assert_allclose(parts.mean(), 0, atol=1e-12)
+
+
+def test_a_pair_of_related_features_leaves_their_average_effect_to_the_curves(run):
+    frame, noise = uniform(1000, "ab")
+    frame["b"] = (frame.a + frame.b).round(6)
+    curves = Curves(run, frame.assign(y=3 * frame.a * frame.b + 0.1 * noise))
+    # At a given a, 3ab averages 3a², which runs from 0 to 3.
+    by_a = curves.parts(frame)[1]["a:b"].groupby(pd.qcut(frame.a, 5)).mean()
+    assert by_a.abs().max() < 0.25
+    assert rmse(curves.predict(frame) - 3 * frame.a * frame.b) < 0.1
+
+
+def test_effects_that_multiply_get_the_log_link(run):
+    frame, noise = uniform(800, "abc")
+    mean = np.exp(2 * frame.a + np.cos(3 * frame.b) + frame.c)
+    curves = Curves(run, frame.assign(y=mean * np.exp(0.1 * noise)))
+    start, parts = curves.parts(frame)
+
+    assert curves.notes["log"] and curves.run.findings("curves-log")
+    assert rmse(curves.predict(frame) / mean - 1) < 0.05
+    assert_allclose(start * parts.prod(axis=1), curves.predict(frame))
+
+
+def test_a_log_target_predicts_means_and_not_geometric_means(run):
+    frame = pd.DataFrame({"kind": ["a", "a", "b", "b"] * 200, "y": [10, 1000, 20, 2000] * 200})
+    curves = Curves(run, frame, {"features.log_target": True, "split.test_size": 0})
+    assert curves.model.log
+    assert_allclose(curves.predict(frame[1:3]), [505, 1010], rtol=0.03)
+
+
+def test_a_missing_value_that_tells_something_gets_its_own_effect(run):
+    frame, noise = uniform(400, "ab")
+    frame["y"] = frame.a + 0.1 * noise
+    frame.loc[:59, ["a", "y"]] = np.column_stack([np.full(60, np.nan), 5 + 0.1 * noise[:60]])
+    new = pd.DataFrame({"a": [np.nan, 0.5], "b": 0.0})
+    assert_allclose(Curves(run, frame).predict(new), [5, 0.5], atol=0.1)
+
+
+def test_a_map_finer_than_any_pair_is_found(run):
+    frame, noise = uniform(5000, ["east", "north"])
+    truth = np.sin(14 * frame.east + 9 * frame.north**2) * np.cos(15 * frame.north)
+    curves = Curves(run, frame.assign(y=truth + 0.2 * noise), {"split.folds": 2})
+    held = curves.run.rows("test")._row
+    assert rmse((curves.predict(frame) - truth)[held]) < 0.4 * truth.std()
+
+
+def shops(rows, count):
+    frame, noise = uniform(rows, "a")
+    random = np.random.default_rng(5)
+    shop, effects = random.integers(count, size=rows), random.normal(size=count)
+    truth = frame.a**2 + effects[shop]
+    return frame.assign(shop=[f"shop {n}" for n in shop], y=truth + noise), truth
+
+
+def test_many_levels_are_shrunk_about_as_well_as_theory_allows(run):
+    frame, truth = shops(3000, 600)
+    curves = Curves(run, frame, {"split.test_size": 0})
+    # With equal variances, the best estimate from n rows has an error variance of 1 / (n + 1).
+    best = np.mean(1 / (frame.groupby("shop").y.transform("size") + 1)) ** 0.5
+    assert rmse(curves.predict(frame) - truth) < 1.1 * best
+    unseen = curves.predict(pd.DataFrame({"a": [0.0], "shop": ["new"]}))
+    assert abs(unseen[0]) < 0.25
+
+
+@pytest.mark.parametrize("huge", [400_000, 1000])
+def test_rows_beyond_the_sample_still_teach(run, monkeypatch, huge):
+    monkeypatch.setattr(sample, "SEARCH_ROWS", 1000)
+    monkeypatch.setattr(train, "HUGE", huge)
+    frame, truth = shops(20_000, 200)
+    curves = Curves(run, frame, {"split.test_size": 0})
+
+    assert curves.notes["sampled_rows"] == 1000 and curves.run.findings("curves-sample")
+    # 100 rows a shop allow an error of 0.1; the sample's 5 would give 0.4.
+    assert rmse(curves.predict(frame) - truth) < 0.14
+    assert rmse(curves.parts(frame)[1]["a"] - (frame.a**2 - 1 / 3)) < 0.05
+
+
+def test_a_groups_own_error_is_not_drawn_as_a_curve(run):
+    frame, noise = uniform(1500, "a")
+    traits, shared = uniform(50, "bcd", seed=1)
+    frame = frame.join(traits.loc[np.arange(1500) % 50].reset_index(names="site"))
+    frame["y"] = 3 * frame.a**2 + shared[frame.site] + 0.2 * noise
+    curves, (new, _) = Curves(run, frame, {"split.group": "site"}), uniform(500, "abcd", seed=2)
+    # Curves through the sites' errors would miss new sites by more than those errors, 1.
+    assert rmse(curves.predict(new) - 3 * new.a**2) < 0.55
+
+
+def test_the_few_features_that_matter_are_found_among_many(run):
+    frame, noise = uniform(300, [f"x{n}" for n in range(230)])
+    frame["y"] = 3 * frame.x229**2 + 2 * frame.x7 + 0.2 * noise
+    curves = Curves(run, frame, {"split.folds": 2})
+    assert list(curves.importance)[:2] == ["x7", "x229"]
+    assert curves.run.findings("curves-features")

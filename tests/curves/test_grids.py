@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.interpolate import RegularGridInterpolator
+
+from stages.lib.curves import bands
+from stages.lib.curves.cells import locate
+from stages.lib.curves.groups import Groups
+from stages.lib.model.grids import Axis, Grids
+
+A, B = Axis("a", [0.0, 1.0, 4.0, 5.0], []), Axis("b", [-2.0, 0.0, 3.0], [])
+
+
+def points(rows):
+    random = np.random.default_rng(0)
+    return {"a": random.uniform(-1, 6, rows), "b": random.uniform(-3, 4, rows)}
+
+
+@pytest.mark.parametrize("rows", [1, 50, 3000])
+def test_a_pair_interpolates_as_scipy_does_and_is_flat_outside(rows):
+    grid, values = np.random.default_rng(1).normal(size=(A.size, B.size)), points(rows)
+    inside = np.column_stack([values["a"].clip(0, 5), values["b"].clip(-2, 3)])
+    expected = RegularGridInterpolator([A.knots, B.knots], grid[:-1, :-1])(inside)
+
+    assert_allclose(Grids([A, B], [[0, 1]]).total(values, grid.ravel()), expected, atol=1e-12)
+    assert_allclose(locate([A, B], values).read(grid), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("copies", [1, 500])
+@pytest.mark.parametrize(("knots", "weights"), [([0.0, 2.0], [1, 5, 9]), ([2.0], [5, 9])])
+def test_a_missing_number_has_a_place_of_its_own(copies, knots, weights):
+    values = {"a": np.tile([np.nan, 2.0, np.inf], copies)}
+    total = Grids([Axis("a", knots, [])], [[0]]).total(values, np.array(weights, float))
+    assert total.tolist() == [9, 5, 5] * copies
+
+
+def test_the_banded_solve_is_dense_penalised_least_squares():
+    values, random = points(200), np.random.default_rng(2)
+    values["a"][:9] = np.nan
+    y, weight, cells = random.normal(size=200), random.uniform(size=200), locate([A, B], values)
+    unit = np.eye(A.size * B.size).reshape(A.size, B.size, -1)
+    x = Grids([A, B], [[0, 1]])
+    x = np.column_stack([x.total(values, one) for one in np.eye(A.size * B.size)])
+    known = unit[:-1, :-1]
+    pulls = [np.diff(known, axis=0), np.diff(known, axis=1), bands.ANCHOR**0.5 * known]
+    pulls = np.vstack([p.reshape(-1, x.shape[1]) for p in [*pulls, unit[-1], unit[:-1, -1]]])
+    expected = np.linalg.solve(x.T * weight @ x + 3 * pulls.T @ pulls, x.T @ (weight * y))
+
+    solved = bands.solve(bands.products(cells, y, weight), 3 * bands.penalty([A, B]))
+    assert_allclose(solved, expected, atol=1e-10)
+
+
+def test_whitening_gives_generalised_least_squares():
+    random = np.random.default_rng(3)
+    x, weight = random.normal(size=(2, 6)), random.uniform(1, 2, 6)
+    group = np.array([0, 0, 0, 1, 2, 2])
+    covariance = np.diag(1 / weight) + 2.5 * (group[:, None] == group)
+
+    white = Groups(np.array([0, 3, 4]), 2.5).whiten(x * weight**0.5, weight**0.5)
+    assert_allclose(white @ white.T, x @ np.linalg.inv(covariance) @ x.T, rtol=1e-5)
