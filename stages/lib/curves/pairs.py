@@ -14,6 +14,8 @@ FAINTEST = 0.02
 EXPECTED = 30
 # In log odds. A doubtful pair is let in, because its penalty can still shrink it away.
 LEAST_ODDS, STRONG_ODDS = -1.0, 50.0
+# On top of that, the share of the squared error that a pair must promise to remove.
+WORTH = 0.0002
 
 
 def _evidence(sides: list[Side], residual: Floats, weight: Floats) -> tuple[Floats, Floats]:
@@ -65,5 +67,5 @@ def likely_pairs(shares: dict[Side, float], residual: Floats, weight: Floats) ->
     return [
         pair(sides[first[i]], sides[second[i]], widths[i], size[i], least)
         for i in np.argsort(-odds, kind="stable")[: 2 * EXPECTED]
-        if odds[i] > LEAST_ODDS
+        if odds[i] > LEAST_ODDS + WORTH * len(residual) / 2
     ]

@@ -14,7 +14,7 @@ from .draft import Draft, Stepper
 from .sample import within
 
 # Rows times effects that are located at once.
-RUN_CELLS = 400_000
+RUN_CELLS = 250_000
 
 
 def _sums(draft: Draft, place: int | None, batch: Batch) -> list[Floats]:

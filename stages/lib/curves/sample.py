@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from ..core.arrays import Floats, Ints, sampled
 from ..core.parallel import each
@@ -37,7 +38,10 @@ def _draw_part(training: Training, share: float, part: Path) -> Batch:
 def draw(training: Training, parts: list[Path]) -> Batch:
     """Enough that a search on half of the folds still gets its fill."""
     work = partial(_draw_part, training, 2 * search_rows(training) / training.rows)
-    return join(list(each(work, parts, "Sampling for curves")))
+    rows = join(list(each(work, parts, "Sampling for curves")))
+    # The searches come next, and need the room.
+    pa.default_memory_pool().release_unused()
+    return rows
 
 
 def within(batch: Batch, folds: list[int]) -> Batch:

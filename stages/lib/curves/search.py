@@ -12,12 +12,10 @@ from .link import adapt, start
 from .pairs import likely_pairs
 from .sample import Lesson
 from .sides import Side, side_of
-from .terms import curve, placed
+from .terms import Term, curve, placed
 
 CURVE_COLUMNS, MOST_PAIRED = 1000, 32
-FIRST_PAIRS, MORE_PAIRS = 10, 14
-# A link goes on to get pairs if its curves alone err at most this many times the other's.
-CONTENDER = 1.4
+FIRST_PAIRS, MORE_PAIRS, ROUND_COLUMNS = 10, 14, 600
 # A column is dropped once its prior gives it less than this share of a degree of freedom.
 FAINT = 0.02
 # A pair whose variance is under this share of the noise's is not worth a reader's time.
@@ -41,6 +39,14 @@ def _shares(sides: list[Side], solution: Solution) -> dict[Side, float]:
     return {side: sizes[side] / total for side in sorted(sides, key=lambda side: -sizes[side])}
 
 
+def _fitted_in(pairs: list[Term]) -> list[Term]:
+    """Narrowed alike to ROUND_COLUMNS in all, which bounds time and memory."""
+    share = min(1.0, ROUND_COLUMNS / max(sum(term.width for term in pairs), 1))
+    return [
+        term.only(np.arange(min(term.width, max(12, int(share * term.width))))) for term in pairs
+    ]
+
+
 def _grown(solution: Solution, sides: list[Side], lesson: Lesson, last: bool) -> Plan:
     """The next plan: rows weighed afresh, faint columns gone, details and pairs added."""
     plan, shares = solution.plan, _shares(sides, solution)
@@ -57,9 +63,8 @@ def _grown(solution: Solution, sides: list[Side], lesson: Lesson, last: bool) ->
     left = groups.whiten((left * root).astype(np.float32), root, -1) / root
     taken = [set(term.sides) for term in terms]
     likely = likely_pairs(dict(list(shares.items())[:MOST_PAIRED]), left, weight)
-    terms += [term for term in likely if set(term.sides) not in taken][
-        : MORE_PAIRS if last else FIRST_PAIRS
-    ]
+    new = [term for term in likely if set(term.sides) not in taken]
+    terms += _fitted_in(new[: MORE_PAIRS if last else FIRST_PAIRS])
     return Plan(link, target, weight, groups, terms, plan.details + details, plan.noise)
 
 
@@ -85,7 +90,8 @@ def _curves_alone(sides: list[Side], lesson: Lesson, log: bool) -> tuple[Solutio
 def _opening(sides: list[Side], lesson: Lesson, links: list[bool]) -> Solution:
     """Curves, then the first pairs, under whichever link errs least."""
     alone = [_curves_alone(sides, lesson, log) for log in links]
-    bar = CONTENDER * min(error for _, error in alone)
+    # Pairs take time, so a link that is far behind gets none. Fewer rows leave more doubt.
+    bar = (1 + 12 / len(lesson.y) ** 0.5) * min(error for _, error in alone)
     plans = [_grown(each, sides, lesson, last=False) for each, error in alone if error <= bar]
     return min((_judged(plan, lesson) for plan in plans), key=lambda judged: judged[1])[0]
 

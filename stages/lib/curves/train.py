@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from threading import Semaphore
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,7 @@ from .sample import draw, lesson_of, search_rows, thinned, within
 from .screen import most_features, screened
 from .search import search
 
-# A search holds up to about 250 MB.
-SEARCHES_AT_ONCE = 3
+# From this many rows, half of them teach a fold model nearly all that there is to learn.
 HUGE = 400_000
 
 
@@ -48,26 +46,30 @@ def _tally_part(training: Training, model: Model, part: Path) -> Floats:
     return tally(model, training.read(part))
 
 
+def _searched(training: Training, rows: Batch, folds: list[int]) -> tuple[Draft, Stepper | None]:
+    """A draft from the sampled rows of `folds`, and its stepper if there are more to see."""
+    batch = thinned(within(rows, folds), search_rows(training))
+    # The earliest rows, which only ever train, have no block.
+    block = look_up(by_row("moments" if training.forward else "blocks"), batch.row)
+    group = look_up(by_row("groups"), batch.row) if by_row("groups").exists() else batch.row
+    lesson = lesson_of(batch, block, group)
+    features = screened(training.features, lesson, most_features(len(batch.y)))
+    solution = search(features, lesson, training.log)
+    return draft_of(solution), Stepper(solution) if training.rows > search_rows(training) else None
+
+
 def train(training: Training, parts: list[Path]) -> Trained:
     groups, most = _fold_groups(training), search_rows(training)
     seen = [training.trains_on(None)]
     seen += [[f for f in training.trains_on(group[0]) if f not in group] for group in groups]
     rows, sampled = draw(training, parts), training.rows > most
-    # The earliest rows, which only ever train, have no block.
-    blocks = by_row("moments" if training.forward else "blocks")
-    grouped = by_row("groups").exists()
-    room = Semaphore(SEARCHES_AT_ONCE)
-
-    def searched(folds: list[int]) -> tuple[Draft, Stepper | None]:
-        with room:
-            batch = thinned(within(rows, folds), most)
-            group = look_up(by_row("groups"), batch.row) if grouped else batch.row
-            lesson = lesson_of(batch, look_up(blocks, batch.row), group)
-            features = screened(training.features, lesson, most_features(len(batch.y)))
-            solution = search(features, lesson, training.log)
-            return draft_of(solution), Stepper(solution) if sampled else None
-
-    results = list(with_progress(on_threads(searched, seen), "Choosing curves", len(seen)))
+    # A search on a full sample holds some 250 MB, so only a few run at once.
+    step = 2 if training.rows > most // 2 else 4
+    waves = (seen[start : start + step] for start in range(0, len(seen), step))
+    searches = (
+        one for wave in waves for one in on_threads(partial(_searched, training, rows), wave)
+    )
+    results = list(with_progress(searches, "Choosing curves", len(seen)))
     drafts = [draft for draft, _ in results]
     if sampled:
         drafts = refine(training, parts, drafts, [step for _, step in results if step], seen)
