@@ -210,3 +210,37 @@ def test_numbers_are_dates_only_with_a_reason(columns):
     assert got.cells["n"] == [44931, 45000]
     assert "n is read as numbers, but" in got.said("dates")
     assert columns({"x": ["2023-01-05", serials[1]]}).cells["x"] == days
+
+
+@pytest.mark.parametrize("form", ["{}号线", "中山路{}号", "宝马{}", "万科城{}期"])
+def test_names_that_hold_a_number_are_categories(columns, form):
+    assert columns({"x": [form.format(n % 15) for n in range(90)]}).schema["x"].kind == "category"
+
+
+@pytest.mark.parametrize("form", ["(共{}层)", "({} reviews)", "新车含税价{}万", "面积{}"])
+def test_words_around_a_measurement(columns, form):
+    assert columns({"x": [form.format(n) for n in range(40)]}).cells["x"] == list(range(40))
+
+
+@pytest.mark.parametrize(
+    "cells", [["149300元", "172000元", "16.0", "151000元"], ["5 mW", "7 MW", "6 mW", "8 MW"] * 3]
+)
+def test_a_target_in_units_far_apart_is_refused(columns, cells):
+    with pytest.raises(UserError, match=r"data\.target"):
+        columns({"x": [n % 3 for n in range(len(cells))], "y": cells})
+
+
+def test_a_stray_bare_number_takes_the_columns_scale(columns):
+    cells = [f"{100 + n}万" for n in range(60)] + ["160"]
+    assert columns({"x": cells}).cells["x"] == list(range(100, 161))
+
+
+def test_thousands_points_in_one_column_settle_the_others(columns):
+    got = columns(
+        {"km": ["131.000 km", "17.000 km", "9.500 km"], "y": ["647 €", "33.050 €", "850 €"]}
+    )
+    assert got.cells == {"km": [131_000, 17_000, 9500], "y": [647, 33_050, 850]}
+
+
+def test_a_duration_is_no_date(columns):
+    assert columns({"行驶时间": [20_000, 41_000, 60_000]}).schema["行驶时间"].kind == "number"

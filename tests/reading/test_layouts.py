@@ -50,6 +50,11 @@ FORMS = {
     "total": CLEAN + "Total,385.75,100\n",
     "total and average": CLEAN + "合计,385.75,100\nAverage,77.15,20\n",
     "total on top": f"{HEADER}\nTotal,385.75,100\n{BODY}",
+    "scores": CLEAN + "平均分,77.2,20\n",
+    "statistics": CLEAN + "Class Average,77.15,20\nStd Dev,27,9\nCount,5,5\n",
+    "the whole country": f"{HEADER}\n全国,385.75,100\n{BODY}",
+    "all regions": CLEAN + "All regions,385.75,100\n",
+    "a label above": "Response:,y,\nDate:,2020,\n" + CLEAN,
     "unlabelled total": CLEAN + ",,100\n",
     "subtotals": CLEAN.replace("Bonn,45", "Subtotal,209.5,35\nBonn,45")
     + "Subtotal,176.25,65\nGrand Total,385.75,100\n",
@@ -240,3 +245,26 @@ def test_a_folder_is_joined_by_column_name(read, tmp_path):
 def test_partition_folders_are_columns(read, tmp_path):
     pq.write_to_dataset(pa.table({"year": [2021, 2022], "y": [1, 2]}), tmp_path, ["year"])
     assert read(tmp_path).cells == {"y": [1, 2], "year": [2021, 2022]}
+
+
+@pytest.mark.parametrize("again", ["age,area,y", "y,area,age"])
+def test_a_second_header_in_another_order_is_refused(read, again):
+    with pytest.raises(UserError, match="another order"):
+        read(f"area,age,y\n50,1,150\n60,2,180\n{again}\n4,80,240\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,x,y\nAnn,1,5\nBo,4,9\nCy,2,7\nDi,6,3\nMax,3,4\n",
+        "model,y\n" + "".join(f"Phone {n}{' Max' * (n % 8 > 3)},{n * n % 11}\n" for n in range(16)),
+        "x,y\n" + "".join(f"{2**n},{2**n}\n" for n in range(14)),
+        "grade,built,y\n" + "Good,1950,7\nPoor,1951,3\n" * 15 + "Average,,9\nGood,1960,4\n",
+    ],
+)
+def test_rows_that_only_look_like_summaries_stay(read, text):
+    assert read(text).receipt["dropped"] == {}
+
+
+def test_a_header_written_as_a_comment(read):
+    assert read("# x y\n1.5 2\n3 4\n5 7\n").cells == {"x": [1.5, 3, 5], "y": [2, 4, 7]}

@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from ..core.arrays import Floats
 from .shapes import Bytes, places, strings
-from .units import CURRENCY
+from .units import CURRENCY, is_known, unit_key
 
 _MINUS = "-−–—－"
 _WORD = r"[^\W\d_]"
 _LETTER = rf"(?:{_WORD}|[%％‰°℃℉$€£¥￥₹₩₽₺₫฿₱㎀-㏟\"″])"
 _AMOUNT = re.compile(
     rf"""(?:约|[~≈]\s*)?(?P<open>\()?(?P<sign>[+{re.escape(_MINUS)}])?\s*
-    (?P<before>{CURRENCY}|[\u4e00-\u9fff]{{1,4}}[:：]?)?\s*
+    (?P<before>{CURRENCY}|[\u4e00-\u9fff]{{1,8}}[:：]?)?\s*
     (?P<inner>[({re.escape(_MINUS)}])?
     (?P<digits>0+(?:[.,，'’\s]0+)*\.?|[.,]0+)(?P<exponent>[eE][+-]?0+)?
     (?:[,./]-|(?P<trailing>-)(?!\s*{_WORD}))?\s*
@@ -28,6 +28,10 @@ _DIGITS = re.compile(
     r"(?:0*|0{1,3}(?P<group>[^0])000(?:(?P=group)000)*|0{1,2}(?P<lakhs>,00)+,000)"
     r"(?:(?P<mark>[.,])0*)?"
 )
+# Names that hold a number, such as 11号线, 12栋 and 宝马320, unlike 面积89 and 得分:7.
+_NUMBERED = re.compile("[号栋幢期路区组班环线]|单元")
+_MEASURED = re.compile("[:：价积数量分龄率额费约]$")
+_MONEY = re.compile(rf"(?:[%％万亿元kKMB]|{CURRENCY})*")
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,14 @@ def parse_amount(shape: str) -> Amount | None:
     found = _AMOUNT.fullmatch(shape)
     if not found or shape.count("(") != shape.count(")"):
         return None
+    before, after = found["before"] or "", found["after"] or ""
+    worded = bool(re.match("[\u4e00-\u9fff]", before))
+    if _NUMBERED.match(after) or (worded and not after and not _MEASURED.search(before)):
+        return None
+    # Brackets are a minus around money, and only brackets around `(821 reviews)`.
+    aside = bool(found["open"]) and (worded or not _MONEY.fullmatch(after))
+    if aside and not worded and is_known(unit_key(after)):
+        return None
     digits = found["digits"].replace("，", ",")
     doubt = digits[-4] if re.fullmatch(r"0{1,3}[.,]000", digits) and not found["exponent"] else ""
     parts = _DIGITS.fullmatch(digits)
@@ -77,7 +89,7 @@ def parse_amount(shape: str) -> Amount | None:
     if mark:
         point = digits[: digits.rindex(mark)].count("0")
         literal.insert(point, span.start)
-    signs = [found[name] for name in ("open", "sign", "inner", "trailing")]
+    signs = [found[name] for name in ("open", "sign", "inner", "trailing")[aside:]]
     return Amount(
         [*literal, *places(found, "exponent")],
         point,

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Bools
+from ..core.arrays import Bools, Ints
+from ..core.errors import UserError
 from ..core.text import key
 from .cells import Cells
 from .convert import lost, text_of, to_arrow, values_of
 from .limits import CELL_BYTES, cell_too_long
+from .notes import quoted
 from .plan import Plan
 from .shapes import buffers
 from .source import Block, readable
@@ -49,6 +51,19 @@ class Account:
             common = cells.spellings(entries).most_common(5)
             self.lost.setdefault(name, Counter()).update(dict(common))
             self.unread[name] += cells.count(entries)
+
+
+def _refuse_other_order(raw: dict[str, pa.Array], rows: Ints) -> None:
+    """`rows` have a word for the target. Below a reordered header, cells would change columns."""
+    names = [key(name) for name in raw]
+    some = (cells.take(rows[:200]).to_pylist() for cells in raw.values())
+    for row in zip(*some, strict=True):
+        cells = [key(str(cell)) for cell in row]
+        if sum(cell != name and cell in names for cell, name in zip(cells, names, strict=True)) > 1:
+            raise UserError(
+                f"The header comes again further down, in another order: {quoted(map(str, row))}. "
+                "Put the columns in one order, or save each table as a file in one folder."
+            )
 
 
 class Survey:
@@ -94,6 +109,7 @@ class Survey:
             key(cell) == key(self.target) for cell in y.spelled.filter(words).to_pylist()
         ]
         self.unreadable = words & ~header
+        _refuse_other_order(raw, np.flatnonzero(y.per_row(words)))
         at_end = np.logical_and.accumulate(gone[::-1])[::-1][gone] & last
         reasons = np.select(
             [

@@ -24,6 +24,12 @@ def _own_decimal(tally: Tally) -> str | None:
     return None
 
 
+def _implied_decimal(tally: Tally) -> str | None:
+    if not _has_hundreds(tally):
+        return None
+    return "." if tally[",?"] else "," if tally[".?"] and any(tally.units) else None
+
+
 def _own_order(tally: Tally) -> str | None:
     years = {
         order: (tally.span(order)[1] - tally.span(order)[0]) / DAY_MS / 365
@@ -88,9 +94,6 @@ class Conventions:
 def conventions(
     numbers: list[Tally], dates: list[Tally], data: Data, separator: str | None
 ) -> Conventions:
-    decimal = _agreed(
-        _own_decimal(tally) or ("." if tally[",?"] and _has_hundreds(tally) else None)
-        for tally in numbers
-    )
+    decimal = _agreed(_own_decimal(tally) or _implied_decimal(tally) for tally in numbers)
     order = _agreed(order for order in map(_own_order, dates) if order != "ymd")
     return Conventions(data, separator, decimal, order)

@@ -84,6 +84,9 @@ def named_row(rows: Sequence[Row], request: Request) -> int | None:
     # A name such as 2020 may be a value further down.
     numeric = all(map(is_value, request.wanted))
     for index, row in enumerate(rows):
+        # A line such as `Response:, price` above the table.
+        if filled(row) == 2 and tidy(row[0]).endswith((":", "：")) and not request.hits(row[:1]):
+            continue
         score = (request.hits(row), filled(row))
         if score[0] and score > best:
             best, found = score, index
@@ -143,6 +146,9 @@ def find_header(rows: Sequence[Row], request: Request, file: str) -> Header:
         both = _with_second_row(written, below[0])
         if both and request.hits(both) >= request.hits(written) and _is_header(below[0], below[1:]):
             written, start = both, start + 1
+    # NumPy writes its header as a comment.
+    if written[0] == "#" and len(written) == usual_width(below) + 1:
+        written = written[1:]
     # Separators at the ends of the rows, which the header lacks.
     if below and not any(filled(row[len(written) :]) for row in below):
         written += [""] * (usual_width(below) - len(written))

@@ -47,7 +47,8 @@ def numbers_rows(name: str, tally: Tally, rows_read: int) -> bool:
         return bool(run or again)
     if _MEASURES.search(" ".join(_words(name))):
         return False
-    return run and ((0 <= low <= 1 and count >= 10) or (low > 2200 and count >= 50))
+    # A short run may be a dose or a floor.
+    return run and ((0 <= low <= 1 and count >= 30) or (low > 2200 and count >= 50))
 
 
 def names_rows(name: str, tally: Tally) -> bool:

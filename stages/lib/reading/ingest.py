@@ -1,5 +1,6 @@
 """A table's file to typed Parquet parts, in one pass unless a late row changes a rule."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -106,6 +107,10 @@ def _find_target(source: Source, data: Data) -> str:
     try:
         return match(tidy(data.target), source.names, "data.target")
     except UserError as error:
+        if len(source.names) == 1 and re.search("[，；]", source.names[0]):
+            raise UserError(
+                f"{error} Full-width ， and ； separate no cells: change them to commas."
+            ) from None
         if source.separator is None or data.encoding == "utf-8" or "".join(source.names).isascii():
             raise
         raise UserError(f"{error} If the names look garbled, change data.encoding.") from None

@@ -1,5 +1,6 @@
 """Whether a column holds numbers, dates or text, and in which units."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Literal
 from .tally import Tally
 from .units import is_known, is_scale, unit_key
 
-_DATED = re.compile(r"(?i:(?<![a-z])date(?![a-z])|datum|fecha)|[a-z]Date|日期|时间$")
+_DATED = re.compile(r"(?i:(?<![a-z])date(?![a-z])|datum|fecha)|[a-z]Date|日期")
 _MOST_UNITS = 5
 
 
@@ -27,10 +28,12 @@ def _takes_bare(tally: Tally, unit: Unit, bare: Unit) -> bool:
     sizes = [[abs(x) for x in tally.sample(f"in {each.keys[0]}") if x] for each in (unit, bare)]
     if not all(sizes):
         return True
+    apart = abs(math.log10(median(sizes[0]) / median(sizes[1])))
     if is_scale(unit.shown):
-        return False
-    alike = 1 / 4 < median(sizes[0]) / median(sizes[1]) < 4
-    return alike or unit.keys[0] in "$€£¥₹" or (unit.count > bare.count and unit.keys != ["%"])
+        # A stray 160 among 150万 and 170万, and not 850 among 1.2k and 900k.
+        return apart < 0.6 and 50 * bare.count < unit.count
+    likely = unit.keys[0] in "$€£¥₹" or (unit.count > bare.count and unit.keys != ["%"])
+    return apart < (2.5 if likely else 0.6)
 
 
 def units_of(tally: Tally, is_target: bool = False) -> list[Unit]:
@@ -86,7 +89,10 @@ def kind_of(name: str, tally: Tally, units: list[Unit]) -> Literal["number", "da
         return "text" if tally["markers"] and states > 1 else "number"
     if tally["dates"] and tally["dates"] + tally["serial"] >= min(0.8 * known, max(2, known - 1)):
         return "date"
-    if tally["serial"] == known == tally.units[""] and _DATED.search(name):
+    # 时间 is also a duration, so its numbers must be dates from 1980 to 2035, or like 20230105.
+    low, high = tally.span("numbers")
+    recent = name.endswith("时间") and (29_221 <= low <= high <= 49_674 or low > 1e7)
+    if tally["serial"] == known == tally.units[""] and (recent or _DATED.search(name)):
         return "date"
     numbers = sum(unit.count for unit in units)
     others, words = known - numbers, tally.sample("words")

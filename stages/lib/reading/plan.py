@@ -97,7 +97,7 @@ def _text(plan: Plan, name: str, tally: Tally) -> Column:
 
 def _with_identifier(column: Column, tally: Tally, rows: int) -> Column:
     if column.kind != "date" and numbers_rows(column.source, tally, rows):
-        return replace(column, identifier=True, rule={**column.rule, "row_number": True})
+        return replace(column, identifier=True)
     if column.kind in ("category", "text"):
         prose = column.kind == "text"
         return replace(column, identifier=text_names_rows(column.source, tally, prose))

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from ..core.arrays import Bools, Floats, Ints
 from .cells import Cells
 from .plain import flags
+from .summaries import summary_rows
 
 _LABEL = (
     r"(?i)^(((grand|sub)[ -]?)?totals?|sum|summe|gesamt(summe)?|average|avg\.?|mean|median|overall"
@@ -49,7 +50,11 @@ def _labelled(cells: Cells, columns: list[Cells], y: Floats, last: bool) -> Ints
     if len(rows) > 0.6 * len(y):
         return rows[:0]
     values = cells.count(cells.plain) + sum(cells.count(entries) for _, entries, _ in cells.dates)
-    sure = _gaps(columns, rows) | (values + len(rows) == len(y) and len(rows) <= 3)
+    words = cells.spelled.take(cells.per_row(np.arange(len(labels)))[rows])
+    grade = flags(pc.match_substring_regex(words, "(?i)^(average|total)$")) & (
+        rows < len(y) - len(rows)
+    )
+    sure = (_gaps(columns, rows) & ~grade) | (values + len(rows) == len(y) and len(rows) <= 3)
     starts = np.r_[0, rows[:-1] + 1]
     for at in np.flatnonzero(~sure)[:200]:
         row = rows[at]
@@ -72,4 +77,4 @@ def total_rows(columns: list[Cells], y: Floats, last: bool) -> Bools:
     # A sum typed below the column, with no label.
     if last and len(y) > 4 and not found[-1] and y[-1] > y[:-1].max():
         found[-1] = _adds_up(y[-1], y[~found][:-1]) and _gaps(columns, np.array([len(y) - 1]))[0]
-    return found
+    return summary_rows(columns, y, found) if last else found

@@ -60,7 +60,8 @@ def _word(word: str) -> str:
 @lru_cache(maxsize=4096)
 def unit_key(unit: str) -> str:
     """What the spellings of one unit share: `Sq. Ft.` and `sqft`, `元/平米` and `元/㎡`."""
-    text = key(unit).replace(" per ", "/").replace(".", "")
+    # Case is all that tells mW from MW.
+    text = key(re.sub("^m(?=W|Pa|J)", "milli", unit)).replace(" per ", "/").replace(".", "")
     money = re.match(r"(\S+) (?=\w)", text)
     sign = _word(money[1]) if money and _word(money[1]) in "$€£¥₹" else ""
     rest = text[money.end() :] if money and sign else text
