@@ -31,7 +31,10 @@ def main() -> None:
             save_model(file, fit)
             write_summary(metrics, {"status": fit})
         else:
-            save_model(file, Saved(name, schema, training.features, fit.model, verdict.bands[name]))
+            band = verdict.bands[name]
+            save_model(
+                file, Saved(name, schema, training.features, fit.model, band, training.lowest)
+            )
             write_summary(
                 metrics, verdict.metrics[name] | ({"model": name} if file == "best" else {})
             )

@@ -31,9 +31,9 @@ def main() -> None:
     check_target(survey, schema.target, log)
     features, learned = learn_features(survey, schema)
     design, pooled = lay_out(features, schema, params.features)
-    forward = split.time is not None
+    forward, lowest = split.time is not None, survey.extents[schema.target, ""].low
     training = Training(
-        schema.target, features, design, log, survey.rows, split.folds, forward, split.seed
+        schema.target, features, design, log, survey.rows, split.folds, forward, split.seed, lowest
     )
     folds = factor_folds(list_parts(paths.TRAIN), training)
     means = merge(folds.fitted.values()).means[:-1].tolist()

@@ -45,7 +45,7 @@ def main() -> None:
         left_out=[training.design.columns[term - 1] for term in exact.solution.left_out],
         quotable=quotable(training),
         f_test=exact.f_test,
-        critical=exact.critical,
+        robust_critical=exact.robust_critical,
         robust="cluster-robust" if groups else "HC3",
         folds=by_fold,
         figures=save_figures("ols", ols_figures(exact, fit.model, training, fits[0])),

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
+from stages import load
 from stages.lib.judging import held_out
 from stages.lib.judging.evidence import Evidence
 from stages.lib.judging.intervals import fit_band
@@ -144,3 +145,34 @@ def test_the_table_of_errors_keeps_the_worst_across_parts(run, small_parts, monk
     pd.testing.assert_frame_equal(done.again({}, ["error_analysis"]).csv("errors.csv"), whole[:25])
     assert_allclose(whole[[*"abcy"]], table.loc[whole._row])
     assert whole.abs_error.mean() == pytest.approx(done.metrics("ols")["test_mae"])
+
+
+def test_a_typo_among_the_test_rows_is_named(run):
+    table = pd.read_csv(BOSTON)
+    table.loc[371, "RM"] *= 100
+    assert "_row 371 alone" in run(table, "MEDV").findings("test-gap")[0]["message"]
+
+
+def test_a_short_past_does_not_widen_the_intervals(run):
+    day = np.arange(900)
+    y = (
+        100
+        + day / 20
+        + 20 * np.sin(2 * np.pi * day / 365.25)
+        + np.random.default_rng(0).normal(size=900)
+    )
+    done = run(
+        pd.DataFrame({"when": pd.date_range("2020", periods=900), "y": y}),
+        "y",
+        {"split.time": "when", "errors.model": "ols"},
+    )
+    errors = done.csv("errors.csv")
+    assert done.findings("short-past")
+    assert (errors.upper - errors.lower).median() < 10 * done.metrics("ols")["test_rmse"]
+
+
+def test_a_negative_price_is_warned_of(boston):
+    rows = load(boston.folder, "ols").predict(pd.read_csv(BOSTON))
+    warned = rows.warnings.str.contains("below zero")
+    assert warned.any()
+    assert warned.equals(rows.prediction < 0)

@@ -56,6 +56,8 @@ def test_dates_give_a_trend_a_season_and_a_weekday(run):
     assert list(estimate[["when", "when month=07", "when weekday=6 Sat"]]) == pytest.approx(
         [6, 3, 1]
     )
+    monthly = table.assign(when=when.to_period("M").astype(str))
+    assert not run(monthly, "y").coefficients.index.str.contains("weekday").any()
     assert list(run(table[:20], "y").coefficients.index) == ["intercept", "when"]
 
 

@@ -6,6 +6,7 @@ import pytest
 import statsmodels.api as sm
 from conftest import BOSTON
 from numpy.testing import assert_allclose
+from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from stages.lib.factors.factor import factor_of, merge
@@ -76,6 +77,8 @@ def test_groups_cluster_the_errors(run, monkeypatch, small_parts):
     model = sm.OLS(train.y, sm.add_constant(train[["a", "b"]]))
     theirs = model.fit(cov_type="cluster", cov_kwds={"groups": train.shop.astype(int)})
     assert_allclose(done.coefficients.robust_std_error, theirs.bse, rtol=1e-9)
+    critical = stats.t.ppf(0.975, train.shop.nunique() - 1)
+    assert done.notes("ols")["robust_critical"] == pytest.approx(critical)
 
 
 def test_a_level_seen_once_has_no_robust_error(run):

@@ -55,6 +55,8 @@ def test_copies_stay_together_whatever_is_dropped_or_numbered(run, small_parts):
     assert sides(done).groupby("y")._fold.nunique().eq(1).all()
     assert done.findings("duplicates")[0]["message"].startswith("The table has 300 repeated rows")
     numbered = run(table.reset_index(names="No"), "y", {"features.drop": ["x1"]}, SPLIT)
+    linked = run(table.assign(url=[f"a.example/{7 * n}" for n in range(600)]), "y", {}, SPLIT)
+    assert sides(linked)._fold.equals(sides(done)._fold)
     assert sides(numbered)._fold.equals(sides(done)._fold)
 
 

@@ -22,6 +22,15 @@ def homes(rows=300):
         (lambda t: {"rate": (t.price / t.area).round()}, {"area", "rate"}),
         (lambda t: {"rate": (t.price / t.area).where(t.age > 15)}, {"area", "rate"}),
         (lambda t: {"rate": t.price / t.area * np.where(t.index == 7, 1e3, 1)}, {"area", "rate"}),
+        (lambda t: {"log": np.log(t.price).round(3)}, {"log"}),
+        (
+            lambda t: {
+                "a": (x := t.age**2 * 1e4),
+                "b": (z := t.index % 7 * 1e6),
+                "c": t.price - x - z,
+            },
+            {"a", "b", "c"},
+        ),
         (lambda t: {"yield": t.area / t.price}, {"area", "yield"}),
         (lambda t: {"loan": (x := t.age * 1e5), "cash": t.price - x}, {"loan", "cash"}),
         (lambda t: {"cut": (x := t.age * 1e5), "asked": t.price + x}, {"cut", "asked"}),
@@ -48,7 +57,7 @@ def test_a_leak_leads_the_summary_and_keeps_its_column(run):
     assert "fee" in done.coefficients.index
 
 
-@pytest.mark.parametrize("code", [-200, -999, 9999])
+@pytest.mark.parametrize("code", [-200, -999, 9999, -99.99, 999.9])
 def test_missing_codes(run, code):
     table = homes()
     table.loc[::20, "area"] = code

@@ -1,4 +1,4 @@
-"""Columns that give the target away: alone, or as a sum, difference, product or ratio of two."""
+"""Columns that give the target away: alone, in pairs or as an exact sum."""
 
 import operator
 from collections.abc import Iterator
@@ -71,6 +71,17 @@ def _pairs(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float
                 yield fit, f"{names[a]} {symbol} {names[b]}", [names[a], names[b]]
 
 
+def _mix(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float, str, list[str]]]:
+    """A weighted sum of any number of columns counts only if it is exact."""
+    step = len(y) // (20 * len(names) + 2000) + 1
+    x, some = centred(columns[:, ::step])[0], y[::step] - y[::step].mean()
+    x = np.nan_to_num(x / np.linalg.norm(x, axis=1, keepdims=True))
+    weights = np.linalg.solve(x @ x.T + 1e-12 * np.eye(len(x)), x @ some)
+    if len(some) > 4 * len(names) + FEWEST_ROWS and (fit := _line(weights @ x, some)[0]) > 1 - 1e-8:
+        used = [names[j] for j in np.flatnonzero(np.abs(weights) > 1e-3 * np.linalg.norm(some))]
+        yield fit, f"A weighted sum of {listed(used)}", used
+
+
 def find_leaks(
     numbers: dict[str, Floats], categories: dict[str, Labels], y: Floats, target: str
 ) -> list[Finding]:
@@ -78,13 +89,19 @@ def find_leaks(
         return []
     found = [(_r2(x, y), name, [name]) for name, x in numbers.items()]
     found += [(explained_by_levels(cells, y), name, [name]) for name, cells in categories.items()]
-    alone = {name for fit, name, _ in found if fit >= LEAK}
+    # A curved link of 0.99 is common in honest data, so the logarithm must match more closely.
+    logs = ((_r2(x[:2000], np.log(y[:2000])), name) for name, x in numbers.items() if y.min() > 0)
+    found += [(fit, f"exp({name})", [name]) for fit, name in logs if fit > 0.9999]
+    alone = {columns[0] for fit, _, columns in found if fit >= LEAK}
     if len(others := [name for name in numbers if name not in alone]) > 1:
-        found += _pairs(others, np.array([numbers[name] for name in others]), y)
+        stacked = np.array([numbers[name] for name in others])
+        found += _pairs(others, stacked, y)
+        if not any(fit >= LEAK for fit, _, _ in found):
+            found += _mix(others, stacked, y)
     findings: list[Finding] = []
     told: set[str] = set()
-    for fit, formula, columns in sorted(found, key=lambda each: -each[0]):
-        if fit >= LEAK and not told.issuperset(columns) and len(findings) < 10:
+    for fit, formula, columns in sorted((f for f in found if f[0] >= LEAK), key=lambda f: -f[0]):
+        if not told.issuperset(columns) and len(findings) < 10:
             told.update(columns)
             which = "it" if len(columns) == 1 else "the one that is not"
             message = (

@@ -17,15 +17,19 @@ def _ends(values: Floats) -> list[tuple[Floats, Floats]]:
 
 
 def missing_code(values: Floats) -> float | None:
-    """A pile of one whole number, such as -200 or 9999, set apart from all the other values."""
+    """A pile of one value, such as -200 or 999.9, set apart from all the other values."""
     for distinct, counts in _ends(values):
-        if len(distinct) < 6 or counts[0] < max(3, counts.sum() / 1000) or distinct[0] % 1:
+        if len(distinct) < 3 or counts[0] < max(3, counts.sum() / 1000):
             continue
         code, rest = float(distinct[0]), distinct[1:]
         gap, steps = abs(code - rest[0]), np.abs(np.diff(rest))
-        only_negative = code < 0 <= rest.min() and gap > 3 * np.median(steps)
-        nines = code >= 99 and set(f"{code:.0f}") == {"9"}
-        if only_negative or ((code < 0 or nines) and gap > steps.sum() / 2):
+        nines = abs(code) >= 99 and set(f"{code:.15g}") <= set("-9.")
+        negative = code < 0 and code.is_integer() and (len(rest) > 4 or code <= -99)
+        if (
+            (negative and rest.min() >= 0 and gap > 3 * np.median(steps))
+            or ((negative or nines) and gap > steps.sum() / 2)
+            or (code == 0 and len(rest) > 4 and gap > 3 * steps.sum())
+        ):
             return code
     return None
 
@@ -45,9 +49,11 @@ def piles(profile: Profile, numbers: list[str], target: str) -> list[Finding]:
         if (code := missing_code(profile.numbers(name))) is not None:
             by_code.setdefault(code, []).append(name)
     for code, names in by_code.items():
+        # data.missing applies to every column, and others have honest zeros.
+        fix = f"set data.missing: [{code:.15g}]" if code else "empty those cells"
         message = (
-            f"Many cells of {listed(names)} hold {code:.0f}, far from the other values, and are "
-            f"used as numbers. If that means 'no value', set data.missing: [{code:.0f}]."
+            f"Many cells of {listed(names)} hold {code:.15g}, far from the other values, and are "
+            f"used as numbers. If that means 'no value', {fix}."
         )
         findings.append(
             Finding("missing-code", "serious" if target in names else "warning", names, message)

@@ -20,6 +20,7 @@ from ..model.training import Training, by_row, look_up
 from .checks import ERROR, run_checks
 from .drivers import find_drivers, leading_features
 from .evidence import Evidence
+from .gaps import score_gaps
 from .held_out import HeldOut, judge_held_out
 from .intervals import coverage_findings, fit_band
 from .metrics import Metrics, choose_best, metrics_of, no_signal, to_explain
@@ -119,11 +120,12 @@ def explain(
     moment = look_up(by_row("moments"), sample.row) if training.forward else None
     leading = leading_features(fit.model, training.features, sample.values)
     segments = find_segments(training.features, leading, evidence)
-    checks = run_checks(evidence, training, shown, verdict.metrics, moment)
-    percent, no_percent = _percent(held.sample, sample.y.min(), training.target)
+    checks = run_checks(evidence, training, shown, verdict.metrics, validation, moment)
+    percent, no_percent = _percent(held.sample, training.lowest, training.target)
     coverage = verdict.bands[shown].coverage
     findings = [
         *no_signal(verdict.best, training.target),
+        *score_gaps(verdict.metrics[shown], validation, held, shown, training.forward),
         *coverage_findings(coverage, len(predicted), held.covered, held.target.rows),
         *(check.finding for check in checks if check.failed),
         *segment_findings(segments, shown),

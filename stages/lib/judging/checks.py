@@ -16,6 +16,7 @@ from ..model.features import Number
 from ..model.training import Training
 from .evidence import Evidence, threshold
 from .metrics import Metrics
+from .validation import Validation
 
 ERROR = "actual − predicted"
 
@@ -63,11 +64,7 @@ def _curvature(evidence: Evidence, training: Training, model: str) -> Check:
         shares.append(float((bend @ error) ** 2 / (bend @ bend * (error @ error))) if clear else 0)
     worst = int(np.argmax(shares)) if max(shares) > 0.02 else 0
     failed, name = shares[worst] > 0.02, numbers[worst - 1].name if worst else "the prediction"
-    fix = (
-        "errors.model: ols, or a new column"
-        if model == "curves"
-        else "a higher features.degree, or curves"
-    )
+    fix = "errors.model: ols, or a new column" if model == "curves" else "a higher features.degree"
     verdict = (
         f"The errors of {model} bend with {name}: it misses a curve. Try {fix}."
         if failed
@@ -142,13 +139,12 @@ def _autocorrelation(evidence: Evidence, moment: Ints) -> Check:
     return Check(bool(failed), Figure("autocorrelation", chart, verdict))
 
 
-def _overfit(metrics: dict[str, Metrics], forward: bool) -> Check:
-    def validation(scores: Metrics) -> float:
-        """Over all folds at once: one short fold's R² is not on the training R²'s scale."""
-        return 1 - (scores["cv_rmse"] / metrics["baseline"]["cv_rmse"]) ** 2
-
+def _overfit(metrics: dict[str, Metrics], validation: Validation, forward: bool) -> Check:
+    # Over all folds at once: one short fold's R² is not on the training R²'s scale.
+    baseline, *errors = np.mean((validation.predicted - validation.sample.y) ** 2, axis=1)
     pairs = {
-        name: (m["train_r2"], validation(m)) for name, m in metrics.items() if name != "baseline"
+        name: (metrics[name]["train_r2"], float(1 - error / (baseline or np.inf)))
+        for name, error in zip(validation.models[1:], errors, strict=True)
     }
     told = {
         name: f"{name} ({train:.2f} against {number(valid, 2)})"
@@ -177,10 +173,11 @@ def run_checks(
     training: Training,
     model: str,
     metrics: dict[str, Metrics],
+    validation: Validation,
     moment: Ints | None,
 ) -> list[Check]:
-    could_log = not training.log and model != "curves" and evidence.batch.y.min() > 0
-    advice = " Try features.log_target: true." * bool(could_log)
+    could_log = not training.log and model != "curves" and training.lowest > 0
+    advice = " Try features.log_target: true." * could_log
     checks = [_curvature(evidence, training, model), _spread(evidence, advice)]
-    checks += [_tails(evidence, advice), _overfit(metrics, training.forward)]
+    checks += [_tails(evidence, advice), _overfit(metrics, validation, training.forward)]
     return checks if moment is None else [*checks, _autocorrelation(evidence, moment)]

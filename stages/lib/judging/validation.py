@@ -31,6 +31,7 @@ class Validation:
     block_rows: Ints
     # Of the row numbers, targets, folds and blocks.
     fingerprint: str
+    # Some rows, and their out-of-fold predictions. Under a time split, of the later folds.
     sample: Batch
     predicted: Floats
 
@@ -64,6 +65,9 @@ def _validate_part(
     errors = predicted - batch.y
     size = min(SAMPLE_ROWS, max(3000, SAMPLE_CELLS // len(training.features)))
     chosen = sampled(batch.row, size / training.rows)
+    if training.forward:
+        # The first folds are predicted from so little past that their errors mislead.
+        chosen = chosen[batch.fold[chosen] >= training.folds // 2]
     identity = np.column_stack([batch.row, batch.y, batch.fold, block]).astype("<f8").tobytes()
     return Validation(
         list(fits),

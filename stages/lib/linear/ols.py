@@ -46,8 +46,8 @@ class Exact:
     solution: Solution
     table: list[Coefficient]
     f_test: FTest
-    # Standard errors from an estimate to the ends of its 95% interval.
-    critical: float
+    # Robust standard errors from an estimate to the ends of its 95% interval.
+    robust_critical: float
     variance: float
     sums: Sums
 
@@ -79,12 +79,15 @@ def fit_exact(
 
     variance = sums.squared_error / freedom
     spread = np.sum(inverse**2, axis=1)
-    meat = clustered_meat(parts, training, solution, groups) if groups else sums.meat
+    meat, robust_freedom = sums.meat, freedom
+    if groups:
+        meat, count = clustered_meat(parts, training, solution, groups)
+        robust_freedom = min(count - 1, freedom)
     robust = np.sqrt(np.maximum(np.sum(inverse @ meat * inverse, axis=1), 0))
     # A row of leverage 1 is fitted exactly, so it cannot show how uncertain its terms are.
     robust[np.sum(inverse @ sums.lone * inverse, axis=1) > 1e-8 * spread] = np.nan
     estimate, error = weights[0, kept], np.sqrt(variance * spread)
-    critical = float(special.stdtrit(freedom, 0.975))
+    critical, robust_critical = special.stdtrit([freedom, robust_freedom], 0.975)
     t = estimate / np.where(error > 0, error, np.nan)
     slopes = np.array(kept[1:], int) - 1
     figures = [
@@ -107,7 +110,7 @@ def fit_exact(
     f = float(explained / (len(slopes) * variance or np.nan))
     f_test = FTest(f, len(slopes), freedom, float(special.fdtrc(len(slopes), freedom, f)))
     table = list(map(Coefficient._make, lines))
-    return Exact(weights, solution, table, f_test, critical, variance, sums)
+    return Exact(weights, solution, table, f_test, robust_critical, variance, sums)
 
 
 def quotable(training: Training) -> dict[str, str | None]:

@@ -123,8 +123,8 @@ def _group_sums(
 
 def clustered_meat(
     parts: list[Path], training: Training, solution: Solution, groups: Path
-) -> Floats:
-    """Σ over groups of ss', with s the group's Σ qe, and the usual small-sample correction."""
+) -> tuple[Floats, int]:
+    """Σ ss' for each group's s = Σ qe, with the small-sample correction; and how many groups."""
     rank, count = len(solution.kept), int(np.load(groups, mmap_mode="r").max()) + 1
     meat, seen = np.zeros((rank, rank)), 0
     for start in range(0, count, GROUP_CELLS // rank):
@@ -140,4 +140,4 @@ def clustered_meat(
             turned = some @ solution.inverse
             meat += turned.T @ turned
         seen += int(found.sum())
-    return meat * seen / (seen - 1) * (training.rows - 1) / (training.rows - rank)
+    return meat * seen / (seen - 1) * (training.rows - 1) / (training.rows - rank), seen

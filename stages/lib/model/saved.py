@@ -38,6 +38,8 @@ class Saved:
     features: list[Feature]
     model: Model
     band: Band
+    # The target's least value in the training rows.
+    lowest: float
 
 
 def _model_from(saved: dict[str, Any], recipe: Recipe) -> Model:
@@ -91,6 +93,7 @@ def load_model(path: Path) -> Saved:
             [feature_from(feature) for feature in saved["features"]],
             _model_from(saved["model"], (grids_from if "axes" in recipe else design_from)(recipe)),
             Band(**saved["band"]),
+            saved["lowest"],
         )
     except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
         raise UserError(

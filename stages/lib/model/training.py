@@ -55,6 +55,8 @@ class Training:
     # Under split.time, a fold is predicted from earlier folds only; fold -1 comes first.
     forward: bool
     seed: int
+    # The target's least value.
+    lowest: float
 
     def trains_on(self, held_out: int | None) -> list[int]:
         """The folds that a model may see if it is to predict `held_out`; None: all of them."""

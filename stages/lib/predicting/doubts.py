@@ -14,6 +14,7 @@ from .inputs import Input
 
 # Some rows, and for each its place in a list of messages.
 Doubt = tuple[Ints, Ints | int, list[str]]
+_NEGATIVE = "prediction: below zero, which the target never was"
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class Doubts:
         levels = (quoted([labels.names[at]]) for at in unseen)
         return rows, codes, [f"{feature.name}: unseen level {level}" for level in levels]
 
-    def of(self, typed: Typed, count: int) -> pa.Array:
+    def of(self, typed: Typed, impossible: Bools) -> pa.Array:
         """Each row's warnings, or an empty text. Their order does not depend on the other rows."""
         suspects = {feature.name for feature in self._suspects(typed.values)}
         doubts, done = [], set()
@@ -113,4 +114,5 @@ class Doubts:
                     done.add(source.name)
                     doubts.append(_gaps(source, typed))
                 doubts.append(self._beyond(feature, typed))
-        return _joined(doubts, count)
+        doubts.append((np.flatnonzero(impossible), 0, [_NEGATIVE]))
+        return _joined(doubts, len(impossible))

@@ -50,7 +50,7 @@ class Predictor:
             predicted = self._saved.model.predict(typed.values)
             predicted[np.isinf(predicted)] = np.nan
             figures = np.array([predicted, *self._saved.band.around(predicted)])
-        return figures, self._doubts.of(typed, len(predicted))
+        return figures, self._doubts.of(typed, (predicted < 0) & (self._saved.lowest >= 0))
 
     def explain(self, cells: Sequence[Raw]) -> Floats:
         """(1 + terms, rows): the base, then each term's part."""

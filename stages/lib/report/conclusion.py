@@ -49,16 +49,21 @@ def _error(errors: dict[str, Any], unit: str, test_rows: int) -> str:
     return f"{said}."
 
 
-def _slope(line: dict[str, Any], ols: dict[str, Any], target: str, log: bool, date: bool) -> str:
+def _in_units(notes: Notes, name: str) -> str:
+    """`万 of 售价`, or the name alone if it has no unit or says it already."""
+    column = next((c for c in notes["ingest"]["receipt"]["columns"] if c["name"] == name), None)
+    unit = "" if column is None else "year" if column["kind"] == "date" else column["unit"]
+    return f"{unit} of {name}" if unit and unit not in name else name
+
+
+def _slope(line: dict[str, Any], notes: Notes, log: bool) -> str:
+    ols, target = notes["ols"], notes["eda"]["target"]
     spread = abs(line["standardized"] / line["estimate"])
-    dummy = line["reference"] is not None
-    step = 1.0 if dummy or 0.3 < spread < 30 else 10.0 ** math.floor(math.log10(spread))
-    amount = "one" if step == 1 else number(step)
-    if dummy:
-        subject = f"{line['term']}, against {line['reference']},"
+    if line["reference"] is not None:
+        step, subject = 1.0, f"{line['term']}, against {line['reference']},"
     else:
-        years = ("year of " if step == 1 else "years of ") * date
-        subject = f"{amount} more {years}{line['term']}"
+        step = 1.0 if 0.3 < spread < 30 else 10.0 ** math.floor(math.log10(spread))
+        subject = f"{'one' if step == 1 else number(step)} more {_in_units(notes, line['term'])}"
 
     def effect(weight: float) -> str:
         if log:
@@ -67,27 +72,26 @@ def _slope(line: dict[str, Any], ols: dict[str, Any], target: str, log: bool, da
 
     middle, reach = line["estimate"], _reach(line, ols)
     return (
-        f"{subject} goes with {effect(middle)} {target}, "
+        f"{subject} goes with {effect(middle)} {target if log else _in_units(notes, target)}, "
         f"95% interval {effect(middle - reach)} to {effect(middle + reach)}."
     )
 
 
 def _reach(line: dict[str, Any], ols: dict[str, Any]) -> float:
     """Half the interval, by the larger of the classical and the robust error."""
-    return float(ols["critical"] * max(line["std_error"], line["robust_std_error"] or 0))
+    robust = ols["robust_critical"] * (line["robust_std_error"] or 0)
+    return float(max(line["ci_high"] - line["estimate"], robust))
 
 
 def _slopes(notes: Notes, params: Params) -> list[str]:
-    ols, target = notes["ols"], notes["eda"]["target"]
+    ols = notes["ols"]
     if ols["status"] != "fitted" or notes["errors"]["shown"] == "baseline":
         return []
-    dates = {c["name"] for c in notes["ingest"]["receipt"]["columns"] if c["kind"] == "date"}
     quotable = ols["quotable"]
     lines = [c | {"reference": quotable[c["term"]]} for c in ols["table"] if c["term"] in quotable]
     clear = [line for line in lines if abs(line["estimate"]) > _reach(line, ols)]
     clear.sort(key=lambda line: -abs(line["standardized"]))
-    log = params.features.log_target
-    return [_slope(line, ols, target, log, line["term"] in dates) for line in clear[:4]]
+    return [_slope(line, notes, params.features.log_target) for line in clear[:4]]
 
 
 def conclude(notes: Notes, params: Params) -> Conclusion:
@@ -95,7 +99,7 @@ def conclude(notes: Notes, params: Params) -> Conclusion:
     unit = next(c["unit"] for c in notes["ingest"]["receipt"]["columns"] if c["name"] == target)
     drivers = [
         f"{driver['feature']} at {driver['high']} rather than {driver['low']} goes with "
-        f"{number(driver['change'], sign='+')} {target}."
+        f"{number(driver['change'], sign='+')} {_in_units(notes, target)}."
         for driver in errors["drivers"]
     ]
     error = _error(errors, f" {unit}".rstrip(), notes["split"]["test_rows"])

@@ -35,6 +35,8 @@ def summarise(notes: Notes, findings: list[Finding], conclusion: Conclusion) -> 
 
     serious = [found for found in findings if found.severity == "serious"]
     warnings = [found for found in findings if found.severity == "warning"][:MOST_WARNINGS]
+    # A real feature taken for an identifier would otherwise go unnoticed.
+    warnings += [found for found in findings if found.kind in ("identifier", "free-text")]
     others = len(findings) - len(serious) - len(warnings)
     sections = [
         told(serious),

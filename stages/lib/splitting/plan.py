@@ -59,8 +59,8 @@ def _copies(parts: list[Path], rows: int, columns: list[str]) -> tuple[Ints, lis
 
 def plan_split(parts: list[Path], schema: Schema, split: Split) -> Plan:
     rows = sum(map(count_rows, parts))
-    # A running number beside a copy does not make it another row.
-    columns = [column.name for column in schema.columns if not column.rule.get("row_number")]
+    # A listing scraped twice has a new number or link, and is a copy all the same.
+    columns = [column.name for column in schema.columns if not column.identifier]
     units, findings = _copies(parts, rows, columns)
     noun, by_row = "distinct row", {}
     if split.group is not None:

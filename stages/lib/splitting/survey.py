@@ -60,6 +60,11 @@ def survey_rows(rows: Rows, choice: Choice, target: str) -> Survey:
     numbers = [(name, "") for name in (target, *choice.numbers)]
     for column, part in numbers + [(name, "year") for name in choice.dates]:
         survey.extents[column, part] = _extent(numbers_of(rows[column], part))
+    for name in choice.dates:
+        days = numbers_of(rows[name], "").astype("datetime64[s]").astype("datetime64[D]")
+        survey.extents[name, "day"] = _extent(
+            (days - days.astype("datetime64[M]")) / np.timedelta64(1, "D")
+        )
     cycles = [(name, part) for name in choice.dates for part in CALENDAR]
     for column, part in [(name, "") for name in choice.categories] + cycles:
         labels = labels_of(rows[column], part)
@@ -96,6 +101,9 @@ def _of_date(survey: Survey, column: str, taken: set[str]) -> list[Feature | Non
     for part, (years, fewest) in _CYCLES.items():
         seen = len(set(survey.levels[column, part]) - {MISSING})
         supported = seen >= fewest and survey.rows >= _ROWS_PER_LEVEL * seen
+        if part == "weekday":
+            # Monthly dates fall on one day of the month, whose weekday means nothing.
+            supported &= survey.extents[column, "day"].high - survey.extents[column, "day"].low > 3
         if elapsed and supported and elapsed.high - elapsed.low >= years:
             made.append(_category(survey, unused(f"{column} {part}", taken), column, part, False))
     return made

@@ -1,0 +1,45 @@
+"""Scores that disagree with each other."""
+
+import numpy as np
+
+from ..core.findings import Finding
+from ..core.text import number
+from .held_out import HeldOut
+from .metrics import Metrics
+from .validation import Validation
+
+
+def _test_gap(scores: Metrics, held: HeldOut, model: str, scale: float) -> list[Finding]:
+    test, validation = scores.get("test_rmse", 0), scores["cv_rmse"]
+    if held.target.rows < 10 or test <= max(1.75 * validation, 1e-7 * scale):
+        return []
+    row, actual, predicted = held.worst[:, 0]
+    share = (actual - predicted) ** 2 / scores["test_mse"] / held.target.rows
+    cause = "The test rows differ from the training rows: expect the test score of new rows."
+    if share > 0.5:
+        cause = f"_row {row:.0f} alone makes {share:.0%} of the squared error: check it for a typo."
+    message = (
+        f"The RMSE of {model} is {number(test)} on the test rows, against {number(validation)} in "
+        f"validation. {cause}"
+    )
+    return [Finding("test-gap", "warning", [], message)]
+
+
+def _short_past(by_fold: list[float], model: str) -> list[Finding]:
+    half = len(by_fold) // 2
+    if np.mean(by_fold[:half]) <= 4 * np.mean(by_fold[half:]):
+        return []
+    message = (
+        f"The first folds have too little past for {model} to learn from, and they drag its "
+        "validation scores down. The test scores and the intervals do not suffer from this. "
+        "Fewer split.folds give each a longer past."
+    )
+    return [Finding("short-past", "warning", [], message)]
+
+
+def score_gaps(
+    scores: Metrics, validation: Validation, held: HeldOut, model: str, forward: bool
+) -> list[Finding]:
+    by_fold = validation.by_fold[validation.models.index(model)].tolist()
+    findings = _test_gap(scores, held, model, float(np.ptp(validation.sample.y)))
+    return findings + (_short_past(by_fold, model) if forward else [])
