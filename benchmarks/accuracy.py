@@ -29,6 +29,7 @@ from stages.lib.model.features import Category
 from stages.lib.model.training import join, load_training
 
 from .projects import ROOT, STAGES, call, set_params, write_table
+from .timing import measure
 
 SEEDS = (42, 1, 2)
 # Other layouts of a table that is already counted.
@@ -39,12 +40,15 @@ CACHE = Path(tempfile.gettempdir()) / "slopewise-accuracy"
 Side = tuple[pd.DataFrame, np.ndarray]
 
 
+def children_cpu() -> float:
+    return os.times().children_user + os.times().children_system
+
+
 def run_stage(folder: Path, stage: str, **extra: str) -> float:
     """Its CPU seconds, start-up included."""
-    before = os.times()
+    before = children_cpu()
     call(folder, sys.executable, "-m", f"stages.{stage}", PYTHONPATH=str(ROOT), **extra)
-    after = os.times()
-    return sum(after[2:4]) - sum(before[2:4])
+    return children_cpu() - before
 
 
 @contextlib.contextmanager
@@ -54,6 +58,10 @@ def split_project(settings: dict[str, Any]) -> Iterator[Path]:
         run_stage(Path(name), "ingest")
         run_stage(Path(name), "split_scale")
         yield Path(name)
+
+
+def metrics_of(folder: Path, model: str) -> dict[str, Any]:
+    return json.loads((folder / f"reports/metrics/{model}.json").read_bytes())
 
 
 def typed_rows(folder: Path) -> tuple[Side, Side]:
@@ -137,10 +145,7 @@ def trial(settings: dict[str, Any], with_ebm: bool) -> dict[str, Any]:
     with split_project(settings) as folder:
         stages = STAGES[STAGES.index("split_scale") + 1 : STAGES.index("report")]
         seconds = {stage: run_stage(folder, stage, SLOPEWISE_THREADS="1") for stage in stages}
-        metrics = {
-            name: json.loads((folder / f"reports/metrics/{name}.json").read_bytes())
-            for name in ("best", "ols")
-        }
+        metrics = {name: metrics_of(folder, name) for name in ("best", "ols")}
         rows = typed_rows(folder)
     return {
         "model": metrics["best"]["model"],
@@ -187,11 +192,17 @@ def scale(rows: int = 2_000_000) -> None:
     with tempfile.TemporaryDirectory() as name:
         write_table(Path(name) / "table.csv", rows)
         with split_project({"data.path": Path(name) / "table.csv", "data.target": "y"}) as folder:
-            started = time.perf_counter()
-            cpu = run_stage(folder, "train_curves")
-            print(f"train-curves: {time.perf_counter() - started:.1f} s, {cpu:.1f} CPU s")
+            before = children_cpu()
+            cost = measure(
+                folder, sys.executable, "-m", "stages.train_curves", PYTHONPATH=str(ROOT)
+            )
+            print(f"train-curves: {cost}, {children_cpu() - before:.1f} CPU s")
             hgb = fit_peer("hgb", *typed_rows(folder))
-    print(f"HGB: {hgb['wall']:.1f} s, {hgb['cpu']:.1f} CPU s")
+            for stage in STAGES[STAGES.index("train_gd") : STAGES.index("report")]:
+                if stage != "train_curves":
+                    run_stage(folder, stage)
+            print(f"train-curves: test RMSE {metrics_of(folder, 'curves')['test_rmse']:.3f}")
+    print(f"HGB: {hgb['wall']:.1f} s, {hgb['cpu']:.1f} CPU s, test RMSE {hgb['rmse']:.3f}")
 
 
 if __name__ == "__main__":

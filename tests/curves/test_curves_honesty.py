@@ -90,6 +90,15 @@ def test_five_rows_of_one_feature_give_sane_models(run, columns, folds):
         assert np.all(np.abs(model.predict(curves.values(frame))) < 20)
 
 
+def test_a_fold_too_small_for_the_sample_still_gives_a_model(run, monkeypatch):
+    monkeypatch.setattr(sample, "SEARCH_ROWS", 20)
+    frame = curved(2000).assign(site=["small"] + ["large"] * 1999)
+    settings = {"split.group": "site", "split.folds": 2, "split.test_size": 0}
+    curves = Curves(run, frame, settings)
+    large = curves.run.rows("train")._fold.iloc[-1]
+    assert_allclose(curves.fit.folds[large].predict(curves.values(frame)), frame.y[0])
+
+
 def test_the_bytes_do_not_depend_on_the_threads(run, monkeypatch):
     monkeypatch.setattr(sample, "SEARCH_ROWS", 200)
     fits = set()

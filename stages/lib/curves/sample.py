@@ -32,7 +32,10 @@ def search_rows(training: Training) -> int:
 
 def _draw_part(training: Training, share: float, part: Path) -> Batch:
     table = read_part(part, [*training.columns, ROW, FOLD])
-    return training.batch(table.take(sampled(table[ROW].to_numpy() + training.seed, share)))
+    drawn = sampled(table[ROW].to_numpy() + training.seed, share)
+    # A tiny fold may be all that a fold model has to learn from.
+    firsts = np.unique(table[FOLD].to_numpy(), return_index=True)[1]
+    return training.batch(table.take(np.union1d(drawn, firsts)))
 
 
 def draw(training: Training, parts: list[Path]) -> Batch:
