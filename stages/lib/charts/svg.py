@@ -25,7 +25,7 @@ def element(tag: str, body: str = "", /, **attributes: object) -> str:
 def text_width(words: str, size: int = FONT) -> float:
     """An estimate that errs wide, since the font is the viewer's."""
     return size * sum(
-        1.0 if unicodedata.east_asian_width(c) in "WF" else 0.7 if c.isupper() else 0.56
+        1.0 if unicodedata.east_asian_width(c) in "WF" else 0.58 if c.islower() or c == " " else 0.7
         for c in words
     )
 

@@ -51,12 +51,15 @@ def save_fit(name: str, fit: Fit | str) -> None:
     """A text in place of a fit is the status that says why there is none."""
     if isinstance(fit, str):
         return write_json(paths.FITS / f"{name}.json", {"status": fit})
+    # Folds may share a model.
+    distinct = list(dict.fromkeys([fit.model, *fit.folds]))
     # Every linear model has the split's design, which is stored once, there.
     models = [
         {**vars(model), "recipe": None if isinstance(model.recipe, Design) else model.recipe}
-        for model in (fit.model, *fit.folds)
+        for model in distinct
     ]
-    return write_json(paths.FITS / f"{name}.json", {"models": models})
+    folds = list(map(distinct.index, fit.folds))
+    return write_json(paths.FITS / f"{name}.json", {"models": models, "folds": folds})
 
 
 def load_fits(names: Sequence[str], design: Design) -> dict[str, Fit | str]:
@@ -67,7 +70,7 @@ def load_fits(names: Sequence[str], design: Design) -> dict[str, Fit | str]:
             _model_from(each, grids_from(each["recipe"]) if each["recipe"] else design)
             for each in saved.get("models", [])
         ]
-        fits[name] = Fit(models[0], models[1:]) if models else saved["status"]
+        fits[name] = saved.get("status") or Fit(models[0], [models[at] for at in saved["folds"]])
     return fits
 
 
