@@ -6,7 +6,6 @@ stages:
     deps:
       - ${data.path}
       - stages/ingest.py
-      - stages/boot.py
       - stages/lib/core
       - stages/lib/reading
     params: [data]
@@ -21,7 +20,6 @@ stages:
       - data/work/table
       - data/work/schema.json
       - stages/eda.py
-      - stages/boot.py
       - stages/lib/charts
       - stages/lib/core
       - stages/lib/explore
@@ -44,7 +42,6 @@ stages:
       - data/work/table
       - data/work/schema.json
       - stages/split_scale.py
-      - stages/boot.py
       - stages/lib/core
       - stages/lib/factors
       - stages/lib/model
@@ -63,7 +60,6 @@ stages:
       - data/work/train
       - data/work/split
       - stages/train_gd.py
-      - stages/boot.py
       - stages/lib/charts
       - stages/lib/core
       - stages/lib/factors
@@ -80,7 +76,6 @@ stages:
           template: loss
           x: epoch
           y: mse
-          title: Loss of gradient descent
 
   train-ols:
     cmd: python -m stages.train_ols
@@ -88,7 +83,6 @@ stages:
       - data/work/train
       - data/work/split
       - stages/train_ols.py
-      - stages/boot.py
       - stages/lib/charts
       - stages/lib/core
       - stages/lib/factors
@@ -104,13 +98,11 @@ stages:
           template: coefficients
           x: standardized
           y: term
-          title: The largest least-squares weights
       - reports/ols/folds.csv:
           cache: false
           template: folds
           x: fold
           y: valid_r2
-          title: Least squares, fold by fold
 
   regularization-sweep:
     cmd: python -m stages.regularization_sweep
@@ -118,7 +110,6 @@ stages:
       - data/work/train
       - data/work/split
       - stages/regularization_sweep.py
-      - stages/boot.py
       - stages/lib/charts
       - stages/lib/core
       - stages/lib/factors
@@ -137,7 +128,6 @@ stages:
           template: sweep
           x: alpha
           y: cv_r2
-          title: Validation R² against alpha
 
   train-curves:
     cmd: python -m stages.train_curves
@@ -145,7 +135,6 @@ stages:
       - data/work/train
       - data/work/split
       - stages/train_curves.py
-      - stages/boot.py
       - stages/lib/charts
       - stages/lib/core
       - stages/lib/curves
@@ -164,15 +153,8 @@ stages:
       - data/work/train
       - data/work/test
       - data/work/split
-      - data/work/fits/baseline.json
-      - data/work/fits/gd.json
-      - data/work/fits/ols.json
-      - data/work/fits/ridge.json
-      - data/work/fits/lasso.json
-      - data/work/fits/elastic-net.json
-      - data/work/fits/curves.json
+      - data/work/fits
       - stages/error_analysis.py
-      - stages/boot.py
       - stages/lib/charts
       - stages/lib/compare
       - stages/lib/core
@@ -195,13 +177,11 @@ stages:
           template: predicted
           x: actual
           y: predicted
-          title: Predicted against actual
       - reports/fit/residuals.csv:
           cache: false
           template: residuals
           x: predicted
           y: residual
-          title: Residuals
 
   report:
     cmd: python -m stages.report
@@ -210,10 +190,8 @@ stages:
       - data/work/notes
       - reports/figures
       - stages/report.py
-      - stages/boot.py
       - stages/lib/core
       - stages/lib/report
-    params: [data, features, split, gd, sweep, curves, errors]
     outs:
       - reports/findings.json: {cache: false}
       - reports/index.html
@@ -226,7 +204,6 @@ stages:
         - ${item}
         - data/work/models
         - stages/predict.py
-        - stages/boot.py
         - stages/lib/core
         - stages/lib/model
         - stages/lib/predicting

@@ -84,7 +84,8 @@ def boston(folder: Path, repeats: int) -> None:
     }
     (bare / "dvc.yaml").write_text(yaml.safe_dump({"stages": chain}))
     repro(bare)
-    ours, theirs = (median([repro(each) for _ in range(3 * repeats)]) for each in (project, bare))
+    turns = [(repro(project), repro(bare)) for _ in range(7 * repeats)]
+    ours, theirs = (median(list(costs)) for costs in zip(*turns, strict=True))
     show("Nothing changed", ours, "bare DVC", theirs)
 
 

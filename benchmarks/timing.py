@@ -1,10 +1,11 @@
 """Wall time and the peak memory of a process tree."""
 
 import contextlib
-import subprocess
-import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import PIPE, STDOUT
+from threading import Event
 from typing import NamedTuple
 
 import psutil
@@ -20,22 +21,29 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
+def _watch(process: psutil.Popen, done: Event) -> int:
+    peak = 0
+    while not done.wait(0.05):
+        with contextlib.suppress(psutil.Error):
+            tree = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in tree))
+    return peak
+
+
 def measure(folder: Path, *command: str, **env: str) -> Cost:
-    with tempfile.TemporaryFile() as log:
-        started, peak = time.perf_counter(), 0
-        process = psutil.Popen(
-            command, cwd=folder, env=environment(**env), stdout=log, stderr=subprocess.STDOUT
-        )
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                tree = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(each.memory_info().rss for each in tree))
-            with contextlib.suppress(psutil.TimeoutExpired):
-                process.returncode = process.wait(0.05)
-        if process.returncode:
-            log.seek(0)
-            raise RuntimeError(log.read().decode(errors="replace"))
-    return Cost(time.perf_counter() - started, peak / 1e6)
+    done, started = Event(), time.perf_counter()
+    process = psutil.Popen(command, cwd=folder, env=environment(**env), stdout=PIPE, stderr=STDOUT)
+    with ThreadPoolExecutor(1) as pool:
+        peak = pool.submit(_watch, process, done)
+        try:
+            # Returns as the process ends, where polling for that would add to a short run's time.
+            printed = process.stdout.read()
+            seconds = time.perf_counter() - started
+        finally:
+            done.set()
+    if process.wait():
+        raise RuntimeError(printed.decode(errors="replace"))
+    return Cost(seconds, peak.result() / 1e6)
 
 
 def median(costs: list[Cost]) -> Cost:

@@ -49,7 +49,13 @@ def main() -> None:
     write_csv(paths.REPORTS / "fit/predicted.csv", ["predicted", "actual"], points)
     residuals = [(predicted, actual - predicted) for predicted, actual in points]
     write_csv(paths.REPORTS / "fit/residuals.csv", ["predicted", "residual"], residuals)
-    write_notes("errors", findings, **facts, figures=save_figures("errors", figures))
+    write_notes(
+        "errors",
+        findings,
+        **facts,
+        params={"errors": params},
+        figures=save_figures("errors", figures),
+    )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Read the user's table into typed Parquet parts: python -m stages.ingest."""
 
-from .boot import run  # isort: skip
+from dataclasses import replace
 
+from .boot import run
 from .lib.core import paths
 from .lib.core.files import write_json, write_notes
 from .lib.core.params import load_params
@@ -9,9 +10,12 @@ from .lib.reading.ingest import ingest
 
 
 def main() -> None:
-    schema, findings, receipt = ingest(load_params().data, paths.TABLE)
+    data = load_params().data
+    schema, findings, receipt = ingest(data, paths.TABLE)
     write_json(paths.SCHEMA, schema)
-    write_notes("ingest", findings, receipt=receipt)
+    # The report gets mailed, so it names no folder of this machine.
+    shown = replace(data, path=receipt["path"])
+    write_notes("ingest", findings, receipt=receipt, params={"data": shown})
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ def main() -> None:
     write_notes(
         "sweep",
         [found for sweep in sweeps for found in sweep_findings(sweep, training, bool(alphas))],
+        params={"sweep": {"alphas": alphas or "auto"}},
         sweeps=[summary(sweep, training) for sweep in sweeps],
         figures=save_figures("sweep", [f for s in sweeps for f in sweep_figures(s, training)]),
     )

@@ -3,7 +3,6 @@
 from .boot import run
 from .lib.core import paths
 from .lib.core.files import write_summary, write_text
-from .lib.core.params import load_params
 from .lib.report.conclusion import conclude
 from .lib.report.notes import load_notes, merged_findings
 from .lib.report.page import render_page
@@ -11,11 +10,11 @@ from .lib.report.terminal import summarise
 
 
 def main() -> None:
-    params, notes = load_params(), load_notes()
-    findings, conclusion = merged_findings(notes), conclude(notes, params)
+    notes = load_notes()
+    findings, conclusion = merged_findings(notes), conclude(notes)
 
     write_summary(paths.REPORTS / "findings.json", findings)
-    write_text(paths.PAGE, render_page(notes, findings, conclusion, params))
+    write_text(paths.PAGE, render_page(notes, findings, conclusion))
     print(summarise(notes, findings, conclusion))
 
 

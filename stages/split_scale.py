@@ -48,6 +48,7 @@ def main() -> None:
         choice.findings + plan.findings + learned + pooled,
         train_rows=survey.rows,
         test_rows=len(plan.fold) - survey.rows,
+        params={"features": params.features, "split": split},
         used=training.columns,
     )
 

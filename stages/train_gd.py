@@ -16,8 +16,8 @@ from .lib.model.training import load_training
 
 def main() -> None:
     training, folds, parts = load_training(), load_folds(), list_parts(paths.TRAIN)
-    fits = folds.for_fits(training)
-    descent = run_descent(parts, training, fits, load_params().gd)
+    params, fits = load_params().gd, folds.for_fits(training)
+    descent = run_descent(parts, training, fits, params)
     gap = gap_to_exact(descent, training, fits[0])
 
     if descent.diverged:
@@ -32,6 +32,7 @@ def main() -> None:
         rate=descent.rate,
         safe_rate=descent.safe_rate,
         gap=gap,
+        params={"gd": vars(params) | {"learning_rate": params.learning_rate or "auto"}},
         figures=save_figures("gd", [loss_figure(descent, gap, training.log)]),
     )
 

@@ -73,7 +73,7 @@ def test_stale_results_are_called_stale(clone, change, cause):
 def test_a_run_that_stopped_half_way_is_stale(project):
     set_params(project, {"gd.epochs": 7})
     call(project, "dvc", "repro", "train-gd")
-    assert "stale: what train-gd made" in compare(project, "main").stdout
+    assert "stale: data/work/fits" in compare(project, "main").stdout
 
 
 def test_unknown_revisions_and_formats(clone):

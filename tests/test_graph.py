@@ -31,6 +31,8 @@ def test_deps_are_what_a_stage_imports(name):
     files = [ROOT / f"{STAGES[name]['cmd'].split()[-1].replace('.', '/')}.py"]
     for file in files:
         files += set(imported(file)) - set(files)
+    # It only sets the process up, and every dep slows every `dvc repro`.
+    files.remove(ROOT / "stages/boot.py")
     assert {dep for dep in STAGES[name]["deps"] if dep.startswith("stages/")} == set(
         map(unit, files)
     )

@@ -10,7 +10,7 @@ from ..core.errors import UserError
 from ..core.git import git
 
 
-def _folder_hash(hashes: dict[str, str]) -> str:
+def folder_hash(hashes: dict[str, str]) -> str:
     """As DVC computes it, from each file's hash by relative path, less what .dvcignore lists."""
     listing = [
         {"md5": hashes[name], "relpath": name}
@@ -34,7 +34,7 @@ class Workspace:
             with found.open("rb") as file:
                 return hashlib.file_digest(file, "md5").hexdigest()
         inside = [file.relative_to(found).as_posix() for file in found.rglob("*") if file.is_file()]
-        return _folder_hash({n: str(self.md5(f"{path}/{n}")) for n in inside}) if inside else None
+        return folder_hash({n: str(self.md5(f"{path}/{n}")) for n in inside}) if inside else None
 
 
 class Commit:
@@ -64,7 +64,7 @@ class Commit:
         hashes = {name: hashlib.md5(data).hexdigest() for name, data in self._files(path).items()}
         if path in hashes or not hashes:
             return hashes.get(path)
-        return _folder_hash({name.removeprefix(f"{path}/"): md5 for name, md5 in hashes.items()})
+        return folder_hash({name.removeprefix(f"{path}/"): md5 for name, md5 in hashes.items()})
 
 
 Revision = Workspace | Commit

@@ -7,7 +7,7 @@ from ruamel.yaml.error import YAMLError
 
 from ..core import paths
 from ..core.errors import UserError
-from .revisions import Revision
+from .revisions import Revision, folder_hash
 
 
 def read_yaml(revision: Revision, path: str) -> dict[str, Any]:
@@ -41,12 +41,18 @@ def changes_since_run(revision: Revision) -> list[str]:
         then, now = flat(used), flat({section: params.get(section) for section in used})
         changed += [key for key in then | now if then.get(key) != now.get(key)]
         for dep in lock[name]["deps"]:
-            if dep["path"] not in outs:
-                sources[dep["path"]] = dep["md5"]
+            path = dep["path"]
+            made = {
+                out.removeprefix(f"{path}/"): outs[out]
+                for out in outs
+                if f"{out}/".startswith(f"{path}/")
+            }
+            if not made:
+                sources[path] = dep["md5"]
                 continue
-            maker, md5 = outs[dep["path"]]
-            stages += [] if maker in stages else [maker]
-            # A run that failed half-way leaves later stages behind the earlier ones.
-            changed += [] if md5 == dep["md5"] else [f"what {maker} made"]
+            stages += sorted({maker for maker, _ in made.values()} - set(stages))
+            hashes = {out: md5 for out, (_, md5) in made.items()}
+            # A run that stopped half-way leaves later stages behind the earlier ones.
+            changed += [] if dep["md5"] == hashes.get(path, folder_hash(hashes)) else [path]
     changed += [path for path, md5 in sources.items() if revision.md5(path) not in (None, md5)]
     return list(dict.fromkeys(changed))

@@ -43,7 +43,9 @@ def _r2(x: Floats, y: Floats) -> float:
 
 def _promising(columns: Floats, y: Floats, sign: int) -> Iterator[tuple[int, int]]:
     """The few pairs whose `a + sign * b` follows `y` best, from cross-products."""
-    rows = np.isfinite(y)
+    rows = np.flatnonzero(np.isfinite(y))
+    # So close a fit shows in a few hundred rows, which is all that a wide table can afford.
+    rows = rows[:: len(rows) // max(300, 10**8 // len(columns) ** 2) + 1]
     x, present = centred(columns[:, rows])
     y = centred(y[None, rows])[0][0]
 
@@ -56,9 +58,9 @@ def _promising(columns: Floats, y: Floats, sign: int) -> Iterator[tuple[int, int
     yy = present * y**2 @ present.T - sum_y**2 / count
     fit = np.nan_to_num((both(x * y) - sum_z * sum_y / count) ** 2 / (zz * yy), posinf=0)
     fit = np.triu(np.where(count >= len(y) / 5, fit, 0), 1)
-    for index in np.argsort(-fit, axis=None, kind="stable")[:12]:
-        if fit.flat[index] > 0.5:
-            yield divmod(int(index), len(columns))
+    likely = np.flatnonzero(fit > 0.5)
+    for index in likely[np.argsort(-fit.flat[likely], kind="stable")[:12]]:
+        yield divmod(int(index), len(columns))
 
 
 def _pairs(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float, str, list[str]]]:
@@ -73,11 +75,13 @@ def _pairs(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float
 
 def _mix(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float, str, list[str]]]:
     """A weighted sum of any number of columns counts only if it is exact."""
+    if len(y) <= 4 * len(names) + FEWEST_ROWS:
+        return
     step = len(y) // (20 * len(names) + 2000) + 1
     x, some = centred(columns[:, ::step])[0], y[::step] - y[::step].mean()
     x = np.nan_to_num(x / np.linalg.norm(x, axis=1, keepdims=True))
     weights = np.linalg.solve(x @ x.T + 1e-12 * np.eye(len(x)), x @ some)
-    if len(some) > 4 * len(names) + FEWEST_ROWS and (fit := _line(weights @ x, some)[0]) > 1 - 1e-8:
+    if (fit := _line(weights @ x, some)[0]) > 1 - 1e-8:
         used = [names[j] for j in np.flatnonzero(np.abs(weights) > 1e-3 * np.linalg.norm(some))]
         yield fit, f"A weighted sum of {listed(used)}", used
 

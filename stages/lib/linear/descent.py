@@ -29,4 +29,5 @@ def runaway(losses: list[float]) -> bool:
 
 def curvature(x: Floats, rows: int) -> float:
     """The largest eigenvalue of X'X / m. Descent converges at any rate below 2 over this."""
-    return float(np.linalg.eigvalsh(x.T @ x / rows)[-1])
+    # XX' has the same one, and a factor has no more rows than columns.
+    return float(np.linalg.eigvalsh(x @ x.T / rows)[-1])

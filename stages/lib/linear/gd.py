@@ -11,6 +11,7 @@ from ..core import paths
 from ..core.arrays import Floats
 from ..core.files import scratch
 from ..core.findings import Finding
+from ..core.parallel import on_threads
 from ..core.params import Descent
 from ..core.text import number
 from ..factors.factor import Factor
@@ -39,7 +40,7 @@ def _rates(asked: float | None, safe: Floats) -> Floats:
 
 
 def run_descent(parts: list[Path], training: Training, fits: list[Factor], params: Descent) -> Run:
-    sharpest = np.array([curvature(fit.scaled()[0], fit.rows) for fit in fits])
+    sharpest = np.array([*on_threads(lambda fit: curvature(fit.scaled()[0], fit.rows), fits)])
     size = params.batch_size
     with np.errstate(over="ignore", invalid="ignore"):
         if size is None or size >= training.rows:

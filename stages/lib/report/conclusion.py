@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.params import Params
 from ..core.text import number
 from .notes import Notes
 
@@ -83,7 +82,7 @@ def _reach(line: dict[str, Any], ols: dict[str, Any]) -> float:
     return float(max(line["ci_high"] - line["estimate"], robust))
 
 
-def _slopes(notes: Notes, params: Params) -> list[str]:
+def _slopes(notes: Notes) -> list[str]:
     ols = notes["ols"]
     if ols["status"] != "fitted" or notes["errors"]["shown"] == "baseline":
         return []
@@ -91,10 +90,13 @@ def _slopes(notes: Notes, params: Params) -> list[str]:
     lines = [c | {"reference": quotable[c["term"]]} for c in ols["table"] if c["term"] in quotable]
     clear = [line for line in lines if abs(line["estimate"]) > _reach(line, ols)]
     clear.sort(key=lambda line: -abs(line["standardized"]))
-    return [_slope(line, notes, params.features.log_target) for line in clear[:4]]
+    return [
+        _slope(line, notes, notes["split"]["params"]["features"]["log_target"])
+        for line in clear[:4]
+    ]
 
 
-def conclude(notes: Notes, params: Params) -> Conclusion:
+def conclude(notes: Notes) -> Conclusion:
     errors, target = notes["errors"], notes["eda"]["target"]
     unit = next(c["unit"] for c in notes["ingest"]["receipt"]["columns"] if c["name"] == target)
     drivers = [
@@ -103,4 +105,4 @@ def conclude(notes: Notes, params: Params) -> Conclusion:
         for driver in errors["drivers"]
     ]
     error = _error(errors, f" {unit}".rstrip(), notes["split"]["test_rows"])
-    return Conclusion(_choice(errors, target), error, drivers, _slopes(notes, params))
+    return Conclusion(_choice(errors, target), error, drivers, _slopes(notes))

@@ -20,6 +20,12 @@ def merged_findings(notes: Notes) -> list[Finding]:
     return ranked(Finding(**found) for stage in STAGES for found in notes[stage]["findings"])
 
 
+def params_used(notes: Notes) -> dict[str, dict[str, Any]]:
+    """By section, as each stage recorded them."""
+    used = {name: keys for stage in STAGES for name, keys in notes[stage].get("params", {}).items()}
+    return used | {"curves": {"enabled": notes["curves"]["status"] == "fitted"}}
+
+
 def load_figures(notes: Notes) -> dict[str, dict[str, str]]:
     """The SVG text by stage and stem."""
     return {

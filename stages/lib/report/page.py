@@ -1,32 +1,18 @@
 """reports/index.html: one file, with no script and nothing to fetch."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..core.findings import Finding
-from ..core.params import Params
 from ..core.text import listed, printable
 from .conclusion import Conclusion
 from .formats import cell, p_value, score
-from .notes import Notes, data_hash, load_figures
+from .notes import Notes, data_hash, load_figures, params_used
 
 
-def _settings(params: Params, notes: Notes) -> dict[str, dict[str, object]]:
-    settings = asdict(params)
-    # The page gets mailed: it names no folder of this machine.
-    settings["data"]["path"] = notes["ingest"]["receipt"]["path"]
-    settings["gd"]["learning_rate"] = params.gd.learning_rate or "auto"
-    settings["sweep"]["alphas"] = params.sweep.alphas or "auto"
-    del settings["predict"]
-    return settings
-
-
-def render_page(
-    notes: Notes, findings: list[Finding], conclusion: Conclusion, params: Params
-) -> str:
+def render_page(notes: Notes, findings: list[Finding], conclusion: Conclusion) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -41,7 +27,7 @@ def render_page(
         svg=load_figures(notes),
         findings=findings,
         conclusion=conclusion,
-        params=_settings(params, notes),
+        params=params_used(notes),
         data_hash=data_hash(),
     )
 

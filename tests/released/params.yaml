@@ -1,0 +1,38 @@
+data:
+  path: data/boston.csv  # CSV, TSV, Excel, Parquet, or a folder of them
+  target: MEDV           # the column to predict
+  encoding: utf-8        # gbk for most Chinese files saved by Excel
+  separator: null        # null: worked out from the file
+  decimal: null          # "." or ","; null: worked out from the file
+  dayfirst: null         # true if 01/02/2023 is 1 February
+  sheet: null            # which sheet of a workbook
+  names: null            # column names, for a file without a header
+  missing: []            # extra codes for "no value", such as -200
+features:
+  drop: []               # columns to leave out
+  keep: []               # use these although they look like identifiers
+  categorical: []        # numbers that are codes
+  degree: 1              # polynomial terms of the numeric columns
+  interactions: []       # pairs of columns: [[Income, Advertising]]
+  log_target: false      # fit the logarithm; scores stay in the target's units
+split:
+  test_size: 0.2         # 0: fit on every row and judge by cross-validation
+  seed: 42
+  folds: 5
+  shuffle: true
+  group: null            # a column whose rows stay together
+  time: null             # a column: always train on the past
+gd:
+  learning_rate: auto    # 0.05, or less where that would not be stable
+  epochs: 500
+  batch_size: null       # null: full batch
+sweep:
+  alphas: auto           # or a list; scikit-learn's meaning of alpha
+curves:
+  enabled: true
+errors:
+  model: best            # or baseline, gd, ols, ridge, lasso, elastic-net, curves
+  worst: 10              # rows to explain in the report
+  coverage: 0.9          # of prediction intervals
+predict:
+  files: {}              # name: path

@@ -1,0 +1,72 @@
+"""Files that version 1 wrote. They are never regenerated: every later release must open them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.interpolate import RegularGridInterpolator
+
+from stages import load
+from stages.lib.compare.record import parse_record
+from stages.lib.core.params import parse_params
+
+RELEASED = Path(__file__).with_name("released")
+
+
+def test_a_linear_model():
+    """It was fitted to this very formula, with no noise."""
+    rows = pd.DataFrame(
+        {
+            "面积": ["50平米", "120.5㎡", "80"],
+            "town": ["lyon", "东城", "None"],
+            "listed": ["02/01/2023", "01/02/2023", "12/01/2023"],
+            "age": ["10", "", "0"],
+        }
+    )
+    area, days = np.array([50, 120.5, 80]), np.array([0, 30, 10])
+    expected = 1000 + 20 * area + [0, 5 * 120.5, 300] + 2 * days + [-100, -150, 0]
+    predicted = load(RELEASED / "ols.json").predict(rows)
+    for column in ("prediction", "lower", "upper"):
+        assert_allclose(predicted[column], expected, rtol=1e-8)
+    assert list(predicted.warnings) == ["", "age: missing value", ""]
+
+
+def test_a_curves_model():
+    """Against SciPy's reading of the file's grids."""
+    saved = json.loads((RELEASED / "curves.json").read_bytes())
+    model, band = saved["model"], saved["band"]
+    rows = pd.DataFrame({"a": [0, 2.5, 4.2], "b": [5, 0.3, 3], "kind": ["u", "v", "u"]})
+    link, weights = model["base"], model["weights"]
+    for term in model["recipe"]["terms"]:
+        axes = [model["recipe"]["axes"][axis] for axis in term]
+        sides = [np.arange(max(a["slots"], default=len(a["knots"])) + 1) for a in axes]
+        places = [
+            np.take(axis["slots"], rows.kind.map({"u": 0, "v": 1}))
+            if axis["slots"]
+            else np.interp(rows[axis["feature"]], axis["knots"], side[:-1])
+            for axis, side in zip(axes, sides, strict=True)
+        ]
+        shape = [len(side) for side in sides]
+        grid, weights = np.split(weights, [np.prod(shape)])
+        link += RegularGridInterpolator(sides, grid.reshape(shape))(np.transpose(places))
+    expected = model["scale"] * np.exp(link)
+    predicted = load(RELEASED / "curves.json").predict(rows)
+    assert_allclose(predicted.prediction, expected, rtol=1e-12)
+    assert_allclose(predicted.upper, expected + np.interp(expected, band["at"], band["above"]))
+
+
+def test_results_for_compare():
+    """Of these targets, in two folds, in order."""
+    y = np.array([3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8]).reshape(2, 6)
+    errors = (y - y.mean(axis=1, keepdims=True)[::-1]).reshape(6, 2)
+    record = parse_record((RELEASED / "compare.json").read_bytes(), "version 1")
+    assert record.squared_errors["baseline"] == pytest.approx(np.sum(errors**2, axis=1))
+    assert list(record.rows) == [2] * 6
+
+
+def test_params():
+    params = parse_params((RELEASED / "params.yaml").read_bytes())
+    assert (params.data.target, params.split.seed, params.gd.epochs) == ("MEDV", 42, 500)
