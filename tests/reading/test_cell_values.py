@@ -242,5 +242,6 @@ def test_thousands_points_in_one_column_settle_the_others(columns):
     assert got.cells == {"km": [131_000, 17_000, 9500], "y": [647, 33_050, 850]}
 
 
-def test_a_duration_is_no_date(columns):
-    assert columns({"行驶时间": [20_000, 41_000, 60_000]}).schema["行驶时间"].kind == "number"
+@pytest.mark.parametrize("name", ["行驶时间", "sales to date"])
+def test_an_amount_is_no_date(columns, name):
+    assert columns({name: [20_000, 41_000, 60_000]}).schema[name].kind == "number"

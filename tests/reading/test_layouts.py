@@ -1,6 +1,7 @@
 """Files, headers and rows that are not data."""
 
 import gzip
+import re
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -264,6 +265,30 @@ def test_a_second_header_in_another_order_is_refused(read, again):
 )
 def test_rows_that_only_look_like_summaries_stay(read, text):
     assert read(text).receipt["dropped"] == {}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Y"] * 57 + ["N"] * 3,
+        [*range(52), *["N/A"] * 8],
+        ["Polo"] * 50 + ["Range Rover"] * 10,
+        ["low"] * 50 + ["max"] * 10,
+        ["good"] * 50 + ["average"] * 10,
+        ["Phone"] * 57 + ["14 Pro Max", "15 Pro Max", "16 Pro Max"],
+        ["低层"] * 55 + ["最高层"] * 5,
+        ["Partial", "Theft", "Total loss"] * 20,
+        ["max", "avg", "mean", "attention"] * 15,
+        ["Good"] * 31 + ["Average"] + ["Poor"] * 28,
+    ],
+)
+@pytest.mark.parametrize("y", [[2, 3, 4] * 20, [0.9 + n * 7 % 11 / 1e4 for n in range(60)]])
+def test_levels_that_sound_like_statistics_stay(columns, cells, y):
+    """Even where they alone leave another cell empty."""
+    days = [
+        "" if re.search("Total|avg|mean|Average", str(c)) else n % 9 for n, c in enumerate(cells)
+    ]
+    assert columns({"x": cells, "days": days, "y": y}).receipt["dropped"] == {}
 
 
 def test_a_header_written_as_a_comment(read):

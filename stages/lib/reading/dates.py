@@ -49,7 +49,9 @@ def _patterns() -> list[re.Pattern[str]]:
 def _midnights(year: Any, month: Any, day: Any) -> Floats:
     """NaN where the calendar has no such day."""
     months = np.asarray((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    first, following = ((months + n).astype("datetime64[D]").astype(np.int64) for n in (0, 1))
+    first, following = (
+        (months + np.timedelta64(n, "M")).astype("datetime64[D]").astype(np.int64) for n in (0, 1)
+    )
     real = (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     return np.where(real, (first + day - 1) * float(DAY_MS), np.nan)
 

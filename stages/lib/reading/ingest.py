@@ -133,7 +133,7 @@ def _findings(source: Source, plan: Plan, account: Account, target: str) -> Iter
         message = f"{counted(rows, 'row')} left out: {reason}"
         if reason == UNREADABLE:
             message += f", such as {quoted(unread)}. Correct {target} in the file to use them"
-        many = reason == UNREADABLE or (reason == NO_TARGET and rows > 0.05 * account.used)
+        many = reason == UNREADABLE or rows > max(0.05 * account.used, 3 * (reason != NO_TARGET))
         yield Finding("dropped-rows", "warning" if many else "note", [target], message + ".")
     for name, columns in plan.columns.items():
         yield from column_findings(columns, account.tallies[name], plan.spellings.get(name, {}))

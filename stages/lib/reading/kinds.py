@@ -10,7 +10,7 @@ from typing import Literal
 from .tally import Tally
 from .units import is_known, is_scale, unit_key
 
-_DATED = re.compile(r"(?i:(?<![a-z])date(?![a-z])|datum|fecha)|[a-z]Date|日期")
+_DATED = re.compile(r"(?i:(?<![a-z])(?<!to[ _-])date(?![a-z])|datum|fecha)|[a-z](?<!To)Date|日期")
 _MOST_UNITS = 5
 
 

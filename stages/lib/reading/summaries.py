@@ -15,44 +15,50 @@ _HINT = (
 _LONGEST_FOOT = 12
 
 
+def called(cells: Cells, pattern: str) -> Bools:
+    """The rows whose cell is a word that matches."""
+    labels = cells.filled & np.isnan(cells.numbers) & ~cells.markers
+    if labels.any():
+        labels[labels] = flags(pc.match_substring_regex(cells.spelled.filter(labels), pattern))
+    return cells.per_row(labels)
+
+
 def _figures(column: Floats) -> Floats:
+    """The last five are ones that a real row can equal."""
     known = column[~np.isnan(column)]
     if len(known) < 2:
         return np.full(11, np.nan)
     spreads = [known.var(), known.var(ddof=1)]
-    centres = [known.sum(), known.mean(), np.median(known), len(known)]
-    return np.array(
-        [*centres, known.min(), known.max(), np.ptp(known), *spreads, *np.sqrt(spreads)]
-    )
+    plain = [np.median(known), len(known), known.min(), known.max(), np.ptp(known)]
+    return np.array([known.sum(), known.mean(), *spreads, *np.sqrt(spreads), *plain])
 
 
-def _rounding(values: Floats) -> Floats:
+def rounding(values: Floats) -> Floats:
     """How far each may be from the figure that it was rounded from."""
-    slack = 0.002 * np.abs(values)
+    slack = 5e-4 * np.abs(values)
     for places in (2, 1, 0):
         slack = np.where(values == values.round(places), 0.5 / 10**places + 1e-9, slack)
     return np.minimum(slack, 0.05 * np.abs(values))
 
 
-def _describes(row: Floats, figures: Floats) -> bool:
-    """Whether most of the row's numbers are one statistic of their columns."""
-    close = np.abs(figures - row[:, None]) <= _rounding(row)[:, None]
-    return bool(2 * close.sum(axis=0).max() > np.count_nonzero(~np.isnan(row)))
+def _matches(row: Floats, figures: Floats) -> Bools:
+    """The statistics that the target, which comes first, and most of the row's numbers equal."""
+    close = np.abs(figures - row[:, None]) <= rounding(row)[:, None]
+    return np.asarray(close[0] & (2 * close[1:].sum(axis=0) > np.sum(~np.isnan(row[1:]))))
 
 
 def _foot(cells: Cells, numbers: list[Floats], data: Bools) -> int:
-    """How many last rows are labelled as statistics in this column, and bear that out."""
-    hinted = cells.filled & np.isnan(cells.numbers)
-    hinted[hinted] = flags(pc.match_substring_regex(cells.spelled.filter(hinted), _HINT))
-    hinted = cells.per_row(hinted)
+    """How many last rows are each labelled as a statistic in this column, and bear that out."""
+    hinted = called(cells, _HINT)
     foot = int(np.logical_and.accumulate(hinted[::-1]).sum())
-    # Such words are no sign in a column that has them further up too, as in `Pro Max`.
+    # Such words are no sign where they repeat, or stand further up too, as `Pro Max` may.
     if not 0 < foot <= min(_LONGEST_FOOT, len(data) - 3) or (hinted & data)[:-foot].any():
         return 0
+    if cells.per_row(cells.weights)[-foot:].max() > 1:
+        return 0
     figures = np.array([_figures(column[:-foot][data[:-foot]]) for column in numbers])
-    tail = np.array([column[-foot:] for column in numbers]).T
-    # Three such labels in a row need no proof, which a long file's last block could not give.
-    return foot if foot > 2 or 2 * sum(_describes(row, figures) for row in tail) >= foot else 0
+    found = np.array([_matches(row, figures) for row in np.array([c[-foot:] for c in numbers]).T])
+    return foot if found[:, :-5].any() or (foot > 1 and found.any(axis=1).all()) else 0
 
 
 def _is_sum(column: Floats, row: int, data: Bools) -> bool:
@@ -71,7 +77,7 @@ def summary_rows(columns: list[Cells], y: Floats, totals: Bools) -> Bools:
     with np.errstate(over="ignore", invalid="ignore"):
         for cells in columns:
             if not cells.clean:
-                found[len(y) - _foot(cells, numbers, ~totals) :] = True
+                found[len(y) - _foot(cells, [y, *numbers], ~totals) :] = True
         # A sum needs no label: 全国 above the provinces, or All below the regions.
         for row in np.flatnonzero(~found)[[0, -1]] if np.sum(~found) > 4 else ():
             sums = sum(_is_sum(column, row, ~found) for column in numbers)
