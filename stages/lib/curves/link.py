@@ -11,6 +11,10 @@ from ..core.arrays import Floats
 EVENNESS = 0.6
 # In standard deviations: Huber's limit.
 OUTLIER = 3.0
+# More large errors than this are a pattern, such as rare claims, and belong in the mean.
+MOST_OUTLIERS = 10
+# Under the log link, a row weighs at least as if its mean were this share of a high one.
+FLOOR = 0.05
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,10 @@ class Link:
         # A secant in place of Newton's tangent: the same optimum, with no overshoot.
         step = np.log(np.maximum(y / mean, 0.1))
         slope = np.divide(error / mean, step, out=np.ones(len(y)), where=np.abs(step) > 1e-6)
-        return step / self.unit, weight * slope * (mean / self.high) ** 2
+        # A shorter step at a greater weight pulls as hard. Without it, rows that are rightly near
+        # zero lose all weight, and the next round forgets them.
+        damping = np.minimum(mean / (FLOOR * self.high), 1) ** 2
+        return step * damping / self.unit, weight * slope * (mean / self.high) ** 2 / damping
 
 
 def start(y: Floats, log: bool) -> tuple[Link, Floats]:
@@ -72,5 +79,6 @@ def adapt(link: Link, y: Floats, fit: Floats) -> Link:
         link = replace(link, power=EVENNESS * float(np.clip(2 * slope, 0, 2)), low=low, high=high)
     scaled = error / link.spread(mean)
     typical = np.sqrt(np.mean(np.minimum(scaled, 3 * np.quantile(scaled, 0.95)) ** 2))
-    link = replace(link, limit=float(OUTLIER * typical) or np.inf)
+    usual = np.sort(scaled)[-min(MOST_OUTLIERS, len(y) // 10) - 1]
+    link = replace(link, limit=float(max(OUTLIER * typical, usual)) or np.inf)
     return replace(link, norm=1 / float(link.linearise(y, fit)[1].mean()))

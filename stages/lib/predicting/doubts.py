@@ -1,7 +1,7 @@
 """What is doubtful about each new row, in words."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,9 @@ import pyarrow as pa
 from ..core.arrays import Bools, Ints, Labels, Rows
 from ..core.text import number
 from ..model.features import MISSING, YEAR, Category, Feature, Number, Values, labels_of
+from ..model.grids import Grids
+from ..model.model import Recipe
+from ..model.saved import Saved
 from ..reading.notes import quoted
 from .inputs import Input
 
@@ -63,20 +66,39 @@ def _joined(doubts: list[Doubt], count: int) -> pa.Array:
     return pa.array(texts, pa.string()).take(pointers)
 
 
+def _as_drawn(feature: Number, recipe: Recipe) -> Number:
+    """With the range of its curve, if that stops well short of a thin tail."""
+    axes = recipe.axes if isinstance(recipe, Grids) else []
+    if not (knots := [k for axis in axes if axis.feature == feature.name for k in axis.knots]):
+        return feature
+    low, high = min(knots), max(knots)
+    short = (high - low) / 4
+    return replace(
+        feature,
+        low=low if low - feature.low > short else feature.low,
+        high=high if feature.high - high > short else feature.high,
+    )
+
+
 class Doubts:
     """All the features are screened at once, so that a sound row costs a few calls."""
 
-    def __init__(self, features: Sequence[Feature], inputs: Sequence[Input]) -> None:
-        self._features = features
+    def __init__(self, saved: Saved, inputs: Sequence[Input]) -> None:
+        self._features = features = saved.features
         self._numbers = [feature for feature in features if isinstance(feature, Number)]
         self._categories = [feature for feature in features if isinstance(feature, Category)]
-        self._low = np.array([[feature.low] for feature in self._numbers])
-        self._high = np.array([[feature.high] for feature in self._numbers])
+        self._drawn = {f.name: _as_drawn(f, saved.model.recipe) for f in self._numbers}
+        self._low = np.array([[feature.low] for feature in self._drawn.values()])
+        self._high = np.array([[feature.high] for feature in self._drawn.values()])
         self._seen = np.array([[len(f.levels) - (MISSING in f.levels)] for f in self._categories])
         self._inputs = {column.name: each for each in inputs for column in each.columns}
         self._outside = {
-            f.name: f"{self._inputs[f.column].name}: outside the training range ({_range(f)})"
+            f.name: [
+                f"{name}: beyond its curve ({_range(self._drawn[f.name])}), where few rows lie",
+                f"{name}: outside the training range ({_range(f)})",
+            ]
             for f in self._numbers
+            for name in [self._inputs[f.column].name]
         }
 
     def _suspects(self, values: Values) -> Iterator[Feature]:
@@ -93,8 +115,10 @@ class Doubts:
     def _beyond(self, feature: Feature, typed: Typed) -> Doubt:
         values = typed.values[feature.name]
         if isinstance(feature, Number):
-            rows = np.flatnonzero((values < feature.low) | (values > feature.high))
-            return rows, 0, [self._outside[feature.name]]
+            drawn = self._drawn[feature.name]
+            rows = np.flatnonzero((values < drawn.low) | (values > drawn.high))
+            outside = (values[rows] < feature.low) | (values[rows] > feature.high)
+            return rows, outside.astype(int), self._outside[feature.name]
         labels = labels_of(typed.rows[feature.column], feature.part)
         rows = np.flatnonzero((values == len(feature.levels)) & (labels.codes >= 0))
         if not len(rows):

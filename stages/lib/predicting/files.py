@@ -20,6 +20,8 @@ from ..reading.source import Block, Source, readable
 from .inputs import needed
 from .predictor import RESULTS, Predictor, clear_of
 
+_NOT_CSV = (".xlsx", ".xls", ".parquet", ".gz", ".yaml", ".lock", ".json")
+
 
 def find_model(path: Path, name: str | None) -> Path:
     """`path` is a model's file or a project's folder, where errors.model is the default."""
@@ -65,6 +67,13 @@ def _lines(saved: Saved, source: Source, file: str) -> Iterator[bytes]:
     return with_progress(on_threads(work, enumerate(source.blocks())), "Predicting", None)
 
 
+def _training_tables(model: Path) -> Iterator[Path]:
+    """Of the project that the model lies in. Git ignores the table, so it may be the only copy."""
+    for root in model.absolute().parents[len(paths.MODELS.parts) :][:1]:
+        if (root / paths.PARAMS).is_file():
+            yield root / load_params(root / paths.PARAMS).data.path
+
+
 def _check_output(out: Path, inputs: Iterable[Path]) -> None:
     for path in inputs:
         same = out.exists() and path.exists() and out.samefile(path)
@@ -73,7 +82,7 @@ def _check_output(out: Path, inputs: Iterable[Path]) -> None:
                 f"Writing {out.as_posix()} would change the input {path.as_posix()}. "
                 "Choose another place for the predictions."
             )
-    if out.is_dir() or out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz"):
+    if out.is_dir() or out.suffix.lower() in _NOT_CSV:
         raise UserError(f"Predictions are written as CSV, not {out.as_posix()}. Name a .csv file.")
 
 
@@ -92,7 +101,7 @@ def _replace(out: Path, lines: Iterable[bytes]) -> None:
 def predict_file(model: Path, source: Path, out: Path | None, encoding: str | None = None) -> None:
     """Write every row of `source` with its prediction, as CSV, to `out` or to standard output."""
     if out is not None:
-        _check_output(out, [source, model])
+        _check_output(out, [source, model, *_training_tables(model)])
     saved = load_model(model)
     lines = _lines(saved, open_new(source, saved.schema, [*needed(saved)], encoding), source.name)
     if out is None:

@@ -32,6 +32,9 @@ def _objects(cells: "pd.DataFrame | pd.Series[Any]") -> Any:
 def _arrow(cells: "pd.Series[Any]") -> pa.Array | pa.ChunkedArray:
     if cells.dtype == np.float64:
         return pa.array(cells.to_numpy())
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        # Arrow would give their ordinals.
+        return array_of(_objects(cells).tolist())
     try:
         return pa.array(cells)
     except (pa.ArrowException, OverflowError):

@@ -27,7 +27,7 @@ class Predictor:
     def __init__(self, saved: Saved, names: Sequence[str], table: str) -> None:
         self._saved = saved
         self._inputs = find_inputs(saved, names, table)
-        self._doubts = Doubts(saved.features, self._inputs)
+        self._doubts = Doubts(saved, self._inputs)
         # The columns to hand over, in this order.
         self.places = [each.place for each in self._inputs]
 

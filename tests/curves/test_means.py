@@ -1,0 +1,45 @@
+"""Targets whose mean a robust or a logarithmic fit could miss."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stages import load
+
+CURVES = {"curves.enabled": True, "split.test_size": 0}
+
+
+def group_means(done, table, by):
+    predicted = load(done.folder, "curves").predict(table).prediction
+    return predicted.groupby(table[by]).mean(), table.y.groupby(table[by]).mean()
+
+
+def test_rare_large_values_count_in_full(run):
+    random = np.random.default_rng(0)
+    age, smoker = random.uniform(18, 80, 2000), random.random(2000) < 0.2
+    claim = 5000 * (smoker & (random.random(2000) < 0.1))
+    y = 1000 + (age - 45) ** 2 + random.normal(0, 100, 2000) + claim
+    table = pd.DataFrame({"age": age, "smoker": smoker, "y": y})
+    ours, actual = group_means(run(table, "y", CURVES), table, "smoker")
+    assert np.diff(ours) == pytest.approx(np.diff(actual), rel=0.15)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_group_that_is_always_zero(run, seed):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(1000, 3)), columns=[*"abc"])
+    table["open"] = random.integers(2, size=1000)
+    table["y"] = table.open * np.exp(3 + table.a / 2) * random.gamma(9, 1 / 9, 1000)
+    done = run(table, "y", CURVES)
+    ours, actual = group_means(done, table, "open")
+    assert list(ours) == pytest.approx(list(actual), abs=1)
+    assert done.metrics("curves")["cv_rmse"] < 0.85 * done.metrics("ols")["cv_rmse"]
+
+
+def test_a_row_where_the_curve_has_ended_is_warned_of(run):
+    area = np.append(np.random.default_rng(0).uniform(30, 200, 999), 2000)
+    done = run(pd.DataFrame({"area": area, "y": 3 * area + np.sin(area)}), "y", CURVES)
+    rows = pd.DataFrame({"area": [100, 1500, 2500]})
+    inside, thin, outside = load(done.folder, "curves").predict(rows).warnings
+    assert (inside, "beyond its curve" in thin, "outside the" in outside) == ("", True, True)
+    assert load(done.folder, "ols").predict(rows).warnings[1] == ""
