@@ -1,6 +1,7 @@
 """slopewise: regression that people can read and trust."""
 
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,6 +13,9 @@ __version__ = "1.0.0"
 def load(path: str | PathLike[str] = ".", model: str | None = None) -> "LoadedModel":
     """A model's file, or a project's folder and a model's name, to `.predict` and `.explain`."""
     # Imported late: every stage loads this package, and none needs pandas.
+    from .lib.compare.staleness import check_models
     from .lib.predicting import frames
 
-    return frames.load(path, model)
+    loaded = frames.load(path, model)
+    check_models(Path(path))
+    return loaded

@@ -44,10 +44,17 @@ def _compare(given: Namespace) -> None:
 
 
 def _predict(given: Namespace) -> None:
+    from .lib.compare.staleness import check_models
+    from .lib.model.saved import load_model
     from .lib.predicting.files import find_model, predict_file
 
-    is_file = given.model and given.model.lower().endswith(".json")
-    model = Path(given.model) if is_file else find_model(find_root(Path.cwd()), given.model)
+    if given.model and given.model.lower().endswith(".json"):
+        model = Path(given.model)
+    else:
+        root = find_root(Path.cwd())
+        # A damaged or newer file has a better message of its own.
+        load_model(model := find_model(root, given.model))
+        check_models(root)
     predict_file(model, given.file, given.out, given.encoding)
 
 

@@ -31,6 +31,8 @@ def test_params_are_read_as_dvc_reads_them():
         ("features: {interactions: [a, b]}", "list of pairs"),
         ("errors: {model: forest}", "'ridge'"),
         ("predict: {files: {../up: x.csv}}", "name: path"),
+        ("predict: {files: {2024: x.csv}}", "needs quotes"),
+        ("predict:\n  files:", "Set it to {}"),
         ("data: [", "not valid YAML"),
         ("data: 5", "key: value"),
     ],

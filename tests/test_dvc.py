@@ -5,6 +5,8 @@ import pytest
 from conftest import BOSTON, contents
 
 from benchmarks.projects import call, set_params
+from stages import load
+from stages.lib.core.errors import UserError
 
 pytestmark = pytest.mark.xdist_group("repo")
 
@@ -60,6 +62,20 @@ def test_an_experiment(project):
 
 
 def test_the_predict_stage(project):
-    set_params(project, {"predict.files": {"again": "data/boston.csv"}})
-    assert repro(project) == ["predict@again"]
-    assert len((project / "data/predictions/again.csv").read_text().splitlines()) == 507
+    set_params(project, {"predict.files": {"2024": "data/boston.csv"}})
+    assert repro(project) == ["predict@2024"]
+    assert len((project / "data/predictions/2024.csv").read_text().splitlines()) == 507
+
+
+def test_predict_refuses_another_branchs_models_and_the_training_table(project):
+    def predict(*more):
+        return call(project, "python", "-m", "stages", "predict", "new.csv", *more, check=False)
+
+    (project / "new.csv").write_bytes(BOSTON.read_bytes())
+    assert "would change the input" in predict("-o", "data/boston.csv").stderr
+    call(project, "git", "checkout", "-q", "weak")
+    assert "switch of branch" in predict().stderr
+    with pytest.raises(UserError, match="switch of branch"):
+        load(project)
+    repro(project)
+    assert predict().returncode == 0

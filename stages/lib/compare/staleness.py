@@ -1,5 +1,6 @@
 """Whether a revision's results were made from its params, code and data."""
 
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -7,7 +8,7 @@ from ruamel.yaml.error import YAMLError
 
 from ..core import paths
 from ..core.errors import UserError
-from .revisions import Revision, folder_hash
+from .revisions import Revision, Workspace, folder_hash
 
 
 def read_yaml(revision: Revision, path: str) -> dict[str, Any]:
@@ -56,3 +57,15 @@ def changes_since_run(revision: Revision) -> list[str]:
             changed += [] if dep["md5"] == hashes.get(path, folder_hash(hashes)) else [path]
     changed += [path for path, md5 in sources.items() if revision.md5(path) not in (None, md5)]
     return list(dict.fromkeys(changed))
+
+
+def check_models(root: Path) -> None:
+    """Git leaves data/work as it is, so after a switch it still holds the other branch's models."""
+    workspace, folder = Workspace(root), paths.MODELS.as_posix()
+    stage = read_yaml(workspace, paths.LOCK.name).get("stages", {}).get("error-analysis", {})
+    for out in stage.get("outs", []):
+        if out["path"] == folder and out["md5"] != workspace.md5(folder):
+            raise UserError(
+                f"The models in {folder} are not the ones that dvc.lock records, as after a switch "
+                "of branch. Run `slopewise run`, or name a model's file to use it all the same."
+            )

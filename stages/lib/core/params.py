@@ -14,6 +14,8 @@ from .settings import Kind, Mismatch
 
 # Simplest first: the order in which a tie is settled.
 MODELS = ("baseline", "ols", "ridge", "lasso", "elastic-net", "gd", "curves")
+# DVC builds its graph from these.
+_NEVER_NULL = {"data.path": "your table", "predict.files": "{} if there are no files"}
 
 
 def _setting(kind: Kind, default: object = None) -> Any:
@@ -104,6 +106,9 @@ def _entries(node: yaml.Node | None, holder: Any, prefix: str) -> dict[str, yaml
     for name, _ in node.value:
         if (setting := f"{prefix}{name.value}") not in known:
             raise UserError(f"params.yaml: unknown key {setting!r}. {nearest(setting, known)}")
+    for name, value in node.value:
+        if kinds.is_null(value) and (fix := _NEVER_NULL.get(prefix + name.value)):
+            raise UserError(f"params.yaml: {prefix}{name.value} is empty. Set it to {fix}.")
     return {name.value: value for name, value in node.value if not kinds.is_null(value)}
 
 

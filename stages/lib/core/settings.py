@@ -72,6 +72,9 @@ def _files(node: yaml.Node) -> dict[str, str]:
         raise Mismatch
     # A name becomes a file's name.
     name = _scalar("", str, lambda text: re.fullmatch(r"\w[\w .-]*", text) is not None)
+    # DVC passes over a name that YAML reads as a number.
+    if any(not label.style and str(label.value)[:1].isdigit() for label, _ in node.value):
+        raise Mismatch
     return {name.read(label): TEXT.read(path) for label, path in node.value}
 
 
@@ -83,4 +86,6 @@ POSITIVE = real("above 0", lambda x: 0 < x < math.inf)
 NAMES = _list("a list, such as [a, b]", TEXT)
 PAIRS = _list("a list of pairs, such as [[a, b]]", _list("", TEXT, 2, 2))
 ALPHAS = _list("a list of 1 to 500 numbers above 0", POSITIVE, 1, 500)
-FILES = Kind("`name: path` entries, with names of letters, digits, - and _", _files)
+FILES = Kind(
+    "`name: path` entries. A name is a plain word, and needs quotes if a digit leads", _files
+)

@@ -18,9 +18,13 @@ def read_setting(assignment: str) -> tuple[str, object]:
     def parsed(text: str) -> Params:
         return parse_params(f"{section}:\n  {key}: {text}")
 
-    kinds = {each.name: each.metadata["kind"] for each in fields(getattr(parsed(""), section))}
+    kinds = {
+        f"{part.name}.{each.name}": each.metadata["kind"]
+        for part in fields(Params)
+        for each in fields(getattr(Params(), part.name))
+    }
     # A name or a separator is taken as typed, though YAML would make something else of it.
-    literal = kinds[key] is settings.TEXT or key == "decimal"
+    literal = kinds.get(f"{section}.{key}") is settings.TEXT or key == "decimal"
     if literal and not re.fullmatch(r"null|([\"']).*\1", value):
         value = json.dumps(value, ensure_ascii=False)
     typed = getattr(getattr(parsed(value), section), key)

@@ -37,6 +37,6 @@ def repro(root: Path, arguments: Sequence[str] = ()) -> None:
         done = subprocess.run(command, cwd=root, env={**os.environ, "PATH": path})
     if done.returncode:
         raise UserError(
-            f"The run failed, as said above. Mend {root / 'params.yaml'} or the table, then run "
-            "`slopewise run` in that folder."
+            "The run failed, as said above. Mend that (the settings are in "
+            f"{root / 'params.yaml'}), then run `slopewise run` in that folder."
         )
