@@ -59,7 +59,7 @@ FORMS = {
     "unlabelled total": CLEAN + ",,100\n",
     "subtotals": CLEAN.replace("Bonn,45", "Subtotal,209.5,35\nBonn,45")
     + "Subtotal,176.25,65\nGrand Total,385.75,100\n",
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
 
@@ -142,7 +142,7 @@ def test_quotes(read):
         ("x,y\n1,2,3\n4,5,6\n", {}, "line 2 has 3 cells"),
         ('y,x\n1,a\n2,"b\n3,c\n4,d\n', {}, "line 3: a quote"),
         ('y,x\n1,"a"\n2,"b\n3,"c"\n4,"d\n', {}, "line 3: a quote"),
-        (gzip.compress(CLEAN.encode())[:-12], {}, "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "damaged"),
         (b"PK\x03\x04 and no more", {}, "workbook"),
         (b"PAR1 and no more", {}, "Parquet"),
     ],
