@@ -13,8 +13,11 @@ if __name__ == "__main__":
         folder = Path(scratch)
         # Enough arithmetic per row for the passes to matter.
         settings = synthetic(folder, 2_000_000, 20) | {"features.degree": 2}
-        for count in (1, 2):
-            local = from_nothing(folder, settings, 1, SLOPEWISE_THREADS=str(count))[0]
+        # These come first: starting a cluster changes this process's environment, malloc's too.
+        threads = {
+            n: from_nothing(folder, settings, 1, SLOPEWISE_THREADS=str(n))[0] for n in (1, 2)
+        }
+        for count, local in threads.items():
             with LocalCluster(
                 n_workers=count, threads_per_worker=1, dashboard_address=None
             ) as dask:
