@@ -1,6 +1,7 @@
 """A table on disk: a folder of Parquet parts, each small enough to hold in memory."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +24,9 @@ def list_parts(folder: Path) -> list[Path]:
     return sorted(folder.absolute().glob("part-*.parquet"))
 
 
-def count_rows(part: Path) -> int:
-    return int(pq.read_metadata(part).num_rows)
+def row_starts(parts: Sequence[Path]) -> list[int]:
+    """The row at which each part starts, and last the number of rows."""
+    return [0, *accumulate(pq.read_metadata(part).num_rows for part in parts)]
 
 
 def _is_text(kind: pa.DataType) -> bool:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ..core.arrays import Floats, Labels, Rows, sampled
 from ..core.parallel import each
-from ..core.parts import count_rows, plain_text, read_part, to_rows
+from ..core.parts import plain_text, read_part, row_starts, to_rows
 from ..core.schema import Schema
 
 SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 1_500_000
@@ -78,7 +78,7 @@ def _profile_part(
 
 
 def profile_table(parts: list[Path], schema: Schema) -> Profile:
-    *starts, rows = np.cumsum([0, *map(count_rows, parts)]).tolist()
+    *starts, rows = row_starts(parts)
     share = max(2000, min(SAMPLE_ROWS, SAMPLE_CELLS // len(schema.columns))) / rows
     categories = {column.name for column in schema.columns if column.kind == "category"}
     work = partial(_profile_part, categories=categories, share=share)

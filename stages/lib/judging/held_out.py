@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Floats, sampled
 from ..core.parallel import each
-from ..core.parts import ROW, count_rows, read_part
+from ..core.parts import ROW, read_part, row_starts
 from ..factors.factor import Factor, factor_of, merge
 from ..model.band import Band
 from ..model.model import predict_all
@@ -82,7 +82,7 @@ def judge_held_out(
         shown=list(fits).index(shown),
         band=band,
         test=test,
-        share=PLOTTED / sum(map(count_rows, parts)),
+        share=PLOTTED / row_starts(parts)[-1],
     )
     pieces = filter(None, each(work, parts, "Testing"))
     total = next(pieces)

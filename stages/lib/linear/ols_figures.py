@@ -13,6 +13,7 @@ from ..model.model import Model
 from ..model.training import Batch, Training
 from .ols import Exact
 from .ols_findings import INFLUENTIAL, cooks_distances
+from .residuals import MOST_INFLUENTIAL
 
 NOT_FITTED = Figure("weights", svg.placeholder("Least squares", "Not fitted: too few rows."), "")
 
@@ -26,7 +27,7 @@ def _weights(exact: Exact, training: Training) -> Figure:
 
 def _influence(exact: Exact, whole: Factor) -> Figure:
     distance, leverage = cooks_distances(exact, whole), exact.sums.points[1]
-    heavy = np.argsort(-distance)[:5]
+    heavy = np.argsort(-distance)[:MOST_INFLUENTIAL]
     series: list[Series] = [
         Dots(leverage, distance),
         Dots(leverage[heavy], distance[heavy], "", svg.RED),

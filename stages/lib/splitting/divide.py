@@ -9,7 +9,7 @@ from ..core import paths
 from ..core.arrays import Ints
 from ..core.errors import UserError
 from ..core.parallel import each
-from ..core.parts import FOLD, ROW, count_rows, part_path, read_part, to_rows, write_part
+from ..core.parts import FOLD, ROW, part_path, read_part, row_starts, to_rows, write_part
 from ..model.choice import Choice
 from .assign import TEST
 from .survey import Survey, survey_rows
@@ -32,7 +32,7 @@ def _divide_part(
 
 
 def divide(parts: list[Path], fold: Ints, choice: Choice, target: str) -> Survey:
-    starts = np.cumsum([0, *map(count_rows, parts)]).tolist()
+    starts = row_starts(parts)
     items = [(i, part, starts[i], fold[starts[i] : starts[i + 1]]) for i, part in enumerate(parts)]
     train, test = paths.TRAIN.absolute(), paths.TEST.absolute()
     train.mkdir(parents=True, exist_ok=True)

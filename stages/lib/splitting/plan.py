@@ -10,7 +10,7 @@ from ..core.arrays import Floats, Ints, sampled
 from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.params import Split
-from ..core.parts import count_rows, read_part, to_rows, to_values
+from ..core.parts import read_part, row_starts, to_rows, to_values
 from ..core.schema import Schema
 from ..core.text import counted
 from .assign import assign, moments
@@ -58,7 +58,7 @@ def _copies(parts: list[Path], rows: int, columns: list[str]) -> tuple[Ints, lis
 
 
 def plan_split(parts: list[Path], schema: Schema, split: Split) -> Plan:
-    rows = sum(map(count_rows, parts))
+    rows = row_starts(parts)[-1]
     # A listing scraped twice has a new number or link, and is a copy all the same.
     columns = [column.name for column in schema.columns if not column.identifier]
     units, findings = _copies(parts, rows, columns)
