@@ -19,6 +19,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from stages import load
 
 from .projects import ROOT, STAGES, call, set_params, write_table
+from .timing import measure
 
 PEER_FILE = """
 import pickle, pandas as pd
@@ -26,14 +27,6 @@ with open("peer.pickle", "rb") as file:
     pipeline = pickle.load(file)
 rows = pd.read_csv("new.csv")
 rows.assign(prediction=pipeline.predict(rows)).to_csv("peer.csv", index=False)
-"""
-# Run by a small process of its own, since a child's peak memory starts at its parent's.
-MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(time.perf_counter() - start, peak / (2**20 if sys.platform == "darwin" else 2**10))
 """
 
 
@@ -83,9 +76,7 @@ def time_files(folder: Path, peer: Pipeline, rows: int) -> None:
         "scikit-learn": ["-c", PEER_FILE],
     }
     for name, command in commands.items():
-        measure = [sys.executable, "-c", MEASURE, sys.executable, *command]
-        seconds, peak = map(float, call(folder, *measure, PYTHONPATH=str(ROOT)).stdout.split())
-        print(f"  {name:13} {seconds:5.2f} s   {peak:4.0f} MB")
+        print(f"  {name:13} {measure(folder, sys.executable, *command, PYTHONPATH=str(ROOT))}")
 
 
 def main() -> None:
@@ -103,8 +94,7 @@ def main() -> None:
         frame = pd.read_csv(table, sep=None, engine="python")
         peer = fit_peer(frame, given.target)
         time_frames(folder, peer, frame, given.rows)
-        # Windows has no `resource` module.
-        if not given.table and sys.platform != "win32":
+        if not given.table:
             time_files(folder, peer, given.rows)
 
 
