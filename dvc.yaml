@@ -6,8 +6,9 @@ stages:
     deps:
       - ${data.path}
       - stages/ingest.py
-      - stages/lib/core
-      - stages/lib/reading
+      - slopewise/core
+      - slopewise/project
+      - slopewise/reading
     params: [data]
     outs:
       - data/work/table
@@ -20,10 +21,12 @@ stages:
       - data/work/table
       - data/work/schema.json
       - stages/eda.py
-      - stages/lib/charts
-      - stages/lib/core
-      - stages/lib/explore
-      - stages/lib/model
+      - slopewise/charts
+      - slopewise/core
+      - slopewise/eda
+      - slopewise/model
+      - slopewise/preprocessing
+      - slopewise/project
     params:
       - features.drop
       - features.keep
@@ -42,10 +45,12 @@ stages:
       - data/work/table
       - data/work/schema.json
       - stages/split_scale.py
-      - stages/lib/core
-      - stages/lib/factors
-      - stages/lib/model
-      - stages/lib/splitting
+      - slopewise/core
+      - slopewise/factors
+      - slopewise/model
+      - slopewise/preprocessing
+      - slopewise/project
+      - slopewise/splitting
     params: [features, split]
     outs:
       - data/work/train
@@ -60,11 +65,12 @@ stages:
       - data/work/train
       - data/work/split
       - stages/train_gd.py
-      - stages/lib/charts
-      - stages/lib/core
-      - stages/lib/factors
-      - stages/lib/linear
-      - stages/lib/model
+      - slopewise/charts
+      - slopewise/core
+      - slopewise/factors
+      - slopewise/linear
+      - slopewise/model
+      - slopewise/project
     params: [gd]
     outs:
       - data/work/fits/gd.json
@@ -83,11 +89,12 @@ stages:
       - data/work/train
       - data/work/split
       - stages/train_ols.py
-      - stages/lib/charts
-      - stages/lib/core
-      - stages/lib/factors
-      - stages/lib/linear
-      - stages/lib/model
+      - slopewise/charts
+      - slopewise/core
+      - slopewise/factors
+      - slopewise/linear
+      - slopewise/model
+      - slopewise/project
     outs:
       - data/work/fits/ols.json
       - data/work/notes/ols.json
@@ -110,11 +117,12 @@ stages:
       - data/work/train
       - data/work/split
       - stages/regularization_sweep.py
-      - stages/lib/charts
-      - stages/lib/core
-      - stages/lib/factors
-      - stages/lib/linear
-      - stages/lib/model
+      - slopewise/charts
+      - slopewise/core
+      - slopewise/factors
+      - slopewise/linear
+      - slopewise/model
+      - slopewise/project
     params: [sweep]
     outs:
       - data/work/fits/ridge.json
@@ -135,10 +143,11 @@ stages:
       - data/work/train
       - data/work/split
       - stages/train_curves.py
-      - stages/lib/charts
-      - stages/lib/core
-      - stages/lib/curves
-      - stages/lib/model
+      - slopewise/charts
+      - slopewise/core
+      - slopewise/curves
+      - slopewise/model
+      - slopewise/project
     params: [curves]
     outs:
       - data/work/fits/curves.json
@@ -155,13 +164,13 @@ stages:
       - data/work/split
       - data/work/fits
       - stages/error_analysis.py
-      - stages/lib/charts
-      - stages/lib/compare
-      - stages/lib/core
-      - stages/lib/explore
-      - stages/lib/factors
-      - stages/lib/judging
-      - stages/lib/model
+      - slopewise/charts
+      - slopewise/core
+      - slopewise/eda
+      - slopewise/evaluation
+      - slopewise/factors
+      - slopewise/model
+      - slopewise/project
     params: [errors]
     outs:
       - data/work/models
@@ -190,8 +199,9 @@ stages:
       - data/work/notes
       - reports/figures
       - stages/report.py
-      - stages/lib/core
-      - stages/lib/report
+      - slopewise/core
+      - slopewise/project
+      - slopewise/report
     outs:
       - reports/findings.json: {cache: false}
       - reports/index.html
@@ -204,10 +214,11 @@ stages:
         - ${item}
         - data/work/models
         - stages/predict.py
-        - stages/lib/core
-        - stages/lib/model
-        - stages/lib/predicting
-        - stages/lib/reading
+        - slopewise/core
+        - slopewise/model
+        - slopewise/predicting
+        - slopewise/project
+        - slopewise/reading
       params: [errors.model]
       outs:
         - data/predictions/${key}.csv

@@ -23,10 +23,10 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from stages.lib.core import paths
-from stages.lib.core.parts import list_parts, read_part
-from stages.lib.model.features import Category
-from stages.lib.model.training import join, load_training
+from slopewise.core.parts import list_parts, read_part
+from slopewise.model.features import Category
+from slopewise.model.training import join, load_training
+from slopewise.project import paths
 
 from .projects import ROOT, STAGES, call, set_params, write_table
 from .timing import measure

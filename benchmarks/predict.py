@@ -16,7 +16,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from stages import load
+from slopewise import load
 
 from .projects import ROOT, STAGES, call, set_params, write_table
 from .timing import measure

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 import yaml
 
-from stages.lib.project.creating import DEFAULTS
+from slopewise.cli.creating import DEFAULTS
 
 ROOT = Path(__file__).resolve().parent.parent
 FILES = ["dvc.yaml", ".gitignore", ".gitattributes", ".dvcignore", "data/boston.csv"]
@@ -60,7 +60,8 @@ def make_project(folder: Path, settings: dict | None = None) -> Path:
     (folder / "data").mkdir(parents=True, exist_ok=True)
     for name in FILES:
         shutil.copy(ROOT / name, folder / name)
-    shutil.copytree(ROOT / "stages", folder / "stages")
+    for code in ("slopewise", "stages"):
+        shutil.copytree(ROOT / code, folder / code)
     shutil.copytree(ROOT / ".dvc", folder / ".dvc", ignore=shutil.ignore_patterns("cache", "tmp"))
     set_params(folder, settings or {})
     call(folder, "git", "init", "-q", "-b", "main")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from .lib.core.errors import exit_code
+from slopewise.core.errors import exit_code
 
 # BLAS results change with its thread count; the parts of a table run in parallel instead.
 for _library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):

@@ -1,16 +1,17 @@
 """Explore the table: python -m stages.eda."""
 
-from .boot import run
-from .lib.charts.figures import save_figures
-from .lib.core import paths
-from .lib.core.files import write_notes
-from .lib.core.params import load_params
-from .lib.core.parts import list_parts
-from .lib.core.schema import load_schema
-from .lib.explore.explore import explore
-from .lib.explore.profile import describe, profile_table
-from .lib.explore.traps import time_order
-from .lib.model.choice import choose
+from .boot import run  # isort: skip
+
+from slopewise.charts.figures import save_figures
+from slopewise.core.files import write_notes
+from slopewise.core.params import load_params
+from slopewise.core.parts import list_parts
+from slopewise.core.schema import load_schema
+from slopewise.eda.explore import explore
+from slopewise.eda.profile import describe, profile_table
+from slopewise.eda.traps import time_order
+from slopewise.preprocessing.choice import choose
+from slopewise.project import paths
 
 
 def main() -> None:

@@ -1,19 +1,20 @@
 """Score every model, choose one and explain its errors: python -m stages.error_analysis."""
 
-from .boot import run
-from .lib.charts.figures import save_figures
-from .lib.compare.record import Record, write_record
-from .lib.core import paths
-from .lib.core.files import write_notes, write_summary
-from .lib.core.params import MODELS, load_params
-from .lib.core.parts import list_parts
-from .lib.core.schema import load_schema
-from .lib.core.sheets import write_csv
-from .lib.factors.folds import load_folds
-from .lib.judging.analysis import explain, judge
-from .lib.judging.worst import write_errors
-from .lib.model.saved import Fit, Saved, load_fits, save_model
-from .lib.model.training import load_training
+from .boot import run  # isort: skip
+
+from slopewise.charts.figures import save_figures
+from slopewise.core.files import write_notes, write_summary
+from slopewise.core.params import MODELS, load_params
+from slopewise.core.parts import list_parts
+from slopewise.core.schema import load_schema
+from slopewise.core.sheets import write_csv
+from slopewise.evaluation.analysis import explain, judge
+from slopewise.evaluation.worst import write_errors
+from slopewise.factors.folds import load_folds
+from slopewise.model.saved import Fit, Saved, load_fits, save_model
+from slopewise.model.training import load_training
+from slopewise.project import paths
+from slopewise.project.record import Record, write_record
 
 
 def main() -> None:

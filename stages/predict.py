@@ -5,11 +5,11 @@ from .boot import run  # isort: skip
 import os
 from pathlib import Path
 
-from .lib.core import paths
-from .lib.core.errors import UserError
-from .lib.core.names import nearest
-from .lib.core.params import load_params
-from .lib.predicting.files import find_model, predict_file
+from slopewise.core.errors import UserError
+from slopewise.core.names import nearest
+from slopewise.core.params import load_params
+from slopewise.predicting.files import find_model, predict_file
+from slopewise.project import paths
 
 
 def main() -> None:

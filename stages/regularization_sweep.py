@@ -1,17 +1,18 @@
 """Sweep ridge, lasso and elastic net: python -m stages.regularization_sweep."""
 
-from .boot import run
-from .lib.charts.figures import save_figures
-from .lib.core import paths
-from .lib.core.files import write_notes
-from .lib.core.params import load_params
-from .lib.core.parts import list_parts
-from .lib.core.sheets import write_csv
-from .lib.factors.folds import load_folds
-from .lib.linear.sweep import run_sweeps, score_lines, summary, sweep_findings
-from .lib.linear.sweep_figures import sweep_figures
-from .lib.model.saved import save_fit
-from .lib.model.training import load_training
+from .boot import run  # isort: skip
+
+from slopewise.charts.figures import save_figures
+from slopewise.core.files import write_notes
+from slopewise.core.params import load_params
+from slopewise.core.parts import list_parts
+from slopewise.core.sheets import write_csv
+from slopewise.factors.folds import load_folds
+from slopewise.linear.sweep import run_sweeps, score_lines, summary, sweep_findings
+from slopewise.linear.sweep_figures import sweep_figures
+from slopewise.model.saved import save_fit
+from slopewise.model.training import load_training
+from slopewise.project import paths
 
 
 def main() -> None:

@@ -2,22 +2,23 @@
 
 from dataclasses import replace
 
-from .boot import run
-from .lib.core import paths
-from .lib.core.files import write_notes
-from .lib.core.params import load_params
-from .lib.core.parts import list_parts
-from .lib.core.schema import load_schema
-from .lib.factors.baseline import fit_baseline
-from .lib.factors.factor import merge
-from .lib.factors.folds import factor_folds, save_folds
-from .lib.model.choice import choose
-from .lib.model.saved import save_fit
-from .lib.model.training import Training, save_by_row, save_training
-from .lib.splitting.divide import check_target, divide
-from .lib.splitting.plan import plan_split
-from .lib.splitting.survey import learn_features
-from .lib.splitting.terms import lay_out, refuse_degree
+from .boot import run  # isort: skip
+
+from slopewise.core.files import write_notes
+from slopewise.core.params import load_params
+from slopewise.core.parts import list_parts
+from slopewise.core.schema import load_schema
+from slopewise.factors.baseline import fit_baseline
+from slopewise.factors.factor import merge
+from slopewise.factors.folds import factor_folds, save_folds
+from slopewise.model.saved import save_fit
+from slopewise.model.training import Training, save_by_row, save_training
+from slopewise.preprocessing.choice import choose
+from slopewise.preprocessing.survey import learn_features
+from slopewise.preprocessing.terms import lay_out, refuse_degree
+from slopewise.project import paths
+from slopewise.splitting.divide import check_target, divide
+from slopewise.splitting.plan import plan_split
 
 
 def main() -> None:

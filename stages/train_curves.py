@@ -1,14 +1,15 @@
 """Fit one curve per feature, and some pairs: python -m stages.train_curves."""
 
-from .boot import run
-from .lib.charts.figures import Figure, save_figures
-from .lib.charts.svg import placeholder
-from .lib.core import paths
-from .lib.core.files import write_notes
-from .lib.core.params import load_params
-from .lib.core.parts import list_parts
-from .lib.model.saved import save_fit
-from .lib.model.training import load_training
+from .boot import run  # isort: skip
+
+from slopewise.charts.figures import Figure, save_figures
+from slopewise.charts.svg import placeholder
+from slopewise.core.files import write_notes
+from slopewise.core.params import load_params
+from slopewise.core.parts import list_parts
+from slopewise.model.saved import save_fit
+from slopewise.model.training import load_training
+from slopewise.project import paths
 
 
 def skip() -> None:
@@ -22,9 +23,9 @@ def skip() -> None:
 
 def fit() -> None:
     # These bring in SciPy, which a disabled stage should not wait for.
-    from .lib.curves.figures import figures_of, rank_terms
-    from .lib.curves.findings import findings_of
-    from .lib.curves.train import train
+    from slopewise.curves.figures import figures_of, rank_terms
+    from slopewise.curves.findings import findings_of
+    from slopewise.curves.train import train
 
     training = load_training()
     trained = train(training, list_parts(paths.TRAIN))

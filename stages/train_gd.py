@@ -1,17 +1,18 @@
 """Fit by gradient descent: python -m stages.train_gd."""
 
-from .boot import run
-from .lib.charts.figures import save_figures
-from .lib.core import paths
-from .lib.core.files import write_notes
-from .lib.core.params import load_params
-from .lib.core.parts import list_parts
-from .lib.core.sheets import write_csv
-from .lib.factors.folds import load_folds
-from .lib.linear.gd import descent_findings, gap_to_exact, loss_figure, run_descent
-from .lib.linear.scores import score
-from .lib.model.saved import save_fit
-from .lib.model.training import load_training
+from .boot import run  # isort: skip
+
+from slopewise.charts.figures import save_figures
+from slopewise.core.files import write_notes
+from slopewise.core.params import load_params
+from slopewise.core.parts import list_parts
+from slopewise.core.sheets import write_csv
+from slopewise.factors.folds import load_folds
+from slopewise.linear.gd import descent_findings, gap_to_exact, loss_figure, run_descent
+from slopewise.linear.scores import score
+from slopewise.model.saved import save_fit
+from slopewise.model.training import load_training
+from slopewise.project import paths
 
 
 def main() -> None:

@@ -1,18 +1,19 @@
 """Fit by exact least squares: python -m stages.train_ols."""
 
-from .boot import run
-from .lib.charts.figures import save_figures
-from .lib.core import paths
-from .lib.core.files import write_notes
-from .lib.core.parts import list_parts
-from .lib.core.sheets import write_csv
-from .lib.factors.folds import load_folds
-from .lib.linear.ols import Coefficient, fit_exact, quotable
-from .lib.linear.ols_figures import NOT_FITTED, ols_figures
-from .lib.linear.ols_findings import ols_findings, too_wide
-from .lib.linear.scores import score
-from .lib.model.saved import save_fit
-from .lib.model.training import by_row, load_training
+from .boot import run  # isort: skip
+
+from slopewise.charts.figures import save_figures
+from slopewise.core.files import write_notes
+from slopewise.core.parts import list_parts
+from slopewise.core.sheets import write_csv
+from slopewise.factors.folds import load_folds
+from slopewise.linear.ols import Coefficient, fit_exact, quotable
+from slopewise.linear.ols_figures import NOT_FITTED, ols_figures
+from slopewise.linear.ols_findings import ols_findings, too_wide
+from slopewise.linear.scores import score
+from slopewise.model.saved import save_fit
+from slopewise.model.training import by_row, load_training
+from slopewise.project import paths
 
 COEFFICIENTS, FOLDS = paths.REPORTS / "ols/coefficients.csv", paths.REPORTS / "ols/folds.csv"
 FOLD_HEADER = ["fold", "train_r2", "valid_r2"]

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.projects import ROOT, STAGES, call, make_project, set_params
-from stages.lib.core.parts import part_path, write_part
+from slopewise.core.parts import part_path, write_part
 
 SHARED = ROOT.parent / "shared" / "data"
 BOSTON = ROOT / "data" / "boston.csv"

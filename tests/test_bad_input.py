@@ -4,9 +4,9 @@ import pytest
 from conftest import BOSTON
 
 from benchmarks.projects import ROOT, call, set_params
-from stages.lib.core.errors import UserError
-from stages.lib.core.params import Params, parse_params
-from stages.lib.project.creating import DEFAULTS
+from slopewise.cli.creating import DEFAULTS
+from slopewise.core.errors import UserError
+from slopewise.core.params import Params, parse_params
 
 
 def test_a_new_projects_params_are_the_defaults():

@@ -5,7 +5,7 @@ import pytest
 from conftest import commit
 
 from benchmarks.projects import call, set_params
-from stages.lib.compare.verdicts import paired_change
+from slopewise.compare.verdicts import paired_change
 
 pytestmark = pytest.mark.xdist_group("repo")
 
@@ -59,7 +59,7 @@ def append(file, text):
     [
         (lambda folder: set_params(folder, {"gd.epochs": 7}), "gd.epochs"),
         (lambda folder: append(folder / "data/boston.csv", "1," * 13 + "1\n"), "data/boston.csv"),
-        (lambda folder: append(folder / "stages/lib/linear/gd.py", "\n"), "stages/lib/linear"),
+        (lambda folder: append(folder / "slopewise/linear/gd.py", "\n"), "slopewise/linear"),
     ],
 )
 def test_stale_results_are_called_stale(clone, change, cause):

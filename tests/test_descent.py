@@ -4,11 +4,11 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import StandardScaler
 
-from stages import load
-from stages.lib.core.errors import UserError
-from stages.lib.factors.factor import factor_of, merge
-from stages.lib.linear import minibatch
-from stages.lib.linear.descent import descend
+from slopewise import load
+from slopewise.core.errors import UserError
+from slopewise.factors.factor import factor_of, merge
+from slopewise.linear import minibatch
+from slopewise.linear.descent import descend
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -5,8 +5,8 @@ import pytest
 from conftest import BOSTON, contents
 
 from benchmarks.projects import call, set_params
-from stages import load
-from stages.lib.core.errors import UserError
+from slopewise import load
+from slopewise.core.errors import UserError
 
 pytestmark = pytest.mark.xdist_group("repo")
 

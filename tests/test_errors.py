@@ -8,14 +8,14 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
-from stages import load
-from stages.lib.judging import held_out
-from stages.lib.judging.evidence import Evidence
-from stages.lib.judging.intervals import fit_band
-from stages.lib.judging.metrics import choose_best
-from stages.lib.judging.segments import find_segments
-from stages.lib.model.features import Category, Number
-from stages.lib.model.training import Batch
+from slopewise import load
+from slopewise.evaluation import held_out
+from slopewise.evaluation.evidence import Evidence
+from slopewise.evaluation.intervals import fit_band
+from slopewise.evaluation.metrics import choose_best
+from slopewise.evaluation.segments import find_segments
+from slopewise.model.features import Category, Number
+from slopewise.model.training import Batch
 
 CHECKS = {"curvature", "uneven-spread", "heavy-tails", "autocorrelation", "overfit"}
 

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import r2_score
 
-from stages import load
+from slopewise import load
 
 
 def test_planted_terms_come_back_by_name(run):

@@ -16,10 +16,10 @@ import pytest
 from conftest import BOSTON, commit
 
 from benchmarks.projects import ROOT, call
-from stages.lib.core.errors import UserError
-from stages.lib.core.params import parse_params
-from stages.lib.project.creating import DEFAULTS
-from stages.lib.project.editing import read_setting, with_setting
+from slopewise.cli.creating import DEFAULTS
+from slopewise.cli.editing import read_setting, with_setting
+from slopewise.core.errors import UserError
+from slopewise.core.params import parse_params
 
 pytestmark = pytest.mark.xdist_group("install")
 BIN = "Scripts" if os.name == "nt" else "bin"
@@ -70,7 +70,9 @@ def as_newcomer(folder, *command, code=0):
 def test_the_wheel_holds_one_package(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"slopewise"}
-    assert sum(name.endswith(".py") for name in names) == len(list(ROOT.glob("stages/**/*.py")))
+    assert sum(name.endswith(".py") for name in names) == len(
+        [*ROOT.glob("stages/*.py"), *ROOT.glob("slopewise/**/*.py")]
+    )
 
 
 def test_a_failed_start_is_mended_and_then_predicts(slopewise, tmp_path):

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from stages.lib.factors.factor import factor_of, merge
-from stages.lib.linear import residuals
-from stages.lib.linear.solve import solve
+from slopewise.factors.factor import factor_of, merge
+from slopewise.linear import residuals
+from slopewise.linear.solve import solve
 
 OLS = ["ingest", "split_scale", "train_ols"]
 NIST = ["Norris", "Pontius", "Filip", "Longley", *(f"Wampler{n}" for n in range(1, 6))]

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from stages.lib.core import parallel
+from slopewise.core import parallel
 
 
 def test_results_keep_their_order_when_later_ones_finish_first(monkeypatch):

@@ -8,9 +8,9 @@ from sklearn.model_selection import cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from stages.lib.factors.factor import factor_of
-from stages.lib.linear import penalised
-from stages.lib.linear.penalised import problem_of, sparse_path
+from slopewise.factors.factor import factor_of
+from slopewise.linear import penalised
+from slopewise.linear.penalised import problem_of, sparse_path
 
 TIGHT = {"tol": 1e-13, "max_iter": 200_000}
 

@@ -9,9 +9,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import RegularGridInterpolator
 
-from stages import load
-from stages.lib.compare.record import parse_record
-from stages.lib.core.params import parse_params
+from slopewise import load
+from slopewise.core.params import parse_params
+from slopewise.project.record import parse_record
 
 RELEASED = Path(__file__).with_name("released")
 

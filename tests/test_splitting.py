@@ -4,10 +4,10 @@ import pytest
 from conftest import BOSTON
 from sklearn.model_selection import KFold, train_test_split
 
-from stages.lib.core.errors import UserError
-from stages.lib.core.params import MODELS, Split
-from stages.lib.splitting import copies
-from stages.lib.splitting.assign import TEST, assign
+from slopewise.core.errors import UserError
+from slopewise.core.params import MODELS, Split
+from slopewise.splitting import copies
+from slopewise.splitting.assign import TEST, assign
 
 SPLIT = ["ingest", "split_scale"]
 

@@ -5,10 +5,10 @@ import contextlib
 import numpy as np
 import pandas as pd
 
-from stages.lib.core.arrays import Labels
-from stages.lib.model.features import encode
-from stages.lib.model.saved import load_fits
-from stages.lib.model.training import load_training
+from slopewise.core.arrays import Labels
+from slopewise.model.features import encode
+from slopewise.model.saved import load_fits
+from slopewise.model.training import load_training
 
 ON = {"curves.enabled": True}
 CURVES_ONLY = ["ingest", "split_scale", "train_curves"]

@@ -10,7 +10,7 @@ from curve_tools import CURVES_ONLY, ON, Curves, uniform
 from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.projects import ROOT, STAGES, call
-from stages.lib.curves import sample
+from slopewise.curves import sample
 
 SCORED = [stage for stage in STAGES if stage not in ("eda", "report")]
 

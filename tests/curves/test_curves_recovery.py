@@ -6,7 +6,7 @@ import pytest
 from curve_tools import Curves, rmse, uniform
 from numpy.testing import assert_allclose
 
-from stages.lib.curves import sample, train
+from slopewise.curves import sample, train
 
 
 def planted(frame):

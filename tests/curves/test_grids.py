@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import RegularGridInterpolator
 
-from stages.lib.curves import bands
-from stages.lib.curves.cells import locate
-from stages.lib.curves.groups import Groups
-from stages.lib.model.grids import Axis, Grids
+from slopewise.curves import bands
+from slopewise.curves.cells import locate
+from slopewise.curves.groups import Groups
+from slopewise.model.grids import Axis, Grids
 
 A, B = Axis("a", [0.0, 1.0, 4.0, 5.0], []), Axis("b", [-2.0, 0.0, 3.0], [])
 

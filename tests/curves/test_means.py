@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stages import load
+from slopewise import load
 
 CURVES = {"curves.enabled": True, "split.test_size": 0}
 

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from stages.lib.core.params import MODELS
-from stages.lib.predicting.files import find_model, predict_file
-from stages.lib.predicting.frames import load
+from slopewise.core.params import MODELS
+from slopewise.predicting.files import find_model, predict_file
+from slopewise.predicting.frames import load
 
 
 @pytest.mark.parametrize(

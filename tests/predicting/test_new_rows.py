@@ -11,11 +11,11 @@ import pytest
 from conftest import Run
 from numpy.testing import assert_allclose
 
+from slopewise.core.errors import UserError
+from slopewise.predicting.files import find_model, predict_file
+from slopewise.predicting.frames import load
+from slopewise.reading.files import source
 from stages import predict
-from stages.lib.core.errors import UserError
-from stages.lib.predicting.files import find_model, predict_file
-from stages.lib.predicting.frames import load
-from stages.lib.reading import source
 
 RESULTS = ["prediction", "lower", "upper", "warnings"]
 HEADER = "面积;town;class;sold\n"

@@ -1,16 +1,16 @@
 import csv
 import io
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from stages.lib.core.params import Data
-from stages.lib.core.parts import list_parts
-from stages.lib.core.schema import Schema
-from stages.lib.reading import source
-from stages.lib.reading.ingest import ingest
+from slopewise.core.params import Data
+from slopewise.core.schema import Schema
+from slopewise.core.table import Folder
+from slopewise.reading.files import source
+from slopewise.reading.ingest import ingest
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Read:
         return self.table.to_pydict()
 
     def said(self, kind):
-        return " ".join(found.message for found in self.findings if found.kind == kind)
+        return " ".join(found.text for found in self.findings if found.kind == kind)
 
 
 @pytest.fixture
@@ -42,8 +42,9 @@ def read(tmp_path_factory):
         if isinstance(content, str | bytes):
             path = folder / "t.csv"
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        found = ingest(Data(path=str(path), target=target, **settings), folder / "table")
-        return Read(*found, list_parts(folder / "table"))
+        found = ingest(Data(path=str(path), target=target, **settings), Folder(folder / "table"))
+        parts = [part.path for part in found.table.parts]
+        return Read(found.schema, found.findings, asdict(found.receipt), parts)
 
     return read
 

@@ -5,8 +5,8 @@ from datetime import datetime
 import pyarrow.parquet as pq
 import pytest
 
-from stages.lib.core.errors import UserError
-from stages.lib.reading import delimited
+from slopewise.core.errors import UserError
+from slopewise.reading.files import delimited
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 EARLY = 600

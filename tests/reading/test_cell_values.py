@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from stages.lib.core.errors import UserError
+from slopewise.core.errors import UserError
 
 MANY = [str(n * 7 + 11) for n in range(40)]
 

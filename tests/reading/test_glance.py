@@ -5,10 +5,10 @@ from datetime import datetime
 import pytest
 from numpy.testing import assert_array_equal
 
-from stages.lib.core.arrays import Labels
-from stages.lib.core.schema import Column, Schema
-from stages.lib.reading.fresh import read_new
-from stages.lib.reading.source import array_of
+from slopewise.core.arrays import Labels
+from slopewise.core.schema import Column, Schema
+from slopewise.reading.files.source import array_of
+from slopewise.reading.fresh import read_new
 
 CELLS = [
     None,

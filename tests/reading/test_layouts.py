@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 import xlwt
 
-from stages.lib.core.errors import UserError
-from stages.lib.reading import limits
+from slopewise.core.errors import UserError
+from slopewise.reading import limits
 
 ROWS = [["town", "area", "y"], ["宁波", 89.5, 10], ["Le Mans", 120, 25], ["Bonn", 45, 40]]
 ROWS += [["Bonn", 60.25, 17], ["宁波", 71, 8]]

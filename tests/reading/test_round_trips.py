@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from stages.lib.core.errors import UserError
+from slopewise.core.errors import UserError
 
 LEVELS = ["北京", "Le Mans", 'say "hi"', "a,b;c|d", "None", "3室2厅", "4WD", "Zürich"]
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%Y/%m/%d %H:%M"]

@@ -1,0 +1,1 @@
+"""The commands: new, run, upgrade, compare and predict."""

@@ -1,0 +1,89 @@
+"""Run the passes over rows on a Dask cluster that shares this file system.
+
+Workers import the project's own code, under a name made from its contents, so that a
+long-lived cluster never runs another branch's or another project's.
+"""
+
+import atexit
+import hashlib
+import importlib
+import importlib.util
+import io
+import pickle
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .errors import UserError
+
+WAIT_SECONDS = 5
+PACKAGE, MODULE = __name__.split(".", 1)
+
+
+class _Unpickler(pickle.Unpickler):
+    """Reads what was pickled where this package went by `their` name."""
+
+    def __init__(self, pickled: bytes, their: str) -> None:
+        super().__init__(io.BytesIO(pickled))
+        self.their = their
+
+    def find_class(self, module: str, name: str) -> Any:
+        top, *rest = module.split(".")
+        return super().find_class(".".join([PACKAGE if top == self.their else top, *rest]), name)
+
+
+def serve(pickled: bytes, their: str) -> bytes:
+    """On a worker."""
+    from threadpoolctl import threadpool_limits
+
+    work, item = _Unpickler(pickled, their).load()
+    # As in a local run. Not undone, because other tasks share the worker's BLAS.
+    threadpool_limits(1, "blas")
+    return pickle.dumps(work(item))
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self.threads: int = sum(client.nthreads().values())
+        self.folder = Path(__file__).absolute().parents[1]
+        code = b"".join(file.read_bytes() for file in sorted(self.folder.rglob("*.py")))
+        self.alias = f"slopewise_{hashlib.sha256(bytes(self.folder) + code).hexdigest()[:16]}"
+
+    def submit(self, work: Callable[[Any], object], item: object) -> Callable[[], Any]:
+        """Returns the call that waits for the result."""
+        alias, init = self.alias, self.folder / "__init__.py"
+
+        # A local function, or Dask would send only its name.
+        def slopewise(pickled: bytes) -> Any:
+            spec = importlib.util.spec_from_file_location(alias, init)
+            if spec is None or not init.exists():
+                raise FileNotFoundError(f"A Dask worker cannot see {init}. Share that folder.")
+            sys.modules.setdefault(alias, importlib.util.module_from_spec(spec))
+            return importlib.import_module(f"{alias}.{MODULE}").serve(pickled, PACKAGE)
+
+        future = self.client.submit(slopewise, pickle.dumps((work, item)), pure=False)
+        return lambda: _Unpickler(future.result(), alias).load()
+
+
+@cache
+def connect(address: str) -> Cluster:
+    fix = "or unset DASK_SCHEDULER_ADDRESS to run on this machine."
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UserError(f"Dask is missing. Install distributed and threadpoolctl, {fix}") from None
+    try:
+        client = Client(address, timeout=WAIT_SECONDS)
+    except (OSError, ValueError):
+        raise UserError(f"No Dask scheduler answers at {address}. Start it, {fix}") from None
+    atexit.register(client.close)
+    try:
+        client.wait_for_workers(1, timeout=WAIT_SECONDS)
+    except TimeoutError:
+        raise UserError(
+            f"The Dask scheduler at {address} has no workers. Start one, {fix}"
+        ) from None
+    return Cluster(client)

@@ -1,0 +1,65 @@
+"""Small JSON and text files, with the same bytes on every run."""
+
+import dataclasses
+import json
+import math
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..project import paths
+from .findings import Finding
+
+
+def write_text(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8", newline="\n")
+
+
+@contextmanager
+def scratch(folder: Path) -> Iterator[Path]:
+    """An empty folder, for a while. Its name is fixed, so that what a killed run left goes too."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return value.tolist()
+
+
+def write_json(path: Path, value: object) -> None:
+    """Dataclasses and arrays become objects and lists; floats keep every digit."""
+    write_text(path, json.dumps(value, default=_plain, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def rounded(value: Any) -> Any:
+    """Floats at 12 significant digits, so that git shows no diff for rounding noise."""
+    if isinstance(value, float):
+        return float(f"{value:.12g}") if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {name: rounded(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [rounded(item) for item in value]
+    return value if isinstance(value, str | int | None) else rounded(_plain(value))
+
+
+def write_summary(path: Path, value: object) -> None:
+    """JSON for git to hold: rounded, and laid out for diffs."""
+    write_text(path, json.dumps(rounded(value), indent=1, ensure_ascii=False) + "\n")
+
+
+def write_notes(stage: str, findings: Iterable[Finding], **facts: object) -> None:
+    """What `stage` hands to the report."""
+    write_json(paths.NOTES / f"{stage}.json", rounded({"findings": list(findings), **facts}))

@@ -1,0 +1,107 @@
+"""A typed table as parts in row order, each small enough to work on at once.
+
+The parts lie in memory or in a folder of Parquet files. Both kinds are cut alike, so a pass over
+rows gives the same numbers on either.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .parallel import each, on_threads
+from .parts import is_text, read_part, write_part
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class FilePart:
+    # Absolute, so that a cluster's workers find it.
+    path: Path
+    rows: int
+
+    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
+        return read_part(self.path, columns)
+
+
+@dataclass(frozen=True)
+class MemoryPart:
+    cells: pa.Table
+
+    @property
+    def rows(self) -> int:
+        return len(self.cells)
+
+    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
+        return self.cells if columns is None else self.cells.select(list(dict.fromkeys(columns)))
+
+
+Part = FilePart | MemoryPart
+
+
+@dataclass(frozen=True)
+class Table:
+    parts: list[Part]
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
+
+    @property
+    def starts(self) -> list[int]:
+        """The row at which each part starts."""
+        return [0, *accumulate(part.rows for part in self.parts)][:-1]
+
+    def map(
+        self, work: Callable[[Item], Result], items: Sequence[Item], label: str
+    ) -> Iterator[Result]:
+        """A pass over rows, with one item for each part. Results come in the items' order."""
+        on_disk = all(isinstance(part, FilePart) for part in self.parts)
+        return each(work, items, label) if on_disk else on_threads(work, items)
+
+
+class Store(Protocol):
+    """Where a new table's parts go."""
+
+    def put(self, key: str, cells: pa.Table) -> Part:
+        """Keep one part, on any thread. `key` tells it from the others."""
+
+    def collect(self, parts: Iterable[Part]) -> Table:
+        """These parts in this order are the table. Any others are thrown away."""
+
+
+class Memory:
+    def put(self, key: str, cells: pa.Table) -> Part:
+        columns = [c.dictionary_encode() if is_text(c.type) else c for c in cells.columns]
+        return MemoryPart(pa.Table.from_arrays(columns, cells.column_names).combine_chunks())
+
+    def collect(self, parts: Iterable[Part]) -> Table:
+        return Table(list(parts))
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+
+    def put(self, key: str, cells: pa.Table) -> Part:
+        write_part(draft := self.path / f"draft-{key}.parquet", cells)
+        return FilePart(draft, len(cells))
+
+    def collect(self, parts: Iterable[Part]) -> Table:
+        drafts = [part.path for part in parts if isinstance(part, FilePart)]
+        self.path.mkdir(parents=True, exist_ok=True)
+        for other in set(self.path.glob("*.parquet")) - set(drafts):
+            other.unlink()
+        for index, draft in enumerate(drafts):
+            draft.replace(self.path / f"part-{index:05d}.parquet")
+        return self.open()
+
+    def open(self) -> Table:
+        files = sorted(self.path.glob("part-*.parquet"))
+        return Table([FilePart(file, pq.read_metadata(file).num_rows) for file in files])

@@ -1,0 +1,142 @@
+"""What is doubtful about each new row, in words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from ..core.arrays import Bools, Ints, Labels, Rows
+from ..core.text import number
+from ..model.features import MISSING, YEAR, Category, Feature, Number, Values, labels_of
+from ..model.grids import Grids
+from ..model.model import Recipe
+from ..model.saved import Saved
+from ..reading.columns.notes import quoted
+from .inputs import Input
+
+# Some rows, and for each its place in a list of messages.
+Doubt = tuple[Ints, Ints | int, list[str]]
+_NEGATIVE = "prediction: below zero, which the target never was"
+
+
+@dataclass(frozen=True)
+class Typed:
+    """New rows as a model takes them, and what was wrong with cells, by the input's name."""
+
+    rows: Rows
+    values: Values
+    reasons: dict[str, Labels]
+
+
+def _range(feature: Number) -> str:
+    if feature.part == "year":
+        seconds = (round((end - 1970) * YEAR) for end in (feature.low, feature.high))
+        return " to ".join(str(np.datetime64(end, "s"))[:10] for end in seconds)
+    return f"{number(feature.low, 6)} to {number(feature.high, 6)}"
+
+
+def _empty(cells: Rows, source: Input) -> Bools:
+    first = cells[source.columns[0].name]
+    if isinstance(first, Labels):
+        return first.codes < 0
+    return np.asarray(np.isnan(np.array([cells[c.name] for c in source.columns])).all(axis=0))
+
+
+def _gaps(source: Input, typed: Typed) -> Doubt:
+    empty, reasons = _empty(typed.rows, source), typed.reasons.get(source.name)
+    rows = np.flatnonzero(empty | (reasons.codes >= 0) if reasons else empty)
+    messages = [*(reasons.names if reasons else ()), "missing value"]
+    codes = reasons.codes[rows] if reasons else 0
+    return rows, codes, [f"{source.name}: {message}" for message in messages]
+
+
+def _joined(doubts: list[Doubt], count: int) -> pa.Array:
+    """Each row points at its text so far, so rows with the same doubts share the work."""
+    texts, pointers = [""], np.zeros(count, np.int64)
+    for rows, codes, messages in doubts:
+        if not len(rows):
+            continue
+        # The code -1 is the last message.
+        pairs = pointers[rows] * len(messages) + codes % len(messages)
+        pairs, places = np.unique(pairs, return_inverse=True) if len(rows) > 1 else (pairs, 0)
+        pointers[rows] = len(texts) + places
+        for before, added in (divmod(pair, len(messages)) for pair in pairs.tolist()):
+            texts.append(f"{texts[before]}; {messages[added]}" if before else messages[added])
+    return pa.array(texts, pa.string()).take(pointers)
+
+
+def _as_drawn(feature: Number, recipe: Recipe) -> Number:
+    """With the range of its curve, if that stops well short of a thin tail."""
+    axes = recipe.axes if isinstance(recipe, Grids) else []
+    if not (knots := [k for axis in axes if axis.feature == feature.name for k in axis.knots]):
+        return feature
+    low, high = min(knots), max(knots)
+    short = (high - low) / 4
+    return replace(
+        feature,
+        low=low if low - feature.low > short else feature.low,
+        high=high if feature.high - high > short else feature.high,
+    )
+
+
+class Doubts:
+    """All the features are screened at once, so that a sound row costs a few calls."""
+
+    def __init__(self, saved: Saved, inputs: Sequence[Input]) -> None:
+        self._features = features = saved.features
+        self._numbers = [feature for feature in features if isinstance(feature, Number)]
+        self._categories = [feature for feature in features if isinstance(feature, Category)]
+        self._drawn = {f.name: _as_drawn(f, saved.model.recipe) for f in self._numbers}
+        self._low = np.array([[feature.low] for feature in self._drawn.values()])
+        self._high = np.array([[feature.high] for feature in self._drawn.values()])
+        self._seen = np.array([[len(f.levels) - (MISSING in f.levels)] for f in self._categories])
+        self._inputs = {column.name: each for each in inputs for column in each.columns}
+        self._outside = {
+            f.name: [
+                f"{name}: beyond its curve ({_range(self._drawn[f.name])}), where few rows lie",
+                f"{name}: outside the training range ({_range(f)})",
+            ]
+            for f in self._numbers
+            for name in [self._inputs[f.column].name]
+        }
+
+    def _suspects(self, values: Values) -> Iterator[Feature]:
+        if self._numbers:
+            numbers = np.array([values[feature.name] for feature in self._numbers])
+            low, high = numbers.min(axis=1, keepdims=True), numbers.max(axis=1, keepdims=True)
+            sound = (low >= self._low) & (high <= self._high)
+            yield from (self._numbers[at] for at in np.flatnonzero(~sound))
+        if self._categories:
+            codes = np.array([values[feature.name] for feature in self._categories])
+            odd = codes.max(axis=1, keepdims=True) >= self._seen
+            yield from (self._categories[at] for at in np.flatnonzero(odd))
+
+    def _beyond(self, feature: Feature, typed: Typed) -> Doubt:
+        values = typed.values[feature.name]
+        if isinstance(feature, Number):
+            drawn = self._drawn[feature.name]
+            rows = np.flatnonzero((values < drawn.low) | (values > drawn.high))
+            outside = (values[rows] < feature.low) | (values[rows] > feature.high)
+            return rows, outside.astype(int), self._outside[feature.name]
+        labels = labels_of(typed.rows[feature.column], feature.part)
+        rows = np.flatnonzero((values == len(feature.levels)) & (labels.codes >= 0))
+        if not len(rows):
+            return rows, 0, []
+        unseen, codes = np.unique(labels.codes[rows], return_inverse=True)
+        levels = (quoted([labels.names[at]]) for at in unseen)
+        return rows, codes, [f"{feature.name}: unseen level {level}" for level in levels]
+
+    def of(self, typed: Typed, impossible: Bools) -> pa.Array:
+        """Each row's warnings, or an empty text. Their order does not depend on the other rows."""
+        suspects = {feature.name for feature in self._suspects(typed.values)}
+        doubts, done = [], set()
+        for feature in self._features:
+            source = self._inputs[feature.column]
+            if feature.name in suspects or source.name in typed.reasons:
+                if source.name not in done:
+                    done.add(source.name)
+                    doubts.append(_gaps(source, typed))
+                doubts.append(self._beyond(feature, typed))
+        doubts.append((np.flatnonzero(impossible), 0, [_NEGATIVE]))
+        return _joined(doubts, len(impossible))

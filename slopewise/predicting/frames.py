@@ -1,0 +1,115 @@
+"""Predict and explain pandas frames."""
+
+import os
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..core.parallel import on_threads
+from ..model.saved import Saved, load_model
+from ..reading.files.header import tidy
+from ..reading.files.source import array_of
+from ..reading.fresh import Raw
+from .files import find_model
+from .predictor import RESULTS, Predictor, clear_of
+
+Result = TypeVar("Result")
+
+# Up to so many rows are handed over as Python values; more go to threads, in runs.
+_FEW, _RUN = 8, 65_536
+
+
+def _objects(cells: "pd.DataFrame | pd.Series[Any]") -> Any:
+    values = cells.to_numpy(object)
+    return np.where(pd.isna(values), np.array(None), values)
+
+
+def _arrow(cells: "pd.Series[Any]") -> pa.Array | pa.ChunkedArray:
+    if cells.dtype == np.float64:
+        return pa.array(cells.to_numpy())
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        # Arrow would give their ordinals.
+        return array_of(_objects(cells).tolist())
+    try:
+        return pa.array(cells)
+    except (pa.ArrowException, OverflowError):
+        # Numbers and text in one column.
+        return array_of(_objects(cells).tolist())
+
+
+def _in_runs(
+    frame: pd.DataFrame, places: list[int], work: Callable[[list[Raw]], Result]
+) -> list[Result]:
+    # Twice as quick as the frame's own conversion, but it would turn integers to floats.
+    if len(frame) == 1 and (row := frame.iloc[0]).dtype.kind == "O":
+        return [work(_objects(row)[places, None].tolist())]
+    if len(frame) <= _FEW:
+        return [work(_objects(frame).T[places].tolist())] if len(frame) else []
+    columns = [_arrow(frame.iloc[:, place]) for place in places]
+
+    def run(start: int) -> Result:
+        cut = (cells.slice(start, _RUN) for cells in columns)
+        return work([c.combine_chunks() if isinstance(c, pa.ChunkedArray) else c for c in cut])
+
+    return list(on_threads(run, range(0, len(frame), _RUN))) if len(frame) > _RUN else [run(0)]
+
+
+class LoadedModel:
+    """A fitted model. Frames may hold cells as the training file spelled them, or typed ones."""
+
+    def __init__(self, saved: Saved) -> None:
+        self._saved = saved
+        self._matched = lru_cache(maxsize=16)(self._match)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LoadedModel, (self._saved,)
+
+    def __repr__(self) -> str:
+        return f"<slopewise {self._saved.name} model of {self._saved.schema.target}>"
+
+    def _match(self, names: tuple[Hashable, ...]) -> tuple[Predictor, "pd.Index[Any]"]:
+        """The predictor for a frame with these columns, and the columns of the result."""
+        text = [str(name) for name in names]
+        own = [
+            name if new == str(name) else new
+            for name, new in zip(names, clear_of(RESULTS, text), strict=True)
+        ]
+        predictor = Predictor(self._saved, [*map(tidy, text)], "The frame")
+        return predictor, pd.Index([*own, *RESULTS])
+
+    def _for(self, frame: pd.DataFrame) -> tuple[Predictor, "pd.Index[Any]"]:
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"Expected a pandas DataFrame, found {type(frame).__name__}.")
+        return self._matched(tuple(frame.columns.tolist()))
+
+    def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The frame's index and columns, then `prediction`, `lower`, `upper` and `warnings`."""
+        predictor, columns = self._for(frame)
+        runs = _in_runs(frame, predictor.places, predictor.predict)
+        figures = np.hstack([np.empty((3, 0)), *(run[0] for run in runs)])
+        warnings = pd.array(pa.chunked_array([run[1] for run in runs], pa.string()), "str")
+        ours: list[Any] = [
+            pd.DataFrame(figures.T, frame.index, copy=False),
+            pd.Series(warnings, frame.index, copy=False),
+        ]
+        result: pd.DataFrame = pd.concat([frame, *ours], axis=1, ignore_index=True)
+        result.columns = columns
+        return result
+
+    def explain(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """`base` and each term's part. Their sum is the prediction; under a log, their product."""
+        predictor, _ = self._for(frame)
+        names = ["base", *clear_of(["base"], self._saved.model.recipe.names)]
+        runs = _in_runs(frame, predictor.places, predictor.explain)
+        parts = np.hstack([np.empty((len(names), 0)), *runs])
+        return pd.DataFrame(parts.T, frame.index, names, copy=False)
+
+
+def load(path: str | os.PathLike[str] = ".", model: str | None = None) -> LoadedModel:
+    """`path` is a project's folder or a model's JSON file; `model` is a name such as `ols`."""
+    return LoadedModel(load_model(find_model(Path(path), model)))

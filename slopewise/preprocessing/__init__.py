@@ -1,0 +1,1 @@
+"""From typed columns to features, and from features to the terms of a design."""

@@ -1,0 +1,159 @@
+"""The work on one block: drop the rows that are not data, count what is left and convert it."""
+
+from collections import Counter
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from ..core.arrays import Bools, Ints
+from ..core.errors import UserError
+from ..core.text import key
+from .columns.cells import Cells
+from .columns.convert import lost, text_of, to_arrow, values_of
+from .columns.notes import quoted
+from .columns.plan import Plan
+from .columns.shapes import buffers
+from .columns.tally import Tally, tally_of
+from .files.source import Block, readable
+from .limits import CELL_BYTES, cell_too_long
+from .totals import total_rows
+
+NO_TARGET, UNREADABLE, TOTAL = "no target", "unreadable target", "total or average"
+HEADER, FOOTNOTE = "repeated header", "footnote"
+
+
+@dataclass
+class Account:
+    """What became of some rows. Accounts add up, in the order of the file."""
+
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    used: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    # By typed column: its nulls; how many of them held something; and the commonest of those.
+    missing: Counter[str] = field(default_factory=Counter)
+    unread: Counter[str] = field(default_factory=Counter)
+    lost: dict[str, Counter[str]] = field(default_factory=dict)
+
+    def add(self, other: "Account") -> None:
+        self.used += other.used
+        self.dropped.update(other.dropped)
+        self.missing.update(other.missing)
+        self.unread.update(other.unread)
+        for name, tally in other.tallies.items():
+            self.tallies.setdefault(name, Tally()).add(tally)
+        for name, cells in other.lost.items():
+            self.lost.setdefault(name, Counter()).update(cells)
+
+    def lose(self, name: str, cells: Cells, entries: Bools) -> None:
+        if entries.any():
+            common = cells.spellings(entries).most_common(5)
+            self.lost.setdefault(name, Counter()).update(dict(common))
+            self.unread[name] += cells.count(entries)
+
+
+def _refuse_other_order(raw: dict[str, pa.Array], rows: Ints) -> None:
+    """`rows` have a word for the target. Below a reordered header, cells would change columns."""
+    names = [key(name) for name in raw]
+    some = (cells.take(rows[:200]).to_pylist() for cells in raw.values())
+    for row in zip(*some, strict=True):
+        cells = [key(str(cell)) for cell in row]
+        if sum(cell != name and cell in names for cell, name in zip(cells, names, strict=True)) > 1:
+            raise UserError(
+                f"The header comes again further down, in another order: {quoted(map(str, row))}. "
+                "Put the columns in one order, or save each table as a file in one folder."
+            )
+
+
+class Survey:
+    """One block's rows that have a number for the target, with their cells recognised."""
+
+    def __init__(
+        self, block: Block, names: list[str], target: str, missing: tuple[str, ...]
+    ) -> None:
+        rows = len(block.columns[0]) - block.footnotes
+        raw = {
+            name: readable(c.slice(0, rows)) for name, c in zip(names, block.columns, strict=True)
+        }
+        self.target, self.dropped = target, Counter({FOOTNOTE: block.footnotes})
+        # Of all the rows, so that a column of words is seen for what it is.
+        self.whole_target = y = Cells(raw[target], missing)
+        self.unreadable = np.zeros(len(y.numbers), bool)
+        usable = y.per_row(~np.isnan(y.numbers))
+        if not usable.all():
+            self._count_dropped(raw, y, ~usable, block.last)
+            raw = {name: cells.filter(usable) for name, cells in raw.items()}
+        self._recognise(raw, missing)
+        kept = self.cells[target]
+        totals = total_rows(
+            list(self.cells.values()), kept.per_row(kept.numbers_with(".")), block.last
+        )
+        if totals.any():
+            self.dropped[TOTAL] = int(totals.sum())
+            self._recognise({name: cells.filter(~totals) for name, cells in raw.items()}, missing)
+
+    def _recognise(self, raw: dict[str, pa.Array], missing: tuple[str, ...]) -> None:
+        known = self.whole_target
+        self.cells = {n: known if c is known.raw else Cells(c, missing) for n, c in raw.items()}
+        for name, cells in self.cells.items():
+            if not cells.clean and np.diff(buffers(cells.spelled)[0]).max(initial=0) > CELL_BYTES:
+                raise cell_too_long(f"Column {name!r}")
+
+    def _count_dropped(self, raw: dict[str, pa.Array], y: Cells, gone: Bools, last: bool) -> None:
+        rest = [Cells(cells.filter(gone)) for cells in raw.values()]
+        filled = np.sum([cells.per_row(cells.filled) for cells in rest], axis=0)
+        words = y.filled & np.isnan(y.numbers) & ~y.markers
+        header = np.zeros_like(words)
+        header[words] = [
+            key(cell) == key(self.target) for cell in y.spelled.filter(words).to_pylist()
+        ]
+        self.unreadable = words & ~header
+        _refuse_other_order(raw, np.flatnonzero(y.per_row(words)))
+        at_end = np.logical_and.accumulate(gone[::-1])[::-1][gone] & last
+        reasons = np.select(
+            [
+                filled == 0,
+                y.per_row(header)[gone],
+                at_end & (filled == 1) & (len(raw) > 2),
+                y.per_row(words)[gone],
+            ],
+            ["", HEADER, FOOTNOTE, UNREADABLE],
+            NO_TARGET,
+        )
+        # A blank row is no row at all.
+        self.dropped.update(reasons[reasons != ""].tolist())
+
+    def account(self, plan: Plan, full: Container[str] = ()) -> Account:
+        """The columns in `full` have too many levels to list any more."""
+        tallies = {
+            name: tally_of(
+                self.whole_target if name == self.target else cells,
+                plan.as_text(name),
+                name not in full,
+            )
+            for name, cells in self.cells.items()
+        }
+        return Account(tallies, dropped=self.dropped.copy())
+
+    def convert(self, plan: Plan, account: Account) -> pa.Table:
+        typed = {}
+        for name, columns in plan.columns.items():
+            cells = self.cells[name]
+            if plan.as_text(name):
+                typed[columns[0].name] = text_of(cells, plan.spellings.get(name, {}))
+                continue
+            values = [values_of(cells, column) for column in columns]
+            for column, each in zip(columns, values, strict=True):
+                typed[column.name] = to_arrow(cells, each, column)
+            if not cells.clean:
+                account.lose(columns[0].name, cells, lost(cells, values))
+        table, target = pa.table(typed), plan.columns[self.target][0].name
+        account.lose(target, self.whole_target, self.unreadable)
+        # A number followed by words that are no unit.
+        if unread := typed[target].null_count:
+            account.dropped[UNREADABLE] += unread
+            table = table.filter(typed[target].is_valid())
+        account.used = len(table)
+        account.missing.update({name: table[name].null_count for name in typed})
+        return table

@@ -1,0 +1,99 @@
+"""The decimal mark and the order of day and month, where a cell alone does not tell."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ...core.params import Data
+from .dates import DAY_MS
+from .tally import Tally
+from .units import unit_key, writes_points
+
+_OTHER = {".": ",", ",": "."}
+
+
+def _has_hundreds(tally: Tally) -> bool:
+    """Whole numbers such as 850 and 920 beside 1,234 suggest that the mark separates thousands."""
+    low, high = tally.span("hundreds")
+    return low < high or (low > 0 and tally[",?"] > 0)
+
+
+def _own_decimal(tally: Tally) -> str | None:
+    for mark, other in _OTHER.items():
+        if tally[mark] > 20 * tally[other]:
+            return mark
+    return None
+
+
+def _implied_decimal(tally: Tally) -> str | None:
+    if not _has_hundreds(tally):
+        return None
+    return "." if tally[",?"] else "," if tally[".?"] and any(tally.units) else None
+
+
+def _own_order(tally: Tally) -> str | None:
+    years = {
+        order: (tally.span(order)[1] - tally.span(order)[0]) / DAY_MS / 365
+        for order in ("dmy", "ymd")
+    }
+    most = max(tally["dmy"], tally["mdy"])
+    # In 23/01/05, 23/02/28... the last field runs through a month's days and the first does not.
+    fits = tally["ymd"] == most > tally["mdy"] and years["ymd"] < 15 and years["dmy"] > 24
+    if tally["short year"] and (tally["ymd"] > most or fits):
+        return "ymd"
+    for order, other in ("dmy", "mdy"), ("mdy", "dmy"):
+        if tally[f"{order} only"] > 20 * tally[f"{other} only"]:
+            return order
+    return None
+
+
+def _agreed(choices: Iterable[str | None]) -> str | None:
+    found = set(choices) - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """A column's own cells decide, then the user's setting, then the table's other columns."""
+
+    data: Data
+    separator: str | None
+    usual_decimal: str | None
+    usual_order: str | None
+
+    def decimal(self, tally: Tally) -> str | None:
+        """None if it matters and nothing settles it."""
+        if settled := _own_decimal(tally) or self.data.decimal:
+            return settled
+        if not tally[".?"] and not tally[",?"]:
+            return self.usual_decimal or "."
+        if tally["."] or (tally[".?"] and tally[",?"]):
+            return None
+        if tally[",?"]:
+            # Where the comma is the decimal mark, files are not separated by commas.
+            local = any(
+                writes_points(unit) or (self.separator == "," and "€" not in unit_key(unit))
+                for unit in tally.units
+                if unit
+            )
+            return "." if _has_hundreds(tally) or local else self.usual_decimal
+        if _has_hundreds(tally):
+            return "," if self.usual_decimal == "," or any(tally.units) else None
+        european = self.separator == ";" or any("€" in unit_key(unit) for unit in tally.units)
+        return self.usual_decimal or (None if european else ".")
+
+    def order(self, tally: Tally) -> str | None:
+        """None if nothing settles it."""
+        own = _own_order(tally)
+        if self.data.dayfirst is None:
+            mixed = tally["dmy only"] and tally["mdy only"]
+            return own or (None if mixed else self.usual_order)
+        asked = "dmy" if self.data.dayfirst else "mdy"
+        return own if own and tally[asked] < 0.9 * tally[own] else asked
+
+
+def conventions(
+    numbers: list[Tally], dates: list[Tally], data: Data, separator: str | None
+) -> Conventions:
+    decimal = _agreed(_own_decimal(tally) or _implied_decimal(tally) for tally in numbers)
+    order = _agreed(order for order in map(_own_order, dates) if order != "ymd")
+    return Conventions(data, separator, decimal, order)

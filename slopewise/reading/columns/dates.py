@@ -1,0 +1,130 @@
+"""Dates in the usual spellings, as milliseconds since 1970. A time with a zone becomes UTC."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ...core.arrays import Floats
+from .shapes import Bytes, places
+
+DAY_MS = 86_400_000
+# Where the year, month and day are in a date such as 01/02/03.
+ORDERS = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}
+# Two-digit years below this are in the 2000s.
+PIVOT = 50
+
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
+_NAME, _DAY = r"(?P<name>[a-z]{3,9})\.?", r"(?P<d>00?)(?:st|nd|rd|th)?"
+_TIME = r"""(?:\s*(?:星期|周).)?
+    (?:(?:T|,?\s+(?:at\s)?|(?<=日))(?P<noon>[上下]午)?\s*
+        (?P<H>00?)(?:[:：时点]|(?=00))(?P<M>00)分?(?:[:：]?(?P<S>00)秒?(?:[.,](?P<f>0{1,3})0*)?)?
+        \s*(?P<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT|[A-Z]{1,3}T)?
+        \s*(?:(?P<side>[+-])(?P<zh>00?):?(?P<zm>00)?)?(?:\s\(.*\))?
+    )?"""
+_SPELLINGS = [
+    r"(?P<y>0000)(?P<by>[-/.])(?P<m>00?)(?P=by)(?P<d>00?)",
+    r"(?P<y>0000|00)\s*[年년]\s*(?P<m>00?)\s*[月월](?:\s*(?P<d>00?)\s*[日号일]?)?",
+    r"(?P<y>0000)(?P<m>00)(?P<d>00)(?=T|\s00?:)",
+    r"(?P<y>0000)[-/](?P<m>00?)$",
+    r"(?P<m>00?)[-/](?P<y>0000)$",
+    # Not 1.2.10, which is a version.
+    r"(?!0\.0+\.00$|00\.0\.00$)(?P<a>00?)(?P<by>[-/.])(?P<b>00?)(?P=by)(?P<c>0000|00)",
+    rf"{_DAY}\.?[-/\s]?{_NAME}[-/,\s]*(?P<y>0000|00)",
+    rf"{_NAME}[-/\s]+{_DAY}[-/,\s]+(?P<y>0000|00)",
+    rf"{_NAME}[-/,\s]+(?P<y>0000|(?<=-)00)$",
+    rf"(?P<y>0000)[-/\s]{_NAME}(?:[-/\s](?P<d>00?))?",
+]
+
+
+@lru_cache(maxsize=1)
+def _patterns() -> list[re.Pattern[str]]:
+    flags = re.VERBOSE | re.IGNORECASE
+    return [re.compile(_WEEKDAY + spelling + _TIME, flags) for spelling in _SPELLINGS]
+
+
+def _midnights(year: Any, month: Any, day: Any) -> Floats:
+    """NaN where the calendar has no such day."""
+    months = np.asarray((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    first, following = (
+        (months + np.timedelta64(n, "M")).astype("datetime64[D]").astype(np.int64) for n in (0, 1)
+    )
+    real = (year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
+    return np.where(real, (first + day - 1) * float(DAY_MS), np.nan)
+
+
+@dataclass(frozen=True)
+class Date:
+    """Where the fields of one shape of date are."""
+
+    fields: dict[str, range]
+    month: int
+    # 0 before noon and 12 after it, on a twelve-hour clock.
+    half: int | None
+    east: int
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the spelling itself tells the day from the month."""
+        return "a" not in self.fields
+
+    @property
+    def short_year(self) -> bool:
+        return len(self.fields["y" if self.ordered else "c"]) == 2
+
+    def values(self, cells: Bytes, order: str) -> Floats:
+        read = {
+            name: (cells[:, at.start : at.stop] - 48) @ 10 ** np.arange(len(at))[::-1]
+            for name, at in self.fields.items()
+        }
+        y, m, d = list("ymd" if self.ordered else ORDERS[order])
+        year = read[y]
+        if self.short_year:
+            year = year + np.where(year < PIVOT, 2000, 1900)
+        # 4512-03 is more likely a part's number than a month.
+        real = np.full(len(cells), d in read) | ((year > 1700) & (year < 2200))
+        days = _midnights(year, read.get(m, self.month), read.get(d, 1))
+        hour, minute, second, zh, zm = (read.get(name, 0) for name in ("H", "M", "S", "zh", "zm"))
+        real &= (hour <= 24) & (minute < 60) & (second <= 60)
+        if self.half is not None:
+            hour = np.where(hour > 12, hour, hour % 12 + self.half)
+        minutes = hour * 60 + minute - self.east * (zh * 60 + zm)
+        fraction = read["f"] * 10 ** (3 - len(self.fields["f"])) if "f" in read else 0
+        return np.where(real, days + (minutes * 60 + second) * 1000 + fraction, np.nan)
+
+
+@lru_cache(maxsize=4096)
+def parse_date(shape: str) -> Date | None:
+    # The cheap test spares most tables the compiling of the patterns.
+    if not re.search(
+        r"0[-/.]0+[-/.]0|0[-/]0000|0000[-/T]|[年년].*0|(?i:[a-z]{3}.*00)|0{8} ", shape
+    ):
+        return None
+    found = next(filter(None, (pattern.fullmatch(shape) for pattern in _patterns())), None)
+    if not found:
+        return None
+    parts = {name: text.lower() for name, text in found.groupdict().items() if text}
+    months = [
+        n for n, name in enumerate(_MONTHS.split(), 1) if name.startswith(parts.get("name", ""))
+    ]
+    if not months:
+        return None
+    half = parts.get("half") or parts.get("noon")
+    return Date(
+        {name: places(found, name) for name, text in parts.items() if text[0] == "0"},
+        months[0],
+        None if half is None else 12 * (half[0] in "p下"),
+        -1 if parts.get("side") == "-" else 1,
+    )
+
+
+def from_numbers(numbers: Floats) -> Floats:
+    """Dates from a spreadsheet's serial numbers, such as 44931, or from 20230105. Otherwise NaN."""
+    serial = (numbers > 10_000) & (numbers < 80_000)
+    compact = (numbers > 1800e4) & (numbers < 2200e4) & (numbers == np.floor(numbers))
+    digits = np.where(compact, numbers, 0).astype(np.int64)
+    days = _midnights(digits // 10_000, digits // 100 % 100, digits % 100)
+    return np.where(serial, np.rint((np.where(serial, numbers, 0) - 25_569) * 86_400) * 1000, days)

@@ -1,0 +1,66 @@
+"""Columns that name or number the rows, and so say nothing about them."""
+
+import re
+
+from ...core.text import key
+from .tally import Tally
+
+_UNNAMED = re.compile(r"column_1|unnamed: ?\d+(\.\d+)?|__index_level_\d+__|\.\.\.1|#|序号|行号")
+_LAST_WORDS = re.compile(
+    r"id|[pcsu]id|uuid|guid|no|nr|sno|srno|idx|key|code|ref|serial|sku|vin|url|link|phone|"
+    r"(user|order|item|customer|listing|house|product|row|record|car)(id|no|num|number)"
+)
+_WHOLE_NAMES = re.compile(
+    r"index|row|order|number|num|obs|.*(编号|序号|单号|代码|编码|[号码]|链接|电话)"
+)
+# These often count up by one, and are measurements all the same.
+_MEASURES = re.compile(
+    r"\b(year|yr|age|day|week|month|quarter|hour|minute|second|time|period|dose|size|area|[tx]\d*)"
+    r"s?\b|年|月|天数|周|时间|面积"
+)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z\d]+|[^\W_a-z\d]+", key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def _named_so(name: str) -> bool:
+    words = _words(name) or [""]
+    return bool(
+        _UNNAMED.fullmatch(key(name))
+        or _WHOLE_NAMES.fullmatch(key(name))
+        or words[0] == "id"
+        or _LAST_WORDS.fullmatch(words[-1])
+        or _LAST_WORDS.fullmatch("".join(words[-2:]))
+    )
+
+
+def numbers_rows(name: str, tally: Tally, rows_read: int) -> bool:
+    """Whether the column counts the rows, in any order. Rows may have been dropped since."""
+    count, (low, high) = tally["numbers"], tally.span("numbers")
+    if count < 3 or not tally["whole"] == count == tally["rows"] == tally.units[""]:
+        return False
+    run = tally["distinct"] == count and count <= high - low + 1 <= rows_read
+    if _named_so(name):
+        # The count starts again in each file that was joined.
+        again = _UNNAMED.fullmatch(key(name)) and low <= 1 and tally["steps"] >= 0.8 * count
+        return bool(run or again)
+    if _MEASURES.search(" ".join(_words(name))):
+        return False
+    # A short run may be a dose or a floor.
+    return run and ((0 <= low <= 1 and count >= 30) or (low > 2200 and count >= 50))
+
+
+def names_rows(name: str, tally: Tally) -> bool:
+    """For a column of numbers: only its name tells an ID from a measurement."""
+    whole = tally["whole"] == tally["numbers"] == tally.units[""] >= 3
+    return whole and tally["distinct"] >= 0.8 * tally["numbers"] and _named_so(name)
+
+
+def text_names_rows(name: str, tally: Tally, prose: bool) -> bool:
+    """For a column of text. `prose` tells whether it is too varied to be a category."""
+    cells, count = tally.sample("text"), tally["filled"] - tally["markers"]
+    if not prose:
+        return len(tally.levels) >= max(3, 0.8 * count) and _named_so(name)
+    codes = sum(bool(re.fullmatch(r"(?=.*\d)[!-9;-~]+", cell)) for cell in cells)
+    return _named_so(name) or codes >= 0.8 * len(cells)

@@ -1,0 +1,135 @@
+"""From what each column holds to the rules for reading it."""
+
+from dataclasses import dataclass, field, replace
+
+from ...core.names import unused
+from ...core.params import Data
+from ...core.parts import FOLD, ROW
+from ...core.schema import Column
+from ...core.text import listed
+from ..files.source import Source
+from .conventions import Conventions, conventions
+from .identifiers import names_rows, numbers_rows, text_names_rows
+from .kinds import Unit, kind_of, units_of
+from .levels import is_prose, spellings
+from .notes import quoted
+from .tally import Tally
+
+
+@dataclass
+class Plan:
+    # By the file's column: the typed columns that it gives, and the levels to respell.
+    columns: dict[str, list[Column]] = field(default_factory=dict)
+    spellings: dict[str, dict[str, str]] = field(default_factory=dict)
+    # What only the user can settle, unless later rows do.
+    problems: list[str] = field(default_factory=list)
+
+    def as_text(self, name: str) -> bool:
+        return any(column.kind in ("category", "text") for column in self.columns.get(name, ()))
+
+
+def _target_problem(name: str, tally: Tally, units: list[Unit]) -> str | None:
+    numbers = sum(unit.count for unit in units)
+    choose = "Choose a column of numbers."
+    if tally["dates"] > numbers:
+        return f"holds dates, such as {quoted(tally.sample('dates'), 1)}. {choose}"
+    if tally["filled"] == tally["markers"]:
+        return f"has no values. {choose}"
+    if 2 * numbers < tally["filled"] - tally["markers"] and kind_of("", tally, units) != "number":
+        words = tally.sample("words") or [f"… {unit}" for unit in tally.units if unit]
+        return f"holds text, such as {quoted(words)}. {choose}"
+    if len(units) > 1:
+        found = listed(f"{unit.shown or 'no unit'} ({unit.count:,})" for unit in units)
+        return f"mixes units: {found}. Convert it to one unit in the file."
+    if (span := tally.span("numbers"))[0] == span[1] and numbers > 1:
+        return f"is constant: every row has {span[0]:g}. Choose a column that varies."
+    return None
+
+
+def _numbers(
+    plan: Plan, name: str, tally: Tally, units: list[Unit], usual: Conventions
+) -> list[Column]:
+    decimal = usual.decimal(tally)
+    if decimal is None:
+        plan.problems.append(
+            f"Column {name!r}: the mark in {quoted(tally.sample(',?') or tally.sample('.?'), 1)} "
+            'may separate thousands or decimals. Set data.decimal to the decimal mark, "." or ",".'
+        )
+    rule: dict[str, object] = {"decimal": decimal or "."}
+    # Such a column never shows its decimal mark, so a new row's 145.500 is in doubt.
+    if tally["whole"] == tally["numbers"] and tally.span("numbers")[1] >= 1000:
+        rule["thousands"] = True
+    return [
+        Column(
+            f"{name} ({unit.shown})" if units[1:] and unit.shown else name,
+            "number",
+            name,
+            unit.shown,
+            rule={**rule, "units": unit.keys},
+        )
+        for unit in units or [Unit("", [""], 0)]
+    ]
+
+
+def _date(plan: Plan, name: str, tally: Tally, usual: Conventions) -> Column:
+    order = usual.order(tally)
+    if order is None and tally["dmy only"] and tally["mdy only"]:
+        both = quoted([tally.sample("dmy only")[0], tally.sample("mdy only")[0]])
+        plan.problems.append(
+            f"Column {name!r} has dates with the day first and with the month first: {both}. "
+            "Correct them, or set data.dayfirst to true or false."
+        )
+    elif order is None and tally["either order"]:
+        plan.problems.append(
+            f"Column {name!r}: {quoted(tally.sample('either order'), 1)} may have the day or the "
+            "month first. Set data.dayfirst to true or false."
+        )
+    return Column(name, "date", name, rule={"order": order})
+
+
+def _text(plan: Plan, name: str, tally: Tally) -> Column:
+    if is_prose(tally):
+        return Column(name, "text", name)
+    if changed := spellings(tally.levels):
+        plan.spellings[name] = changed
+    return Column(name, "category", name)
+
+
+def _with_identifier(column: Column, tally: Tally, rows: int) -> Column:
+    if column.kind != "date" and numbers_rows(column.source, tally, rows):
+        return replace(column, identifier=True)
+    if column.kind in ("category", "text"):
+        prose = column.kind == "text"
+        return replace(column, identifier=text_names_rows(column.source, tally, prose))
+    return replace(column, identifier=column.kind == "number" and names_rows(column.source, tally))
+
+
+def make_plan(source: Source, target: str, tallies: dict[str, Tally], data: Data) -> Plan:
+    # A separator at the end of each line leaves a column with no name and no values.
+    unnamed = source.unnamed - {target}
+    tallies = {name: t for name, t in tallies.items() if t["filled"] or name not in unnamed}
+    units = {name: units_of(tally, name == target) for name, tally in tallies.items()}
+    kinds = {name: kind_of(name, tally, units[name]) for name, tally in tallies.items()}
+    kinds[target] = "number"
+    numbers, dates = ([t for n, t in tallies.items() if kinds[n] == k] for k in ("number", "date"))
+    usual = conventions(numbers, dates, data, source.separator)
+
+    plan, taken = Plan(), {ROW, FOLD, *tallies}
+    if problem := _target_problem(target, tallies[target], units[target]):
+        plan.problems.append(f"data.target: {target!r} {problem}")
+    for name, tally in tallies.items():
+        if kinds[name] == "number":
+            columns = _numbers(plan, name, tally, units[name], usual)
+        elif kinds[name] == "date":
+            columns = [_date(plan, name, tally, usual)]
+        else:
+            columns = [_text(plan, name, tally)]
+        # A table's only feature stays, whatever it looks like.
+        if name != target and len(tallies) > 2:
+            columns = [_with_identifier(c, tally, tallies[target]["rows"]) for c in columns]
+        for index, column in enumerate(columns):
+            if column.name != name or name in (ROW, FOLD):
+                columns[index] = replace(column, name=unused(column.name, taken))
+                taken.add(columns[index].name)
+        plan.columns[name] = columns
+    return plan

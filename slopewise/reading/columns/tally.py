@@ -1,0 +1,193 @@
+"""What a column holds, counted a block at a time in bounded memory."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ...core.arrays import Bools, Floats, Ints
+from ..limits import MOST_LEVELS
+from .cells import Cells
+from .dates import ORDERS, from_numbers
+from .plain import doubtful_points, flags
+from .shapes import buffers
+from .units import unit_key
+
+SAMPLE = 32
+
+
+@dataclass
+class Tally:
+    # Rows by trait; the functions below say what each one counts.
+    counts: Counter[str] = field(default_factory=Counter)
+    # The least and the greatest value, and the first few distinct ones, by trait.
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    samples: dict[str, dict[Any, None]] = field(default_factory=dict)
+    # Numbers by their unit as spelled, "" for none.
+    units: Counter[str] = field(default_factory=Counter)
+    # Only for a column that is being read as text, and until there are too many.
+    levels: Counter[str] = field(default_factory=Counter)
+
+    def __getitem__(self, trait: str) -> int:
+        return self.counts[trait]
+
+    def sample(self, trait: str) -> list[Any]:
+        return list(self.samples.get(trait, ()))
+
+    def span(self, trait: str) -> tuple[float, float]:
+        return self.ranges.get(trait, (0.0, 0.0))
+
+    def keep(self, trait: str, values: Any) -> None:
+        kept = self.samples.setdefault(trait, {})
+        if len(kept) < SAMPLE:
+            kept.update(islice(dict.fromkeys(values).items(), SAMPLE))
+
+    def widen(self, trait: str, low: float, high: float) -> None:
+        least, greatest = self.ranges.get(trait, (low, high))
+        self.ranges[trait] = (min(least, low), max(greatest, high))
+
+    def cover(self, trait: str, values: Floats | Ints) -> None:
+        if len(values):
+            self.widen(trait, float(values.min()), float(values.max()))
+
+    def add(self, other: "Tally") -> None:
+        self.counts.update(other.counts)
+        self.units.update(other.units)
+        for trait, values in other.samples.items():
+            self.keep(trait, values)
+        for trait, (low, high) in other.ranges.items():
+            self.widen(trait, low, high)
+        if len(self.levels) <= MOST_LEVELS:
+            self.levels.update(other.levels)
+
+
+def _note(tally: Tally, trait: str, cells: Cells, entries: Bools) -> None:
+    if entries.any():
+        tally.counts[trait] += cells.count(entries)
+        tally.keep(trait, cells.spelled.take(np.flatnonzero(entries)[:256]).to_pylist())
+
+
+def _integers(tally: Tally, values: Floats) -> None:
+    """The traits of IDs and row numbers. Values are `distinct` within their block."""
+    tally.counts["whole"] = len(values)
+    head = values[:SAMPLE].tolist()
+    if 2 * len(set(head)) > len(head):
+        tally.counts["steps"] = int(np.count_nonzero(np.diff(values) == 1))
+        tally.counts["distinct"] = 1 + int(np.count_nonzero(np.diff(np.sort(values))))
+
+
+def _codes(tally: Tally, cells: Cells) -> None:
+    """Digits that are `padded` with zeros, or too `long` for a float."""
+    if cells.text is None:
+        return
+    starts, data = buffers(cells.text)
+    lengths = np.diff(starts)
+    tally.cover("length", lengths[cells.plain])
+    padded = cells.plain & (lengths > 1) & (data.take(starts[:-1], mode="clip") == ord("0"))
+    for trait, entries in ("padded", padded), ("long", cells.plain & (lengths > 15)):
+        if entries.any():
+            digits = flags(pc.ascii_is_decimal(cells.text))
+            tally.counts[trait] += cells.count(entries & digits)
+
+
+def _marks(tally: Tally, cells: Cells) -> None:
+    """Cells that prove a decimal mark (`.` and `,`), and cells that leave it in doubt (`.?`)."""
+    if cells.text is None:
+        return
+    if cells.clean:
+        head = cells.numbers[:SAMPLE]
+        fractions = cells.plain[:SAMPLE] & (head != np.floor(head))
+        if fractions.any() and (
+            np.abs(head[fractions]).min() < 1
+            or (head[fractions] != head[fractions].round(3)).any()
+            or (fractions & ~doubtful_points(cells.text.slice(0, SAMPLE), head)).any()
+        ):
+            tally.counts["."] += len(cells.raw)
+            return
+    points = cells.plain
+    if (buffers(cells.text)[1] == ord(".")).any():
+        points = points & flags(pc.match_substring(cells.text, "."))
+        doubtful = cells.doubtful(".")
+        _note(tally, ".?", cells, doubtful)
+        tally.counts["."] += cells.count(points & ~doubtful)
+    if cells.amounts:
+        _note(tally, ",?", cells, cells.doubtful(","))
+    for form, entries, _ in cells.amounts:
+        # No number starts with 0 thousands.
+        proof = entries[np.abs(cells.numbers[entries]) < 1] if form.doubt else entries
+        tally.counts[form.doubt or form.proves] += cells.count(proof)
+    if tally[".?"] or tally[",?"]:
+        size = np.abs(cells.numbers)
+        unmarked = ~(cells.doubtful(".") | cells.doubtful(","))
+        tally.cover("hundreds", size[unmarked & (size >= 100) & (size < 1000)])
+
+
+def _numbers(tally: Tally, cells: Cells) -> None:
+    values = cells.per_row(cells.numbers)
+    if not cells.clean or cells.raw.null_count:
+        values = values[~np.isnan(values)]
+    if not len(values):
+        return
+    tally.counts["numbers"] = len(values)
+    tally.cover("numbers", values)
+    bare = values[:SAMPLE] if cells.clean else cells.numbers[cells.plain][:1024]
+    tally.keep("in ", bare.tolist())
+    for _, entries, unit in cells.amounts:
+        tally.units[unit] += cells.count(entries)
+        tally.keep(f"in {unit_key(unit)}", cells.numbers[entries[:1024]].tolist())
+    tally.units[""] += len(values) - tally.units.total()
+    low, high = tally.span("numbers")
+    if all(map(float.is_integer, values[:4].tolist())) and (values == np.floor(values)).all():
+        _integers(tally, values)
+    if tally["whole"] or high >= 1e15:
+        _codes(tally, cells)
+    if cells.dates or (low > 10_000 and high < 2200e4):
+        tally.counts["serial"] = int(np.count_nonzero(~np.isnan(from_numbers(values))))
+    _marks(tally, cells)
+
+
+def _dates(tally: Tally, cells: Cells) -> Bools:
+    """Count the dates that each order of day and month fits. Returns the entries that any fits."""
+    unordered = np.zeros(len(cells.numbers), bool)
+    for form, entries, _ in cells.dates:
+        unordered[entries] = not form.ordered
+        tally.counts["short year"] += form.short_year * cells.count(entries)
+        tally.counts["zoned"] += ("zh" in form.fields) * cells.count(entries)
+    if not unordered.any():
+        return ~np.isnan(cells.times(None))
+    times = {order: cells.times(order) for order in ORDERS}
+    for order, read in times.items():
+        tally.counts[order] += cells.count(unordered & ~np.isnan(read))
+        tally.cover(order, read[unordered & ~np.isnan(read)])
+    _note(tally, "either order", cells, np.abs(times["dmy"] - times["mdy"]) > 0)
+    _note(tally, "dmy only", cells, np.isnan(times["mdy"]) & ~np.isnan(times["dmy"]))
+    _note(tally, "mdy only", cells, np.isnan(times["dmy"]) & ~np.isnan(times["mdy"]))
+    return np.asarray(~np.isnan(list(times.values())).all(axis=0))
+
+
+def _levels(tally: Tally, cells: Cells, listed: bool) -> None:
+    tally.counts["bytes"] = int(np.diff(buffers(cells.spelled)[0]) @ cells.weights)
+    tally.keep("text", cells.spelled.take(np.flatnonzero(cells.filled)[:SAMPLE]).to_pylist())
+    if listed:
+        tally.levels = cells.spellings(cells.filled)
+
+
+def tally_of(cells: Cells, as_text: bool, with_levels: bool) -> Tally:
+    tally = Tally()
+    tally.counts["rows"] = len(cells.raw)
+    _numbers(tally, cells)
+    tally.counts["filled"] = tally["numbers"] if cells.clean else cells.count(cells.filled)
+    if not cells.clean:
+        words = cells.filled & np.isnan(cells.numbers) & ~cells.markers
+        if cells.dates or cells.stamps is not None:
+            dates = _dates(tally, cells)
+            _note(tally, "dates", cells, dates)
+            words &= ~dates
+        _note(tally, "markers", cells, cells.markers)
+        _note(tally, "words", cells, words)
+    if as_text:
+        _levels(tally, cells, with_levels)
+    return tally

@@ -1,0 +1,85 @@
+"""Units in cells: which spellings mean the same, and which are known to be units at all."""
+
+import re
+from functools import lru_cache
+
+from ...core.text import key
+
+# Spellings of one unit. Units of different sizes are never converted.
+_SAME = [
+    "m2 sqm sqmt sqmeter sqmetre squaremeter squaremetre 平 平米 平方 平方米",
+    "sqft ft2 sf sqfeet squarefeet squarefoot",
+    "sqyd sqyrd sqyard squareyard",
+    "km kilometer kilometre 公里 千米",
+    "m meter metre 米",
+    "mi mile",
+    "ft feet foot",
+    "in inch inche",
+    "kg kilogram 公斤 千克",
+    "kmpl km/l",
+    "year yr",
+    "month mo",
+    "hour hr",
+    "min minute",
+    "sec second",
+    "$ us$ usd dollar 美元",
+    "€ eur euro 欧元",
+    "£ gbp",
+    "¥ rmb cny 元 块",
+    "₹ rs inr rupee",
+    "万 万元",
+    "亿 亿元",
+    "lakh lac",
+    "crore cr",
+    "million mn",
+    "% percent pct",
+    "th st nd rd",
+]
+_SPELLINGS = {spelling: line.split()[0] for line in _SAME for spelling in line.split()}
+_KNOWN = re.compile(
+    r"m2|m3|sqft|sqyd|acre|ha|km|cm|mm|mi|ft|in|kg|mg|lb|oz|ton|ml|cc|kmpl|mpg|mph|kph|[bk]?hp|ps|"
+    r"kwh?|nm|rpm|[kmgt]b|[kmg]?hz|mah|year|month|week|day|hour|min|sec|lakh|crore|million|"
+    r"billion|thousand|[%‰°$€£¥₹₩₽₺₫฿₱].*|[万亿千].*|个月|小时|分钟|[年天岁层楼人次吨克斤升亩]"
+)
+# Beside one of these, a bare number is a thousand times smaller or more.
+_SCALE = re.compile(
+    r"[万亿]|千(?![米克瓦])|\b([kKMBwW]|(?i:la[ck]h?s?|cr|crores?|mn|bn|\w+llions?))\b"
+)
+
+CURRENCY = (
+    r"[A-Z]{0,2}[$＄]|[€£¥￥₹₩₽₺₫฿₱]|(?i:rs\.?|rp\.?|rm|kr\.?|usd|eur|gbp|cny|rmb|inr|jpy|cad|aud|"
+    r"chf|hkd|sgd|nzd|aed|sar|pkr|brl|mxn|rub|krw|twd|zar|sek|nok|dkk|pln|egp|ngn|idr|php|thb)"
+)
+
+
+def _word(word: str) -> str:
+    singular = word.removesuffix("s") if len(word) > 2 else word
+    return _SPELLINGS.get(singular, singular)
+
+
+@lru_cache(maxsize=4096)
+def unit_key(unit: str) -> str:
+    """What the spellings of one unit share: `Sq. Ft.` and `sqft`, `元/平米` and `元/㎡`."""
+    # Case is all that tells mW from MW.
+    text = key(re.sub("^m(?=W|Pa|J)", "milli", unit)).replace(" per ", "/").replace(".", "")
+    money = re.match(r"(\S+) (?=\w)", text)
+    sign = _word(money[1]) if money and _word(money[1]) in "$€£¥₹" else ""
+    rest = text[money.end() :] if money and sign else text
+    return sign + "/".join(map(_word, rest.replace(" ", "").split("/")))
+
+
+def is_known(unit: str) -> bool:
+    """Whether a unit's key is beyond doubt, unlike the `WD` of `4WD`."""
+    return bool(_KNOWN.fullmatch(unit.split("/")[0]) or re.fullmatch(CURRENCY, unit))
+
+
+def is_scale(unit: str) -> bool:
+    return bool(_SCALE.search(unit))
+
+
+def writes_points(unit: str) -> bool:
+    """Whether a unit, as spelled, belongs to places where the decimal mark is a point."""
+    return bool(
+        re.search(r"[\u4e00-\u9fff]", unit)
+        or re.match(r"[$£¥₹]|(sqft|sqyd|mi|ft|lb|cc|bhp|lakh|crore)\b", unit_key(unit))
+    )

@@ -1,0 +1,64 @@
+"""Work out what separates the cells of a text file."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from ...core.errors import UserError
+from ..columns.cells import is_value
+from ..limits import ROW_BYTES
+from .header import HEAD_ROWS, Request, Row, filled, named_row, usual_width
+
+# Any run of spaces and tabs; and a character that no file of one column holds.
+SPACES, NONE = " ", "\x1f"
+_USUAL = ["\t", ";", "|", ",", NONE, SPACES]
+_WORDS = {"tab": "\t", "\\t": "\t", "space": SPACES, "whitespace": SPACES, "\\s+": SPACES}
+
+
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
+    """Each row, and the number of lines that have been read at its end."""
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * ROW_BYTES))
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return ((row, reader.line_num) for row in reader)
+
+
+def _score(rows: list[Row], request: Request) -> tuple[float, ...]:
+    named = named_row(rows, request)
+    body = [row for row in rows[named or 0 :] if any(row)]
+    width = usual_width(body)
+    header = [] if named is None else rows[named]
+    even = sum(len(row) == width for row in body) / max(len(body), 1)
+    cells = [cell for row in body[-10:] for cell in row[:30]]
+    return (
+        request.hits(header),
+        filled(header) > 1 and abs(len(header) - width) <= 1,
+        len(header) == width or request.names_for(width) is not None,
+        width > 1 and even > 0.6,
+        round(even, 1),
+        round(sum(map(is_value, cells)) / max(len(cells), 1), 1),
+    )
+
+
+def find_separator(lines: list[str], request: Request) -> str:
+    """The one that shows the wanted names, then rows of even width, then the most numbers."""
+    asked = request.data.separator
+    if asked is not None:
+        asked = _WORDS.get(asked.lower(), asked)
+        if len(asked) != 1 or not asked.isascii() or asked in '"\r\n\0':
+            raise UserError(
+                f"data.separator is {asked!r}; expected one ASCII character, tab or whitespace."
+            )
+        if not request.new_rows:
+            return asked
+    if told := re.fullmatch(r"sep=([\t!#-~])\s*", lines[0] if lines else ""):
+        return told[1]
+    text = "".join(lines)
+    candidates = [each for each in [asked, *_USUAL] if each and (each == NONE or each in text)]
+
+    def score(separator: str) -> tuple[float, ...]:
+        return _score([row for row, _ in islice(split_rows(lines, separator), HEAD_ROWS)], request)
+
+    return max(candidates, key=score)

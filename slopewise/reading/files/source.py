@@ -1,0 +1,96 @@
+"""A table that is open for reading, whatever the form of its file."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...core.findings import Finding
+from ...core.parts import PART_CELLS
+from .header import Header, tidy, unique_names
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows, with their cells as the file has them."""
+
+    columns: list[pa.Array]
+    # Whether they end their file, and how many of the last were footnotes padded to full width.
+    last: bool
+    footnotes: int = 0
+
+
+@dataclass(frozen=True)
+class Source:
+    header: Header
+    # Each call goes through the file again. Each item parses one block, on any thread.
+    blocks: Callable[[], Iterator[Callable[[], Block]]]
+    separator: str | None = None
+    notes: list[Finding] = field(default_factory=list)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return unique_names(self.header.cells)
+
+    @property
+    def unnamed(self) -> set[str]:
+        return {
+            name for name, cell in zip(self.names, self.header.cells, strict=True) if not tidy(cell)
+        }
+
+
+def block_rows(width: int) -> int:
+    return max(1, PART_CELLS // max(width, 1))
+
+
+def spell(value: object) -> str:
+    """A typed cell as text."""
+    if isinstance(value, float):
+        return "" if value != value else repr(float(value)).removesuffix(".0")
+    if isinstance(value, datetime) and value.time() == time() and value.tzinfo is None:
+        value = value.date()
+    if isinstance(value, date):
+        return value.isoformat().replace("T", " ")
+    return "" if value is None else str(value)
+
+
+def _beyond_doubt(value: object) -> str:
+    """With a fourth decimal, no rule takes the point of 1.234 to separate thousands."""
+    text = spell(value)
+    doubtful = isinstance(value, float) and text[-4:-3] == "." and 1 <= abs(value) < 1000
+    return text + "0" if doubtful else text
+
+
+def array_of(values: Sequence[object]) -> pa.Array:
+    """Python values as numbers if they all are, and otherwise as text."""
+    if set(map(type, values)) <= {float, type(None)}:
+        return pa.array(values, pa.float64())
+    return pa.array([v if type(v) is str else _beyond_doubt(v) for v in values], pa.string())
+
+
+def readable(cells: pa.Array) -> pa.Array:
+    """Any Arrow array as strings, float64 or timestamps in milliseconds."""
+    kind, types = cells.type, pa.types
+    if types.is_dictionary(kind):
+        return readable(cells.dictionary_decode())
+    if types.is_timestamp(kind) or types.is_date(kind):
+        return cells.cast(pa.timestamp("ms"), safe=False)
+    if types.is_floating(kind) or types.is_null(kind):
+        return cells.cast(pa.float64())
+    if types.is_decimal(kind):
+        return readable(cells.cast(pa.string()).cast(pa.float64()))
+    if types.is_duration(kind):
+        return pa.array(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    # Longer integers are codes, and would lose digits.
+    if types.is_integer(kind) and all(
+        abs(x or 0) < 1e15 for x in pc.min_max(cells).as_py().values()
+    ):
+        return cells.cast(pa.float64())
+    try:
+        return cells.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return array_of(cells.to_pylist())

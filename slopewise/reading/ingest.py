@@ -1,0 +1,201 @@
+"""A table's file to typed parts, in one pass unless a late row changes a rule."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
+
+from ..core.errors import UserError
+from ..core.findings import Finding
+from ..core.names import match
+from ..core.parallel import on_threads, with_progress
+from ..core.params import Data
+from ..core.schema import Kind, Schema
+from ..core.table import Part, Store, Table
+from ..core.text import counted, listed
+from .blocks import NO_TARGET, UNREADABLE, Account, Survey
+from .columns.notes import column_findings, decimal_finding, lost_findings, quoted
+from .columns.plan import Plan, make_plan
+from .files.header import Request, tidy
+from .files.opening import open_table
+from .files.source import Block, Source, block_rows
+from .limits import MOST_LEVELS
+
+
+@dataclass(frozen=True)
+class ReceiptColumn:
+    name: str
+    kind: Kind
+    unit: str
+    missing: int
+    identifier: bool
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What was read. It names no folder of this machine, because the report gets mailed."""
+
+    path: str
+    rows_read: int
+    rows_used: int
+    # By the reason for which they were left out.
+    dropped: dict[str, int]
+    columns: list[ReceiptColumn]
+
+
+@dataclass(frozen=True)
+class Ingested:
+    table: Table
+    schema: Schema
+    findings: list[Finding]
+    receipt: Receipt
+
+
+@dataclass(frozen=True)
+class _Job:
+    source: Source
+    target: str
+    data: Data
+    store: Store
+
+    def survey(self, parse: Callable[[], Block]) -> Survey:
+        return Survey(parse(), self.source.names, self.target, self.data.missing)
+
+    def plan(self, account: Account) -> Plan:
+        return make_plan(self.source, self.target, account.tallies, self.data)
+
+    def first_plan(self, survey: Survey) -> Plan:
+        """Levels are listed only for columns known to be text, which takes a second look."""
+        return self.plan(survey.account(self.plan(survey.account(Plan()))))
+
+    def write(self, plan: Plan, surveys: Iterator[Callable[[], Survey]]) -> tuple[Table, Account]:
+        """Convert and write every block by `plan`, and count what the blocks really hold."""
+        total, parts, full = Account(), list[Part](), set[str]()
+
+        def work(item: tuple[int, Callable[[], Survey]]) -> tuple[Account, list[Part]]:
+            survey = item[1]()
+            account = survey.account(plan, full)
+            table = survey.convert(plan, account)
+            # A block's size is in bytes, so it may hold more rows than a part should.
+            pieces = -(-len(table) * 4 // (5 * block_rows(table.num_columns)))
+            cuts = [len(table) * at // max(pieces, 1) for at in range(pieces + 1)]
+            return account, [
+                self.store.put(f"{item[0]}-{start}", table[start:end])
+                for start, end in pairwise(cuts)
+            ]
+
+        for account, some in with_progress(on_threads(work, enumerate(surveys)), "Reading", None):
+            total.add(account)
+            full.update(name for name, t in total.tallies.items() if len(t.levels) > MOST_LEVELS)
+            parts += some
+        return self.store.collect(parts), total
+
+    def surveys(self) -> Iterator[Callable[[], Survey]]:
+        return (partial(self.survey, parse) for parse in self.source.blocks())
+
+
+def _stored(plan: Plan) -> object:
+    """All of a plan that shows in the parts."""
+    columns = [
+        (
+            c.name,
+            plan.as_text(name),
+            c.kind == "date",
+            *map(c.rule.get, ("decimal", "units", "order")),
+        )
+        for name, each in plan.columns.items()
+        for c in each
+    ]
+    return columns, plan.spellings
+
+
+def _read(job: _Job) -> tuple[Table, Plan, Account]:
+    """Guess the rules from the first block, and go again if the whole table says otherwise."""
+    surveys = job.surveys()
+    # In a list, so that it is let go once it is written.
+    first = [next(surveys)()]
+    plan = job.first_plan(first[0])
+    surveys = chain([first.pop], surveys)
+    while True:
+        table, account = job.write(plan, surveys)
+        guess, plan = plan, job.plan(account)
+        if plan.problems or _stored(plan) == _stored(guess):
+            return table, plan, account
+        surveys = job.surveys()
+
+
+def _find_target(source: Source, data: Data) -> str:
+    try:
+        return match(tidy(data.target), source.names, "data.target")
+    except UserError as error:
+        if len(source.names) == 1 and re.search("[，；]", source.names[0]):
+            raise UserError(
+                f"{error} Full-width ， and ； separate no cells: change them to commas."
+            ) from None
+        if source.separator is None or data.encoding == "utf-8" or "".join(source.names).isascii():
+            raise
+        raise UserError(f"{error} If the names look garbled, change data.encoding.") from None
+
+
+def _findings(source: Source, plan: Plan, account: Account, target: str) -> Iterator[Finding]:
+    yield from source.notes
+    yield from source.header.findings
+    renamed = [
+        columns[0].name
+        for name, cell in zip(source.names, source.header.cells, strict=True)
+        if tidy(cell) and len(columns := plan.columns[name]) == 1 and columns[0].name != tidy(cell)
+    ]
+    if renamed:
+        message = f"Repeated or reserved column names have a suffix: {listed(renamed)}."
+        yield Finding("layout", "note", renamed, message)
+    lost = dict(account.lost)
+    unread = [cell for cell, _ in lost.pop(target, Counter()).most_common()]
+    for reason, rows in (+account.dropped).items():
+        message = f"{counted(rows, 'row')} left out: {reason}"
+        if reason == UNREADABLE:
+            message += f", such as {quoted(unread)}. Correct {target} in the file to use them"
+        many = reason == UNREADABLE or rows > max(0.05 * account.used, 3 * (reason != NO_TARGET))
+        yield Finding("dropped-rows", "warning" if many else "note", [target], message + ".")
+    for name, columns in plan.columns.items():
+        yield from column_findings(columns, account.tallies[name], plan.spellings.get(name, {}))
+    yield from decimal_finding(chain(*plan.columns.values()), account.tallies)
+    yield from lost_findings(lost, account.unread)
+
+
+def ingest(data: Data, store: Store) -> Ingested:
+    """Read the table at `data.path` into `store`."""
+    path = Path(data.path)
+    source = open_table(path, Request(data, (data.target,)))
+    job = _Job(source, _find_target(source, data), data, store)
+    table, plan, account = _read(job)
+    if not account.used + account.dropped.total():
+        raise UserError(f"{path.name} has a header but no rows. Check data.path.")
+    if plan.problems:
+        raise UserError(plan.problems[0])
+
+    columns, target = list(chain(*plan.columns.values())), plan.columns[job.target][0].name
+    layout = {
+        "encoding": data.encoding,
+        "separator": data.separator,
+        "sheet": data.sheet,
+        "missing": list(data.missing),
+        "target": job.target,
+        # Only for a file whose own header, if it has one, does not name the columns.
+        "names": source.names if data.names or not any(source.header.written) else None,
+        "replaced": source.header.written if data.names else [],
+    }
+    receipt = Receipt(
+        path.name if path.is_absolute() else data.path,
+        account.used + account.dropped.total(),
+        account.used,
+        dict(+account.dropped),
+        [
+            ReceiptColumn(c.name, c.kind, c.unit, account.missing[c.name], c.identifier)
+            for c in columns
+        ],
+    )
+    findings = list(_findings(source, plan, account, target))
+    return Ingested(table, Schema(target, columns, layout), findings, receipt)

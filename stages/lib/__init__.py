@@ -1,1 +1,0 @@
-"""The logic behind the stages, in sub-packages whose imports point one way."""

@@ -1,1 +1,0 @@
-"""Start a project, and run one."""
