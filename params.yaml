@@ -8,6 +8,7 @@ data:
   sheet: null            # which sheet of a workbook
   names: null            # column names, for a file without a header
   missing: []            # extra codes for "no value", such as -200
+  bad_lines: stop        # or skip: rows with too many or few cells
 features:
   drop: []               # columns to leave out
   keep: []               # use these although they look like identifiers
@@ -26,12 +27,13 @@ gd:
   learning_rate: auto    # 0.05, or less where that would not be stable
   epochs: 500
   batch_size: null       # null: full batch
+  scale: true            # false: descend on the raw columns, to see why scaling matters
 sweep:
   alphas: auto           # or a list; scikit-learn's meaning of alpha
 curves:
   enabled: true
 errors:
-  model: best            # or baseline, gd, ols, ridge, lasso, elastic-net, curves
+  model: best            # or baseline, ols, ridge, lasso, elastic-net, gd, curves
   worst: 10              # rows to explain in the report
   coverage: 0.9          # of prediction intervals
 predict:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 import yaml
 
-from slopewise.cli.creating import DEFAULTS
+from slopewise.core.params import params_text
 
 ROOT = Path(__file__).resolve().parent.parent
 FILES = ["dvc.yaml", ".gitignore", ".gitattributes", ".dvcignore", "data/boston.csv"]
@@ -48,7 +48,7 @@ def call(folder: Path, *command: str, check: bool = True, **extra: str):
 def set_params(folder: Path, settings: dict) -> None:
     """Keys are written `section.key`. A folder with no params.yaml starts from the defaults."""
     file = folder / "params.yaml"
-    params = yaml.safe_load((file if file.exists() else DEFAULTS).read_bytes())
+    params = yaml.safe_load(file.read_bytes() if file.exists() else params_text())
     for name, value in settings.items():
         section, key = name.split(".")
         params[section][key] = str(value) if isinstance(value, Path) else value

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .predicting.frames import LoadedModel
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 
 def load(path: str | PathLike[str] = ".", model: str | None = None) -> "LoadedModel":

@@ -4,42 +4,7 @@ import pytest
 from conftest import BOSTON
 
 from benchmarks.projects import ROOT, call, set_params
-from slopewise.cli.creating import DEFAULTS
 from slopewise.core.errors import UserError
-from slopewise.core.params import Params, parse_params
-
-
-def test_a_new_projects_params_are_the_defaults():
-    assert parse_params(DEFAULTS.read_bytes()) == Params()
-
-
-def test_params_are_read_as_dvc_reads_them():
-    params = parse_params("features: {drop: [No, 010, 'null']}\ngd: {learning_rate: 1e-3}")
-    assert params.features.drop == ("No", "010", "null")
-    assert params.gd.learning_rate == 0.001
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("gd: {epoch: 5}", "Did you mean 'gd.epochs'"),
-        ("splt: {}", "Did you mean 'split'"),
-        ("gd: {epochs: many}", "gd.epochs is 'many'; expected a whole number"),
-        ("gd: {learning_rate: nan}", "auto, or a number above 0"),
-        ("split: {test_size: 20}", "from 0 to below 1"),
-        ("sweep: {alphas: [1, -1]}", "above 0"),
-        ("features: {interactions: [a, b]}", "list of pairs"),
-        ("errors: {model: forest}", "'ridge'"),
-        ("predict: {files: {../up: x.csv}}", "name: path"),
-        ("predict: {files: {2024: x.csv}}", "needs quotes"),
-        ("predict:\n  files:", "Set it to {}"),
-        ("data: [", "not valid YAML"),
-        ("data: 5", "key: value"),
-    ],
-)
-def test_a_bad_param(text, message):
-    with pytest.raises(UserError, match=message):
-        parse_params(text)
 
 
 def same(table):

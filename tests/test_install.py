@@ -16,10 +16,9 @@ import pytest
 from conftest import BOSTON, commit
 
 from benchmarks.projects import ROOT, call
-from slopewise.cli.creating import DEFAULTS
-from slopewise.cli.editing import read_setting, with_setting
+from slopewise.cli.editing import read_setting
 from slopewise.core.errors import UserError
-from slopewise.core.params import parse_params
+from slopewise.core.params import params_text, parse_params
 
 pytestmark = pytest.mark.xdist_group("install")
 BIN = "Scripts" if os.name == "nt" else "bin"
@@ -122,7 +121,7 @@ def test_from_a_git_url(download, tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="the README's commands are for a POSIX shell")
 def test_the_readmes_commands_in_a_download(download, slopewise, tmp_path):
     folder = shutil.copytree(download, tmp_path / "slopewise")
-    shutil.copyfile(DEFAULTS, folder / "params.yaml")
+    (folder / "params.yaml").write_text(params_text(), "utf-8")
     # Installing is tested above, and `make test` is what is running.
     (folder / ".venv").mkdir()
     (folder / ".venv/bin").symlink_to(Path(sys.executable).parent)
@@ -170,8 +169,8 @@ def test_the_readmes_commands_in_a_download(download, slopewise, tmp_path):
     ],
 )
 def test_set_changes_one_line(assignment, value):
-    before = DEFAULTS.read_text("utf-8")
-    after = with_setting(before, *read_setting(assignment))
+    before = params_text()
+    after = params_text(dict([read_setting(assignment)]))
     section, key = assignment.split("=")[0].split(".")
     assert getattr(getattr(parse_params(after), section), key) == value
     assert len(set(before.splitlines()) - set(after.splitlines())) <= 1

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import RegularGridInterpolator
 
 from slopewise import load
-from slopewise.core.params import parse_params
+from slopewise.core.params import Params, parse_params
 from slopewise.project.record import parse_record
 
 RELEASED = Path(__file__).with_name("released")
@@ -68,5 +68,41 @@ def test_results_for_compare():
 
 
 def test_params():
-    params = parse_params((RELEASED / "params.yaml").read_bytes())
-    assert (params.data.target, params.split.seed, params.gd.epochs) == ("MEDV", 42, 500)
+    assert parse_params((RELEASED / "params.yaml").read_bytes()) == Params()
+    params = parse_params((RELEASED / "params-every-key.yaml").read_bytes())
+    expected = {
+        "data": {
+            "path": "data/raw/租金.xlsx",
+            "target": "租金",
+            "encoding": "gbk",
+            "separator": ";",
+            "decimal": ",",
+            "dayfirst": True,
+            "sheet": "2023",
+            "names": ("No", "面积", "town", "listed", "租金"),
+            "missing": ("-200", "Ask For Price"),
+        },
+        "features": {
+            "drop": ("No",),
+            "keep": ("town",),
+            "categorical": ("面积",),
+            "degree": 2,
+            "interactions": (("town", "面积"),),
+            "log_target": True,
+        },
+        "split": {
+            "test_size": 0.25,
+            "seed": 7,
+            "folds": 4,
+            "shuffle": False,
+            "group": "town",
+            "time": "listed",
+        },
+        "gd": {"learning_rate": 0.001, "epochs": 80, "batch_size": 32},
+        "sweep": {"alphas": (0.5, 100)},
+        "curves": {"enabled": False},
+        "errors": {"model": "elastic-net", "worst": 3, "coverage": 0.8},
+        "predict": {"files": {"june": "data/june.csv"}},
+    }
+    for section, keys in expected.items():
+        assert {key: getattr(getattr(params, section), key) for key in keys} == keys

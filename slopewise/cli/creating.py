@@ -6,14 +6,13 @@ from pathlib import Path
 
 from ..core.errors import UserError
 from ..core.files import write_text
+from ..core.params import params_text
 from ..project.git import git
-from .editing import read_setting, with_setting
+from .editing import quoted, read_setting
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries these files in `template`; in a checkout they lie beside the package.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
-# Not the checkout's params.yaml, which its user may have changed.
-DEFAULTS = Path(__file__).with_name("params.yaml")
 FILES = [
     "dvc.yaml",
     "requirements.txt",
@@ -50,14 +49,11 @@ def create(folder: Path, data: Path | None, target: str | None, assignments: Seq
             raise UserError(f"{folder} is inside the table's folder, {data}. Put it elsewhere.")
         # DVC would expand ${...} in a path.
         table = Path("data/raw", data.resolve().name.replace("$", "_"))
-        settings["data.path"] = table.as_posix()
+        settings["data.path"] = quoted(table.as_posix())
     if target is not None:
-        settings["data.target"] = target
+        settings["data.target"] = quoted(target)
     elif data is not None and "data.target" not in settings:
         raise UserError("--data needs --target, the column to predict.")
-    params = DEFAULTS.read_text(encoding="utf-8")
-    for name, value in settings.items():
-        params = with_setting(params, name, value)
 
     folder.mkdir(parents=True, exist_ok=True)
     git(folder, "init", "-q", "-b", "main")
@@ -67,7 +63,7 @@ def create(folder: Path, data: Path | None, target: str | None, assignments: Seq
     _copy(TEMPLATE / "stages", folder / "stages", "__pycache__")
     _copy(Path(__file__).with_name("readme.md"), folder / "README.md")
     _copy(data or TEMPLATE / table, folder / table)
-    write_text(folder / "params.yaml", params)
+    write_text(folder / "params.yaml", params_text(settings))
 
 
 def first_commit(folder: Path) -> str | None:

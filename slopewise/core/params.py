@@ -1,87 +1,107 @@
-"""params.yaml: every setting, its default and what it may hold."""
+"""Every param, with its type, default and comment. A new params.yaml is written from here.
 
+pydantic checks the values, in `params_from`; the classes themselves are plain dataclasses.
+"""
+# `param` returns a dataclass field.
+# ruff: noqa: RUF009
+
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, get_args
 
-import yaml
+from pydantic import TypeAdapter, ValidationError
 
-from ..project import paths
-from . import settings as kinds
+from . import param_types as types
 from .errors import UserError
 from .names import nearest
-from .settings import Kind, Mismatch
+from .param_types import Alphas, Files, Flag, Names, Pairs, Rate, Text, real, whole
+from .yaml12 import Unquoted, read_yaml
 
 # Simplest first: the order in which a tie is settled.
-MODELS = ("baseline", "ols", "ridge", "lasso", "elastic-net", "gd", "curves")
+ModelName = Literal["baseline", "ols", "ridge", "lasso", "elastic-net", "gd", "curves"]
+MODELS: tuple[str, ...] = get_args(ModelName)
 # DVC builds its graph from these.
 _NEVER_NULL = {"data.path": "your table", "predict.files": "{} if there are no files"}
 
 
-def _setting(kind: Kind, default: object = None) -> Any:
-    return field(default=default, metadata={"kind": kind})
+def param(default: object, comment: str = "", written: str | None = None) -> Any:
+    """`written` is how params.yaml spells the default, if not as usual."""
+    usual = default if isinstance(default, str) else json.dumps(default)
+    metadata = {"comment": comment, "written": written or usual}
+    if isinstance(default, dict):
+        return field(default_factory=default.copy, metadata=metadata)
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
 class Data:
-    path: str = _setting(kinds.TEXT, "data/boston.csv")
-    target: str = _setting(kinds.TEXT, "MEDV")
-    encoding: str = _setting(kinds.TEXT, "utf-8")
-    separator: str | None = _setting(kinds.TEXT)
-    decimal: str | None = _setting(kinds.choice(".", ","))
-    dayfirst: bool | None = _setting(kinds.FLAG)
-    sheet: str | None = _setting(kinds.TEXT)
-    names: tuple[str, ...] | None = _setting(kinds.NAMES)
-    missing: tuple[str, ...] = _setting(kinds.NAMES, ())
+    path: Text = param("data/boston.csv", "CSV, TSV, Excel, Parquet, or a folder of them")
+    target: Text = param("MEDV", "the column to predict")
+    encoding: Text = param("utf-8", "gbk for most Chinese files saved by Excel")
+    separator: Text | None = param(None, "null: worked out from the file")
+    decimal: Literal[".", ","] | None = param(None, '"." or ","; null: worked out from the file')
+    dayfirst: Flag | None = param(None, "true if 01/02/2023 is 1 February")
+    sheet: Text | None = param(None, "which sheet of a workbook")
+    names: Names | None = param(None, "column names, for a file without a header")
+    missing: Names = param((), 'extra codes for "no value", such as -200')
+    bad_lines: Literal["stop", "skip"] = param("stop", "or skip: rows with too many or few cells")
 
 
 @dataclass(frozen=True)
 class Features:
-    drop: tuple[str, ...] = _setting(kinds.NAMES, ())
-    keep: tuple[str, ...] = _setting(kinds.NAMES, ())
-    categorical: tuple[str, ...] = _setting(kinds.NAMES, ())
-    degree: int = _setting(kinds.whole(1, 20), 1)
-    interactions: tuple[tuple[str, ...], ...] = _setting(kinds.PAIRS, ())
-    log_target: bool = _setting(kinds.FLAG, False)
+    drop: Names = param((), "columns to leave out")
+    keep: Names = param((), "use these although they look like identifiers")
+    categorical: Names = param((), "numbers that are codes")
+    degree: Annotated[int, whole(1, 20)] = param(1, "polynomial terms of the numeric columns")
+    interactions: Pairs = param((), "pairs of columns: [[Income, Advertising]]")
+    log_target: Flag = param(False, "fit the logarithm; scores stay in the target's units")
 
 
 @dataclass(frozen=True)
 class Split:
-    test_size: float = _setting(kinds.real("from 0 to below 1", lambda x: 0 <= x < 1), 0.2)
-    seed: int = _setting(kinds.whole(0, 2**32 - 1), 42)
-    folds: int = _setting(kinds.whole(2, 100), 5)
-    shuffle: bool = _setting(kinds.FLAG, True)
-    group: str | None = _setting(kinds.TEXT)
-    time: str | None = _setting(kinds.TEXT)
+    test_size: Annotated[float, real("from 0 to below 1", ge=0, lt=1)] = param(
+        0.2, "0: fit on every row and judge by cross-validation"
+    )
+    seed: Annotated[int, whole(0, 2**32 - 1)] = param(42)
+    folds: Annotated[int, whole(2, 100)] = param(5)
+    shuffle: Flag = param(True)
+    group: Text | None = param(None, "a column whose rows stay together")
+    time: Text | None = param(None, "a column: always train on the past")
 
 
 @dataclass(frozen=True)
 class Descent:
-    learning_rate: float | None = _setting(kinds.or_auto(kinds.POSITIVE))
-    epochs: int = _setting(kinds.whole(1, 100_000), 500)
-    batch_size: int | None = _setting(kinds.whole(1, 10**9))
+    learning_rate: Rate = param(None, "0.05, or less where that would not be stable", "auto")
+    epochs: Annotated[int, whole(1, 100_000)] = param(500)
+    batch_size: Annotated[int, whole(1, 10**9)] | None = param(None, "null: full batch")
+    scale: Flag = param(True, "false: descend on the raw columns, to see why scaling matters")
 
 
 @dataclass(frozen=True)
 class Sweep:
-    alphas: tuple[float, ...] | None = _setting(kinds.or_auto(kinds.ALPHAS))
+    alphas: Alphas = param(None, "or a list; scikit-learn's meaning of alpha", "auto")
 
 
 @dataclass(frozen=True)
 class Curves:
-    enabled: bool = _setting(kinds.FLAG, True)
+    enabled: Flag = param(True)
 
 
 @dataclass(frozen=True)
 class Errors:
-    model: str = _setting(kinds.choice("best", *MODELS), "best")
-    worst: int = _setting(kinds.whole(0, 1000), 10)
-    coverage: float = _setting(kinds.real("between 0 and 1", lambda x: 0 < x < 1), 0.9)
+    model: Literal["best", ModelName] = param("best", f"or {', '.join(MODELS)}")
+    worst: Annotated[int, whole(0, 1000)] = param(10, "rows to explain in the report")
+    coverage: Annotated[float, real("between 0 and 1", gt=0, lt=1)] = param(
+        0.9, "of prediction intervals"
+    )
 
 
 @dataclass(frozen=True)
 class Predict:
-    files: dict[str, str] = field(default_factory=dict, metadata={"kind": kinds.FILES})
+    files: Files = param({}, "name: path")
 
 
 @dataclass(frozen=True)
@@ -96,46 +116,78 @@ class Params:
     predict: Predict = field(default_factory=Predict)
 
 
-def _entries(node: yaml.Node | None, holder: Any, prefix: str) -> dict[str, yaml.Node]:
-    """The keys under `node` that are set. Null means the default."""
-    if node is None:
-        return {}
-    if not isinstance(node, yaml.MappingNode):
-        raise UserError(f"params.yaml: expected `key: value` lines under {prefix or 'the top'}")
-    known = [prefix + each.name for each in fields(holder)]
-    for name, _ in node.value:
-        if (setting := f"{prefix}{name.value}") not in known:
-            raise UserError(f"params.yaml: unknown key {setting!r}. {nearest(setting, known)}")
-    for name, value in node.value:
-        if kinds.is_null(value) and (fix := _NEVER_NULL.get(prefix + name.value)):
-            raise UserError(f"params.yaml: {prefix}{name.value} is empty. Set it to {fix}.")
-    return {name.value: value for name, value in node.value if not kinds.is_null(value)}
+_DEFAULTS = Params()
+# Each section's params, by name.
+SECTIONS = {name: {key.name: key for key in fields(keys)} for name, keys in vars(_DEFAULTS).items()}
 
 
-def _section(name: str, node: yaml.Node, section: Any) -> Any:
-    kind_of = {each.name: each.metadata["kind"] for each in fields(section)}
-    values = {}
-    for setting, value in _entries(node, section, f"{name}.").items():
-        try:
-            values[setting] = kind_of[setting].read(value)
-        except Mismatch:
-            raise UserError(
-                f"params.yaml: {name}.{setting} is {kinds.shown(value)}; "
-                f"expected {kind_of[setting].expected}."
-            ) from None
-    return section(**values)
+class UnknownParam(UserError):
+    """A slip, or a param of a later release."""
+
+
+def _entries(given: object, known: Mapping[str, object], prefix: str, where: str) -> dict[str, Any]:
+    """The keys that are set. Null means the default."""
+    if not isinstance(given, Mapping):
+        raise UserError(f"{where}: expected `key: value` lines under {prefix[:-1] or 'the top'}.")
+    entries = {}
+    for key, value in given.items():
+        name = f"{prefix}{key}"
+        if key not in known:
+            advice = nearest(name, [prefix + other for other in known])
+            raise UnknownParam(f"{where}: unknown key {name!r}. {advice}")
+        if (value.value if isinstance(value, Unquoted) else value) is not None:
+            entries[key] = value
+        elif name in _NEVER_NULL:
+            raise UserError(f"{where}: {name} is empty. Set it to {_NEVER_NULL[name]}.")
+    return entries
+
+
+@cache
+def _checker() -> TypeAdapter[Params]:
+    return TypeAdapter(Params)
+
+
+def params_from(given: Mapping[str, Any] | None, where: str = "params") -> Params:
+    """From a mapping in the shape of params.yaml. What it leaves out keeps its default."""
+    sections = {
+        name: _entries(keys, SECTIONS[name], f"{name}.", where)
+        for name, keys in _entries({} if given is None else given, SECTIONS, "", where).items()
+    }
+    try:
+        return _checker().validate_python(sections)
+    except ValidationError as error:
+        section, key = map(str, error.errors()[0]["loc"][:2])
+        raise UserError(
+            f"{where}: {section}.{key} is {types.shown(sections[section][key])}; "
+            f"expected {types.expected(SECTIONS[section][key].type)}."
+        ) from None
 
 
 def parse_params(text: str | bytes) -> Params:
     try:
-        # Scalars stay text until their setting types them: YAML 1.1 reads a column `No` as false.
-        root = yaml.compose(text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise UserError(f"params.yaml is not valid YAML: {error}") from None
-    sections = {each.name: each.type for each in fields(Params)}
-    entries = _entries(root, Params, "")
-    return Params(**{name: _section(name, node, sections[name]) for name, node in entries.items()})
+        return params_from(read_yaml(text, "params.yaml", as_written=True), "params.yaml")
+    except UnknownParam as error:
+        raise UnknownParam(
+            f"{error} If a later release added it, install that and run `slopewise upgrade`."
+        ) from None
 
 
-def load_params(path: Path = paths.PARAMS) -> Params:
+def load_params(path: Path = Path("params.yaml")) -> Params:
     return parse_params(path.read_bytes())
+
+
+def param_line(section: str, key: str, written: str | None = None) -> str:
+    """A line of params.yaml, less its indent, with the default value unless one is `written`."""
+    known = SECTIONS[section][key].metadata
+    entry = f"{key}: {written or known['written']}"
+    return f"{entry:21}  # {known['comment']}" if known["comment"] else entry
+
+
+def params_text(written: Mapping[str, str] | None = None) -> str:
+    """A whole params.yaml: the defaults, but for what is `written`, as YAML, by `section.key`."""
+    lines = []
+    for section, keys in SECTIONS.items():
+        lines.append(f"{section}:\n")
+        for key in keys:
+            lines.append(f"  {param_line(section, key, (written or {}).get(f'{section}.{key}'))}\n")
+    return "".join(lines)
