@@ -13,50 +13,24 @@ import pyarrow as pa
 from ..core.parallel import on_threads
 from ..model.saved import Saved, load_model
 from ..reading.files.header import tidy
-from ..reading.files.source import array_of
-from ..reading.fresh import Raw
+from ..reading.frame import label_text, to_array
 from .files import find_model
 from .predictor import RESULTS, Predictor, clear_of
 
 Result = TypeVar("Result")
 
-# Up to so many rows are handed over as Python values; more go to threads, in runs.
-_FEW, _RUN = 8, 65_536
-
-
-def _objects(cells: "pd.DataFrame | pd.Series[Any]") -> Any:
-    values = cells.to_numpy(object)
-    return np.where(pd.isna(values), np.array(None), values)
-
-
-def _arrow(cells: "pd.Series[Any]") -> pa.Array | pa.ChunkedArray:
-    if cells.dtype == np.float64:
-        return pa.array(cells.to_numpy())
-    if isinstance(cells.dtype, pd.PeriodDtype):
-        # Arrow would give their ordinals.
-        return array_of(_objects(cells).tolist())
-    try:
-        return pa.array(cells)
-    except (pa.ArrowException, OverflowError):
-        # Numbers and text in one column.
-        return array_of(_objects(cells).tolist())
+# Longer frames go to threads, in runs of so many rows.
+_RUN = 65_536
 
 
 def _in_runs(
-    frame: pd.DataFrame, places: list[int], work: Callable[[list[Raw]], Result]
+    frame: pd.DataFrame, places: list[int], work: Callable[[list[pa.Array]], Result]
 ) -> list[Result]:
-    # Twice as quick as the frame's own conversion, but it would turn integers to floats.
-    if len(frame) == 1 and (row := frame.iloc[0]).dtype.kind == "O":
-        return [work(_objects(row)[places, None].tolist())]
-    if len(frame) <= _FEW:
-        return [work(_objects(frame).T[places].tolist())] if len(frame) else []
-    columns = [_arrow(frame.iloc[:, place]) for place in places]
-
-    def run(start: int) -> Result:
-        cut = (cells.slice(start, _RUN) for cells in columns)
-        return work([c.combine_chunks() if isinstance(c, pa.ChunkedArray) else c for c in cut])
-
-    return list(on_threads(run, range(0, len(frame), _RUN))) if len(frame) > _RUN else [run(0)]
+    columns = [to_array(frame.iloc[:, place]) for place in places]
+    if len(frame) <= _RUN:
+        return [work(columns)] if len(frame) else []
+    starts = range(0, len(frame), _RUN)
+    return list(on_threads(lambda at: work([cells.slice(at, _RUN) for cells in columns]), starts))
 
 
 class LoadedModel:
@@ -74,9 +48,9 @@ class LoadedModel:
 
     def _match(self, names: tuple[Hashable, ...]) -> tuple[Predictor, "pd.Index[Any]"]:
         """The predictor for a frame with these columns, and the columns of the result."""
-        text = [str(name) for name in names]
+        text = [label_text(name) for name in names]
         own = [
-            name if new == str(name) else new
+            name if new == label_text(name) else new
             for name, new in zip(names, clear_of(RESULTS, text), strict=True)
         ]
         predictor = Predictor(self._saved, [*map(tidy, text)], "The frame")

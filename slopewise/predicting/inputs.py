@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..core.arrays import Labels
+import pyarrow as pa
+
+from ..core.arrays import Labels, Rows
 from ..core.errors import UserError
 from ..core.names import match
-from ..core.schema import Column
+from ..core.schema import Column, Schema
 from ..core.text import key, listed
 from ..model.features import Category
 from ..model.saved import Saved
+from ..reading.fresh import read_new
 
 
 def _bare(code: str) -> str:
@@ -59,7 +62,7 @@ def find_inputs(saved: Saved, names: Sequence[str], table: str) -> list[Input]:
             found = {source: columns}
         elif all(key(column.name) in present for column in columns):
             # Rows of the typed table, which has a column of bare numbers for each unit.
-            found = {c.name: [replace(c, rule={**c.rule, "units": [""]})] for c in columns}
+            found = {c.name: [replace(c, rule=replace(c.rule, units=("",)))] for c in columns}
         else:
             absent.append(source)
             continue
@@ -75,3 +78,18 @@ def find_inputs(saved: Saved, names: Sequence[str], table: str) -> list[Input]:
             f"which the model needs. It has {listed(map(repr, names), 15)}.{garbled}"
         )
     return inputs
+
+
+def read_inputs(
+    inputs: Sequence[Input], cells: Sequence[pa.Array], schema: Schema
+) -> tuple[Rows, dict[str, Labels]]:
+    """The typed rows, and by the input's name what was wrong with its cells."""
+    rows: Rows = {}
+    reasons = {}
+    for each, raw in zip(inputs, cells, strict=True):
+        typed, why = read_new(raw, each.columns, schema)
+        for column, values in zip(each.columns, typed, strict=True):
+            rows[column.name] = each.respelled(values) if isinstance(values, Labels) else values
+        if why:
+            reasons[each.name] = why
+    return rows, reasons

@@ -12,14 +12,12 @@ from ..core.params import Data
 from ..core.schema import Column, Schema
 from .columns.cells import Cells
 from .columns.convert import lost, values_of
-from .columns.glance import at_a_glance
 from .columns.notes import quoted
 from .files.header import Request
 from .files.opening import open_table
-from .files.source import Source, array_of, readable
+from .files.source import Source, readable
 
-# An Arrow array, or a few Python values.
-Raw: TypeAlias = pa.Array | list[object]
+Raw: TypeAlias = pa.Array
 # The typed columns, and for each row whose cell gave no value or a doubtful one, the reason.
 Read = tuple[list[Floats | Labels], Labels | None]
 
@@ -27,23 +25,20 @@ Read = tuple[list[Floats | Labels], Labels | None]
 def open_new(path: Path, schema: Schema, wanted: Sequence[str], encoding: str | None) -> Source:
     layout = schema.layout
     data = Data(
-        target=layout.get("target", schema.target),
-        encoding=encoding or layout.get("encoding", Data.encoding),
-        separator=layout.get("separator"),
-        sheet=layout.get("sheet"),
-        names=tuple(layout.get("names") or ()) or None,
+        target=layout.target or schema.target,
+        encoding=encoding or layout.encoding,
+        separator=layout.separator,
+        sheet=layout.sheet,
+        names=layout.names,
     )
-    replaced = tuple(layout.get("replaced", ()))
-    return open_table(path, Request(data, tuple(wanted), new_rows=True, replaced=replaced))
+    return open_table(path, Request(data, tuple(wanted), new_rows=True, replaced=layout.replaced))
 
 
 def _reasons(cells: Cells, values: list[Floats], columns: Sequence[Column]) -> Labels | None:
     rule, gone = columns[0].rule, np.zeros(len(cells.numbers), bool)
     if not (cells.clean and values[0] is cells.numbers):
         gone = lost(cells, values) & ~cells.markers
-    entries = np.flatnonzero(
-        gone | cells.doubtful(rule["decimal"]) if "thousands" in rule else gone
-    )
+    entries = np.flatnonzero(gone | cells.doubtful(rule.decimal) if rule.thousands else gone)
     if not len(entries):
         return None
     units = " or ".join(column.unit or "none" for column in columns)
@@ -63,12 +58,7 @@ def _reasons(cells: Cells, values: list[Floats], columns: Sequence[Column]) -> L
 
 def read_new(raw: Raw, columns: Sequence[Column], schema: Schema) -> Read:
     """`columns` come from one column of the file. Dates are in seconds, as models take them."""
-    missing = tuple(schema.layout.get("missing", ()))
-    if isinstance(raw, list):
-        if quick := at_a_glance(raw, columns, missing):
-            return quick, None
-        raw = array_of(raw)
-    cells = Cells(readable(raw), missing)
+    cells = Cells(readable(raw), schema.layout.missing)
     if columns[0].kind in ("category", "text"):
         return [cells.labels()], None
     values = [values_of(cells, column) for column in columns]

@@ -3,17 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.names import match
 from ..core.parallel import on_threads, with_progress
 from ..core.params import Data
-from ..core.schema import Kind, Schema
+from ..core.schema import Kind, Layout, Schema
 from ..core.table import Part, Store, Table
 from ..core.text import counted, listed
 from .blocks import NO_TARGET, UNREADABLE, Account, Survey
@@ -23,6 +24,9 @@ from .files.header import Request, tidy
 from .files.opening import open_table
 from .files.source import Block, Source, block_rows
 from .limits import MOST_LEVELS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -100,12 +104,7 @@ class _Job:
 def _stored(plan: Plan) -> object:
     """All of a plan that shows in the parts."""
     columns = [
-        (
-            c.name,
-            plan.as_text(name),
-            c.kind == "date",
-            *map(c.rule.get, ("decimal", "units", "order")),
-        )
+        (c.name, plan.as_text(name), c.kind == "date", replace(c.rule, thousands=False))
         for name, each in plan.columns.items()
         for c in each
     ]
@@ -165,30 +164,38 @@ def _findings(source: Source, plan: Plan, account: Account, target: str) -> Iter
     yield from lost_findings(lost, account.unread)
 
 
-def ingest(data: Data, store: Store) -> Ingested:
-    """Read the table at `data.path` into `store`."""
-    path = Path(data.path)
-    source = open_table(path, Request(data, (data.target,)))
+def _open(data: Data, frame: "pd.DataFrame | None") -> tuple[Source, str]:
+    """The table, and what to call it."""
+    request, path = Request(data, (data.target,)), Path(data.path)
+    if frame is None:
+        return open_table(path, request), path.name if path.is_absolute() else data.path
+    from .frame import open_frame
+
+    return open_frame(frame, request), "the frame"
+
+
+def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ingested:
+    """Read `frame`, or else the table at `data.path`, into `store`."""
+    source, name = _open(data, frame)
     job = _Job(source, _find_target(source, data), data, store)
     table, plan, account = _read(job)
     if not account.used + account.dropped.total():
-        raise UserError(f"{path.name} has a header but no rows. Check data.path.")
+        raise UserError(f"There is a header but no rows in {name}. Give a table with rows.")
     if plan.problems:
         raise UserError(plan.problems[0])
 
     columns, target = list(chain(*plan.columns.values())), plan.columns[job.target][0].name
-    layout = {
-        "encoding": data.encoding,
-        "separator": data.separator,
-        "sheet": data.sheet,
-        "missing": list(data.missing),
-        "target": job.target,
-        # Only for a file whose own header, if it has one, does not name the columns.
-        "names": source.names if data.names or not any(source.header.written) else None,
-        "replaced": source.header.written if data.names else [],
-    }
+    layout = Layout(
+        encoding=data.encoding,
+        separator=data.separator,
+        sheet=data.sheet,
+        missing=data.missing,
+        target=job.target,
+        names=tuple(source.names) if data.names or not any(source.header.written) else None,
+        replaced=tuple(source.header.written) if data.names else (),
+    )
     receipt = Receipt(
-        path.name if path.is_absolute() else data.path,
+        name,
         account.used + account.dropped.total(),
         account.used,
         dict(+account.dropped),

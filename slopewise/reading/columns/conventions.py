@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ...core.params import Data
+from ...core.schema import Order
 from .dates import DAY_MS
 from .tally import Tally
 from .units import unit_key, writes_points
 
+Choice = TypeVar("Choice")
+
 _OTHER = {".": ",", ",": "."}
+_OTHER_ORDER: dict[Order, Order] = {"dmy": "mdy", "mdy": "dmy"}
 
 
 def _has_hundreds(tally: Tally) -> bool:
@@ -30,7 +35,7 @@ def _implied_decimal(tally: Tally) -> str | None:
     return "." if tally[",?"] else "," if tally[".?"] and any(tally.units) else None
 
 
-def _own_order(tally: Tally) -> str | None:
+def _own_order(tally: Tally) -> Order | None:
     years = {
         order: (tally.span(order)[1] - tally.span(order)[0]) / DAY_MS / 365
         for order in ("dmy", "ymd")
@@ -40,13 +45,13 @@ def _own_order(tally: Tally) -> str | None:
     fits = tally["ymd"] == most > tally["mdy"] and years["ymd"] < 15 and years["dmy"] > 24
     if tally["short year"] and (tally["ymd"] > most or fits):
         return "ymd"
-    for order, other in ("dmy", "mdy"), ("mdy", "dmy"):
+    for order, other in _OTHER_ORDER.items():
         if tally[f"{order} only"] > 20 * tally[f"{other} only"]:
             return order
     return None
 
 
-def _agreed(choices: Iterable[str | None]) -> str | None:
+def _agreed(choices: Iterable[Choice | None]) -> Choice | None:
     found = set(choices) - {None}
     return found.pop() if len(found) == 1 else None
 
@@ -58,7 +63,7 @@ class Conventions:
     data: Data
     separator: str | None
     usual_decimal: str | None
-    usual_order: str | None
+    usual_order: Order | None
 
     def decimal(self, tally: Tally) -> str | None:
         """None if it matters and nothing settles it."""
@@ -81,13 +86,13 @@ class Conventions:
         european = self.separator == ";" or any("€" in unit_key(unit) for unit in tally.units)
         return self.usual_decimal or (None if european else ".")
 
-    def order(self, tally: Tally) -> str | None:
+    def order(self, tally: Tally) -> Order | None:
         """None if nothing settles it."""
         own = _own_order(tally)
         if self.data.dayfirst is None:
             mixed = tally["dmy only"] and tally["mdy only"]
             return own or (None if mixed else self.usual_order)
-        asked = "dmy" if self.data.dayfirst else "mdy"
+        asked: Order = "dmy" if self.data.dayfirst else "mdy"
         return own if own and tally[asked] < 0.9 * tally[own] else asked
 
 

@@ -15,11 +15,11 @@ from .units import unit_key
 def values_of(cells: Cells, column: Column) -> Floats:
     """For each entry its number, or its date in milliseconds. NaN where the rule gives none."""
     if column.kind == "date":
-        times = cells.times(column.rule["order"])
+        times = cells.times(column.rule.order)
         if cells.plain.any():
             return np.where(cells.plain, from_numbers(cells.numbers), times)
         return times
-    numbers, units = cells.numbers_with(column.rule["decimal"]), column.rule["units"]
+    numbers, units = cells.numbers_with(column.rule.decimal), column.rule.units
     if "" in units and not cells.amounts:
         return numbers
     ours = cells.plain & ("" in units)

@@ -44,7 +44,9 @@ def _units(name: str, columns: list[Column], tally: Tally) -> Iterator[Finding]:
 
 def _dates(column: Column, tally: Tally) -> Iterator[Finding]:
     ways = [
-        _ORDERS.get(column.rule["order"]) if tally["dmy"] + tally["mdy"] + tally["ymd"] else None,
+        _ORDERS.get(column.rule.order or "")
+        if tally["dmy"] + tally["mdy"] + tally["ymd"]
+        else None,
         tally["short year"] and f"two-digit years as {1900 + PIVOT} to {1999 + PIVOT}",
         tally["zoned"] and "times with a zone in UTC",
         tally["serial"] and "plain numbers as a spreadsheet's serial dates or as yyyymmdd",
@@ -92,8 +94,7 @@ def decimal_finding(columns: Iterable[Column], tallies: dict[str, Tally]) -> Ite
     names = [
         column.name
         for column in columns
-        if column.rule.get("decimal") == ","
-        and any(tallies[column.source][t] for t in (",", ",?", ".?"))
+        if column.rule.decimal == "," and any(tallies[column.source][t] for t in (",", ",?", ".?"))
     ]
     if names:
         message = f"The decimal mark is a comma in {listed(names)}, so 1.234 is 1234."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from ...core.names import unused
 from ...core.params import Data
 from ...core.parts import FOLD, ROW
-from ...core.schema import Column
+from ...core.schema import Column, Rule
 from ...core.text import listed
 from ..files.source import Source
 from .conventions import Conventions, conventions
@@ -55,17 +55,14 @@ def _numbers(
             f"Column {name!r}: the mark in {quoted(tally.sample(',?') or tally.sample('.?'), 1)} "
             'may separate thousands or decimals. Set data.decimal to the decimal mark, "." or ",".'
         )
-    rule: dict[str, object] = {"decimal": decimal or "."}
-    # Such a column never shows its decimal mark, so a new row's 145.500 is in doubt.
-    if tally["whole"] == tally["numbers"] and tally.span("numbers")[1] >= 1000:
-        rule["thousands"] = True
+    thousands = tally["whole"] == tally["numbers"] and tally.span("numbers")[1] >= 1000
     return [
         Column(
             f"{name} ({unit.shown})" if units[1:] and unit.shown else name,
             "number",
             name,
             unit.shown,
-            rule={**rule, "units": unit.keys},
+            rule=Rule("," if decimal == "," else ".", tuple(unit.keys), thousands),
         )
         for unit in units or [Unit("", [""], 0)]
     ]
@@ -84,7 +81,7 @@ def _date(plan: Plan, name: str, tally: Tally, usual: Conventions) -> Column:
             f"Column {name!r}: {quoted(tally.sample('either order'), 1)} may have the day or the "
             "month first. Set data.dayfirst to true or false."
         )
-    return Column(name, "date", name, rule={"order": order})
+    return Column(name, "date", name, rule=Rule(order=order))
 
 
 def _text(plan: Plan, name: str, tally: Tally) -> Column:
