@@ -1,0 +1,1 @@
+"""Speed and accuracy, measured; and the scratch projects that the tests share."""
