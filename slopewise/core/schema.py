@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from .errors import UserError
 from .files import read_json
 from .names import match
+from .text import key
 
 # In Parquet: float64, string, timestamp[ms] and string. A missing cell is null.
 Kind = Literal["number", "category", "date", "text"]
@@ -21,8 +23,26 @@ class Rule:
     units: tuple[str, ...] = ("",)
     # Whole numbers that never showed a decimal mark, so that a new row's 145.500 is in doubt.
     thousands: bool = False
+    # What a number with no unit or multiplier is multiplied by; None if it is another column's.
+    bare: float | None = 1.0
+    # Of a column that mixes multipliers, the one that it counts in: 10,000 for 万.
+    multiplier: float | None = None
+    # Of a column of durations, the seconds in its unit, and what 3:45 means.
+    seconds: float | None = None
+    two_fields: Literal["m:ss", "h:mm"] | None = None
+    # Whether `<0.1` is read at its bound, and `14.1 p` without its flag.
+    bounds: bool = False
+    flags: bool = False
+    # Percentages below 1 occur, so that a new row's 0.14 need not be a spreadsheet's 14%.
+    small_percents: bool = False
+    # Of a target of two words: the one for 0, and the one for 1.
+    outcomes: tuple[str, str] | None = None
     # Of day, month and year in a date such as 01/02/03.
     order: Order | None = None
+    # The first of the hundred years that two digits can mean.
+    first_year: int = 1950
+    # Whether names such as EST count. CST does only in a column of American zones.
+    zones: Literal["ignored", "world", "american"] = "ignored"
 
 
 @dataclass(frozen=True)
@@ -39,6 +59,8 @@ class Layout:
     names: tuple[str, ...] | None = None
     # The header that `names` replaced.
     replaced: tuple[str, ...] = ()
+    # Whether a workbook's cell that shows 14% was read so, and not as the 0.14 that it holds.
+    shown_percents: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,9 +85,22 @@ class Schema:
     def __getitem__(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
 
+    @property
+    def outcomes(self) -> tuple[str, str] | None:
+        """For a target of two words: the one that is read as 0, and the one that is read as 1."""
+        return self[self.target].rule.outcomes
+
     def find(self, name: str, setting: str) -> list[Column]:
         """The columns that a user means by `name`: one, or each unit of one."""
         known = dict.fromkeys(n for column in self.columns for n in (column.source, column.name))
+        for column in self.columns:
+            merged = column.rule.multiplier or column.rule.bare == 100
+            part = key(name).startswith(key(f"{column.source} (")) and name.rstrip().endswith(")")
+            if merged and part and key(name) not in map(key, known):
+                raise UserError(
+                    f"{setting}: there is no column {name!r}, as the scales of {column.source!r} "
+                    f"are read as one column. Write {column.name!r}."
+                )
         meant = match(name, known, setting)
         return [column for column in self.columns if meant in (column.name, column.source)]
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..core.arrays import Labels, Rows
 from ..core.errors import UserError
 from ..core.names import match
-from ..core.schema import Column, Schema
+from ..core.schema import Column, Rule, Schema
 from ..core.text import key, listed
 from ..model.features import Category
 from ..model.saved import Saved
@@ -62,7 +62,7 @@ def find_inputs(saved: Saved, names: Sequence[str], table: str) -> list[Input]:
             found = {source: columns}
         elif all(key(column.name) in present for column in columns):
             # Rows of the typed table, which has a column of bare numbers for each unit.
-            found = {c.name: [replace(c, rule=replace(c.rule, units=("",)))] for c in columns}
+            found = {c.name: [replace(c, rule=Rule(c.rule.decimal))] for c in columns}
         else:
             absent.append(source)
             continue

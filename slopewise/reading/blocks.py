@@ -13,7 +13,7 @@ from ..core.text import key
 from .columns.cells import Cells
 from .columns.convert import lost, text_of, to_arrow, values_of
 from .columns.notes import quoted
-from .columns.plan import Plan
+from .columns.plan import ReadingPlan
 from .columns.shapes import buffers
 from .columns.tally import Tally, tally_of
 from .files.source import Block, readable
@@ -70,15 +70,21 @@ class Survey:
     """One block's rows that have a number for the target, with their cells recognised."""
 
     def __init__(
-        self, block: Block, names: list[str], target: str, missing: tuple[str, ...]
+        self,
+        block: Block,
+        names: list[str],
+        target: str,
+        missing: tuple[str, ...],
+        outcomes: tuple[str, str] | None,
     ) -> None:
         rows = len(block.columns[0]) - block.footnotes
         raw = {
             name: readable(c.slice(0, rows)) for name, c in zip(names, block.columns, strict=True)
         }
         self.target, self.dropped = target, Counter({FOOTNOTE: block.footnotes})
+        self.outcomes = outcomes
         # Of all the rows, so that a column of words is seen for what it is.
-        self.whole_target = y = Cells(raw[target], missing)
+        self.whole_target = y = Cells(raw[target], missing, outcomes)
         self.unreadable = np.zeros(len(y.numbers), bool)
         usable = y.per_row(~np.isnan(y.numbers))
         if not usable.all():
@@ -94,8 +100,11 @@ class Survey:
             self._recognise({name: cells.filter(~totals) for name, cells in raw.items()}, missing)
 
     def _recognise(self, raw: dict[str, pa.Array], missing: tuple[str, ...]) -> None:
-        known = self.whole_target
-        self.cells = {n: known if c is known.raw else Cells(c, missing) for n, c in raw.items()}
+        known, outcomes = self.whole_target, {self.target: self.outcomes}
+        self.cells = {
+            name: known if cells is known.raw else Cells(cells, missing, outcomes.get(name))
+            for name, cells in raw.items()
+        }
         for name, cells in self.cells.items():
             if not cells.clean and np.diff(buffers(cells.spelled)[0]).max(initial=0) > CELL_BYTES:
                 raise cell_too_long(f"Column {name!r}")
@@ -124,7 +133,7 @@ class Survey:
         # A blank row is no row at all.
         self.dropped.update(reasons[reasons != ""].tolist())
 
-    def account(self, plan: Plan, full: Container[str] = ()) -> Account:
+    def account(self, plan: ReadingPlan, full: Container[str] = ()) -> Account:
         """The columns in `full` have too many levels to list any more."""
         tallies = {
             name: tally_of(
@@ -136,7 +145,7 @@ class Survey:
         }
         return Account(tallies, dropped=self.dropped.copy())
 
-    def convert(self, plan: Plan, account: Account) -> pa.Table:
+    def convert(self, plan: ReadingPlan, account: Account) -> pa.Table:
         typed = {}
         for name, columns in plan.columns.items():
             cells = self.cells[name]

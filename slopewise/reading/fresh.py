@@ -58,7 +58,7 @@ def _reasons(cells: Cells, values: list[Floats], columns: Sequence[Column]) -> L
 
 def read_new(raw: Raw, columns: Sequence[Column], schema: Schema) -> Read:
     """`columns` come from one column of the file. Dates are in seconds, as models take them."""
-    cells = Cells(readable(raw), schema.layout.missing)
+    cells = Cells(readable(raw), schema.layout.missing, columns[0].rule.outcomes)
     if columns[0].kind in ("category", "text"):
         return [cells.labels()], None
     values = [values_of(cells, column) for column in columns]

@@ -18,8 +18,10 @@ from ..core.schema import Kind, Layout, Schema
 from ..core.table import Part, Store, Table
 from ..core.text import counted, listed
 from .blocks import NO_TARGET, UNREADABLE, Account, Survey
+from .columns.cells import with_single_precision
 from .columns.notes import column_findings, decimal_finding, lost_findings, quoted
-from .columns.plan import Plan, make_plan
+from .columns.outcomes import find_outcomes, is_worded
+from .columns.plan import ReadingPlan, make_plan
 from .files.header import Request, tidy
 from .files.opening import open_table
 from .files.source import Block, Source, block_rows
@@ -64,18 +66,21 @@ class _Job:
     target: str
     data: Data
     store: Store
+    outcomes: tuple[str, str] | None = None
 
     def survey(self, parse: Callable[[], Block]) -> Survey:
-        return Survey(parse(), self.source.names, self.target, self.data.missing)
+        return Survey(parse(), self.source.names, self.target, self.data.missing, self.outcomes)
 
-    def plan(self, account: Account) -> Plan:
-        return make_plan(self.source, self.target, account.tallies, self.data)
+    def plan(self, account: Account) -> ReadingPlan:
+        return make_plan(self.source, self.target, account.tallies, self.data, self.outcomes)
 
-    def first_plan(self, survey: Survey) -> Plan:
+    def first_plan(self, survey: Survey) -> ReadingPlan:
         """Levels are listed only for columns known to be text, which takes a second look."""
-        return self.plan(survey.account(self.plan(survey.account(Plan()))))
+        return self.plan(survey.account(self.plan(survey.account(ReadingPlan()))))
 
-    def write(self, plan: Plan, surveys: Iterator[Callable[[], Survey]]) -> tuple[Table, Account]:
+    def write(
+        self, plan: ReadingPlan, surveys: Iterator[Callable[[], Survey]]
+    ) -> tuple[Table, Account]:
         """Convert and write every block by `plan`, and count what the blocks really hold."""
         total, parts, full = Account(), list[Part](), set[str]()
 
@@ -101,21 +106,30 @@ class _Job:
         return (partial(self.survey, parse) for parse in self.source.blocks())
 
 
-def _stored(plan: Plan) -> object:
+def _stored(plan: ReadingPlan) -> object:
     """All of a plan that shows in the parts."""
     columns = [
-        (c.name, plan.as_text(name), c.kind == "date", replace(c.rule, thousands=False))
+        (
+            c.name,
+            plan.as_text(name),
+            c.kind == "date",
+            replace(c.rule, thousands=False, small_percents=False),
+        )
         for name, each in plan.columns.items()
         for c in each
     ]
     return columns, plan.spellings
 
 
-def _read(job: _Job) -> tuple[Table, Plan, Account]:
+def _read(job: _Job) -> tuple[Table, ReadingPlan, Account]:
     """Guess the rules from the first block, and go again if the whole table says otherwise."""
     surveys = job.surveys()
     # In a list, so that it is let go once it is written.
     first = [next(surveys)()]
+    if not job.outcomes and is_worded(first[0].whole_target):
+        place = job.source.names.index(job.target)
+        if outcomes := find_outcomes(job.source.blocks(), place, job.target, job.data.missing):
+            return _read(replace(job, outcomes=outcomes))
     plan = job.first_plan(first[0])
     surveys = chain([first.pop], surveys)
     while True:
@@ -139,7 +153,9 @@ def _find_target(source: Source, data: Data) -> str:
         raise UserError(f"{error} If the names look garbled, change data.encoding.") from None
 
 
-def _findings(source: Source, plan: Plan, account: Account, target: str) -> Iterator[Finding]:
+def _findings(
+    source: Source, plan: ReadingPlan, account: Account, target: str
+) -> Iterator[Finding]:
     yield from source.notes
     yield from source.header.findings
     renamed = [
@@ -153,13 +169,15 @@ def _findings(source: Source, plan: Plan, account: Account, target: str) -> Iter
     lost = dict(account.lost)
     unread = [cell for cell, _ in lost.pop(target, Counter()).most_common()]
     for reason, rows in (+account.dropped).items():
-        message = f"{counted(rows, 'row')} left out: {reason}"
+        message, quote = f"{counted(rows, 'row')} left out: {reason}.", ""
         if reason == UNREADABLE:
-            message += f", such as {quoted(unread)}. Correct {target} in the file to use them"
+            message += f" Correct {target} in the file to use them."
+            quote = f"They hold cells such as {quoted(unread)}."
         many = reason == UNREADABLE or rows > max(0.05 * account.used, 3 * (reason != NO_TARGET))
-        yield Finding("dropped-rows", "warning" if many else "note", [target], message + ".")
+        yield Finding("dropped-rows", "warning" if many else "note", [target], message, quote)
     for name, columns in plan.columns.items():
-        yield from column_findings(columns, account.tallies[name], plan.spellings.get(name, {}))
+        tally, spellings = account.tallies[name], plan.spellings.get(name, {})
+        yield from column_findings(columns, tally, spellings, columns[0].name == target)
     yield from decimal_finding(chain(*plan.columns.values()), account.tallies)
     yield from lost_findings(lost, account.unread)
 
@@ -176,6 +194,7 @@ def _open(data: Data, frame: "pd.DataFrame | None") -> tuple[Source, str]:
 
 def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ingested:
     """Read `frame`, or else the table at `data.path`, into `store`."""
+    data = replace(data, missing=with_single_precision(data.missing))
     source, name = _open(data, frame)
     job = _Job(source, _find_target(source, data), data, store)
     table, plan, account = _read(job)

@@ -15,13 +15,14 @@ _MINUS = "-−–—－"
 _WORD = r"[^\W\d_]"
 _LETTER = rf"(?:{_WORD}|[%％‰°℃℉$€£¥￥₹₩₽₺₫฿₱㎀-㏟\"″])"
 _AMOUNT = re.compile(
-    rf"""(?:约|[~≈]\s*)?(?P<open>\()?(?P<sign>[+{re.escape(_MINUS)}])?\s*
+    rf"""(?:约|[~≈]\s*|(?P<bound>[<>＜＞]=?|[≤≥⩽⩾≦≧])\s*)?
+    (?P<open>\()?(?P<sign>[+{re.escape(_MINUS)}])?\s*
     (?P<before>{CURRENCY}|[\u4e00-\u9fff]{{1,8}}[:：]?)?\s*
     (?P<inner>[({re.escape(_MINUS)}])?
     (?P<digits>0+(?:[.,，'’\s]0+)*\.?|[.,]0+)(?P<exponent>[eE][+-]?0+)?
-    (?:[,./]-|(?P<trailing>-)(?!\s*{_WORD}))?\s*
+    (?:[,./]-|(?P<trailing>-)(?!\s*{_WORD})|(?P<plus>\+))?\s*
     (?P<after>/00?|/?{_LETTER}(?:{_LETTER}|[./ ·]|(?<=[mMt])0(?=$|/)|(?<=/)000(?=\ ?k)){{0,19}})?
-    \)?\*?""",
+    \)?\*?(?P<mark>\s*(?:[*†‡]+|\[\w{{1,2}}\]|\([bcdeprs]\)))?""",
     re.VERBOSE,
 )
 _DIGITS = re.compile(
@@ -47,6 +48,9 @@ class Amount:
     # The decimal mark that the shape proves, or the mark that it leaves in doubt, as `1,234` does.
     proves: str
     doubt: str
+    # As `<0.1` and `90+` are, and as `14.1†` and `14.1 [2]` are with a footnote's mark.
+    bounded: bool
+    marked: bool
 
     def values(self, cells: Bytes) -> Floats:
         """A mark in doubt is read as the decimal mark."""
@@ -98,4 +102,6 @@ def parse_amount(shape: str) -> Amount | None:
         after=places(found, "after"),
         proves="" if doubt else mark or {",": ".", ".": ","}.get(group, ""),
         doubt=doubt,
+        bounded=bool(found["bound"] or found["plus"]),
+        marked=bool(found["mark"]),
     )

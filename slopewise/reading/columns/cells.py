@@ -12,8 +12,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...core.arrays import Bools, Floats, Ints, Labels
+from ...core.schema import Rule
+from ...core.text import key
 from .amounts import Amount, parse_amount
 from .dates import Date, parse_date
+from .durations import ELAPSED, Duration, parse_duration
 from .plain import PLAIN, doubtful_points, flags, mostly_plain, only, plain_numbers
 from .shapes import Bytes, buffers, by_shape, shape_of
 
@@ -22,7 +25,8 @@ MARKERS = frozenset(
     r"""na|n/a|n.a.|n.a|nan|-nan|nat|<na>|null|(null)|nil|none|missing|unknown|not available|
     not applicable|no data|tbd|\n|?|??|-|--|---|–|—|——|.|..|...|…|/|\|*|inf|-inf|+inf|infinity|
     -infinity|∞|-∞|#n/a|#value!|#div/0!|#ref!|#name?|#num!|#null!|无|暂无|暂无数据|暂无信息|
-    暂无资料|无数据|未知|不详|缺失|空|待定|面议|价格待定""".replace("\n    ", "").split("|")
+    暂无资料|无数据|未知|不详|缺失|空|待定|面议|价格待定|
+    :|: c|: u|: z""".replace("\n    ", "").split("|")
 )
 _PADDING = " \t\r\n\v\f\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 
@@ -31,13 +35,22 @@ def trimmed(cell: str) -> str:
     return cell.strip(_PADDING)
 
 
-def form_of(shape: str) -> Date | Amount | None:
-    return parse_date(shape) or parse_amount(shape)
+def form_of(shape: str) -> Date | Amount | Duration | None:
+    return parse_date(shape) or parse_amount(shape) or parse_duration(shape)
 
 
 def is_value(cell: str) -> bool:
-    """Whether a cell looks like a number or a date."""
-    return len(cell) < 64 and form_of(shape_of(trimmed(cell))) is not None
+    """Whether a cell looks like a number or a date. `65+` and `08:00` also head columns."""
+    form = form_of(shape_of(trimmed(cell))) if len(cell) < 64 else None
+    return isinstance(form, Date) or (isinstance(form, Amount) and not form.bounded)
+
+
+def with_single_precision(missing: tuple[str, ...]) -> tuple[str, ...]:
+    """data.missing, and what a float32 makes of its numbers: -999.9 is -999.9000244140625."""
+    with np.errstate(over="ignore"):
+        stored = {float(np.float32(code)) for code in missing_codes(missing)[1]}
+    # A short one, as 99999999 turned to 100000000, may be a real value.
+    return (*missing, *(repr(code) for code in sorted(stored) if float(f"{code:.9g}") != code))
 
 
 @lru_cache(maxsize=16)
@@ -54,14 +67,24 @@ def _among(text: pa.Array, words: Sequence[str] | frozenset[str]) -> Bools:
 class Cells:
     """The arrays hold one entry per row or, where that saves work, one per distinct cell."""
 
-    def __init__(self, raw: pa.Array, missing: Sequence[str] = ()) -> None:
-        """`raw` holds strings, floats or timestamps; `missing` are codes for no value."""
+    def __init__(
+        self, raw: pa.Array, missing: Sequence[str] = (), outcomes: Sequence[str] | None = None
+    ) -> None:
+        """`raw` holds strings, floats, timestamps or durations.
+
+        `missing` are codes for no value, and `outcomes` the words that stand for 0 and 1.
+        """
+        # The unit of the plain numbers.
+        self.plain_unit = ELAPSED if pa.types.is_duration(raw.type) else ""
+        if self.plain_unit:
+            raw = pa.array(raw.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
         self.raw = raw
         self.text: pa.Array | None = None
         # Each row's entry, if entries are distinct cells.
         self.codes: Ints | None = None
         # The entries that are more than plain numbers, by shape, and with their unit as spelled.
         self.amounts: list[tuple[Amount, Ints, str]] = []
+        self.durations: list[tuple[Duration, Ints]] = []
         self.dates: list[tuple[Date, Ints, Bytes]] = []
         self.stamps: Floats | None = None
         if pa.types.is_timestamp(raw.type):
@@ -85,6 +108,8 @@ class Cells:
             self._recognise()
         if missing:
             self._blank_out(*missing_codes(tuple(missing)))
+        if outcomes and not self.clean:
+            self._read_outcomes(outcomes)
 
     def _recognise(self) -> None:
         odd = np.flatnonzero(self.filled & ~self.plain)
@@ -99,7 +124,11 @@ class Cells:
                 self.dates.append((form, odd[which], cells))
                 continue
             values = form.values(cells)
-            self.numbers[odd[which]] = np.where(np.isfinite(values), values, np.nan)
+            real = np.isfinite(values)
+            self.numbers[odd[which]] = np.where(real, values, np.nan)
+            if isinstance(form, Duration):
+                self.durations.append((form, odd[which[real]]))
+                continue
             # m2 and m3 have one shape.
             after, left = cells[:, form.after.start : form.after.stop], np.ones(len(cells), bool)
             while left.any():
@@ -110,13 +139,38 @@ class Cells:
 
     def _blank_out(self, codes: list[str], numbers: list[float]) -> None:
         coded = np.isin(self.numbers, numbers) | np.isin(self.numbers_with("."), numbers)
+        # The code 99 is neither 1:39 nor 99+.
+        for _, entries in self.durations:
+            coded[entries] = False
+        for form, entries, _ in self.amounts:
+            coded[entries] &= not (form.bounded or form.marked)
         if self.text is not None and not self.clean:
             coded |= _among(self.text, codes)
         if coded.any():
             self.filled, self.plain = self.filled & ~coded, self.plain & ~coded
             self.numbers, self.clean = np.where(coded, np.nan, self.numbers), False
-            self.amounts = [(form, at[~coded[at]], unit) for form, at, unit in self.amounts]
-            self.dates = [(form, at[~coded[at]], of[~coded[at]]) for form, at, of in self.dates]
+            self._forget(coded)
+
+    def _read_outcomes(self, outcomes: Sequence[str]) -> None:
+        numbers = {key(word): number for number, word in enumerate(outcomes)}
+        coded = self.spelled.dictionary_encode()
+        known = [numbers.get(key(word), np.nan) for word in coded.dictionary.to_pylist()]
+        read = np.array([*known, np.nan])[coded.indices.fill_null(-1).to_numpy()]
+        found = ~np.isnan(read)
+        self.numbers, self.plain = np.where(found, read, self.numbers), self.plain | found
+        self._forget(found)
+
+    def _forget(self, gone: Bools) -> None:
+        self.amounts = [(form, at[~gone[at]], unit) for form, at, unit in self.amounts]
+        self.durations = [(form, at[~gone[at]]) for form, at in self.durations]
+        self.dates = [(form, at[~gone[at]], of[~gone[at]]) for form, at, of in self.dates]
+
+    @cached_property
+    def bounded(self) -> Bools:
+        found = np.zeros(len(self.numbers), bool)
+        for form, entries, _ in self.amounts:
+            found[entries] = form.bounded
+        return found
 
     @cached_property
     def filled(self) -> Bools:
@@ -177,15 +231,15 @@ class Cells:
         numbers[thousands] = np.rint(numbers[thousands] * 1000)
         return numbers
 
-    def times(self, order: str | None) -> Floats:
-        """With no `order`, a date like 01/02/2023 is read only if one order alone fits it."""
+    def times(self, rule: Rule) -> Floats:
+        """With no order in `rule`, 01/02/2023 is read only if one order alone fits it."""
         if self.stamps is not None:
             return self.stamps
         times = np.full(len(self.numbers), np.nan)
         for form, entries, cells in self.dates:
-            if form.ordered or order:
-                times[entries] = form.values(cells, order or "")
+            if form.ordered or rule.order:
+                times[entries] = form.values(cells, rule.order or "ymd", rule)
             else:
-                one, other = form.values(cells, "dmy"), form.values(cells, "mdy")
+                one, other = form.values(cells, "dmy", rule), form.values(cells, "mdy", rule)
                 times[entries] = np.where(np.abs(one - other) > 0, np.nan, np.fmin(one, other))
         return times

@@ -1,11 +1,12 @@
-"""The decimal mark and the order of day and month, where a cell alone does not tell."""
+"""The decimal mark, the order of day and month and the century, where a cell does not tell."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
 from ...core.params import Data
-from ...core.schema import Order
+from ...core.schema import Order, Rule
 from .dates import DAY_MS
 from .tally import Tally
 from .units import unit_key, writes_points
@@ -14,6 +15,35 @@ Choice = TypeVar("Choice")
 
 _OTHER = {".": ",", ",": "."}
 _OTHER_ORDER: dict[Order, Order] = {"dmy": "mdy", "mdy": "dmy"}
+# Where most tables' dates lie. Fixed, so that a table is read the same on any day.
+_EARLY, _PRESENT = 1940, 2026
+# Years left on either side of a column's own, for new rows.
+_MARGIN = 10
+# Years by which another century must do better than 1950 to 2049, as a few dates prove little.
+_CLEAR_GAIN = 20
+_BIRTH = re.compile(r"(?i)birth|born|(?<![a-z])dob(?![a-z])|geburt|naissance|nacimiento|出生|生日")
+
+
+def first_year(name: str, short_years: set[int]) -> int:
+    """The start of the century that keeps a column's two-digit years together, and recent."""
+    if not short_years:
+        return Rule.first_year
+    births = bool(_BIRTH.search(name))
+
+    def span(first: int) -> tuple[int, int]:
+        years = [first + (year - first) % 100 for year in short_years]
+        return min(years), max(years)
+
+    def oddness(first: int) -> float:
+        low, high = span(first)
+        future = max(high - _PRESENT, 0) * (100 if births else 1)
+        unusual = not births and (low, high) != span(Rule.first_year)
+        return high - low + max(_EARLY - low, 0) + future + _CLEAR_GAIN * unusual
+
+    low, high = span(min(range(1900, 2000), key=oddness))
+    margin = min(_MARGIN, (99 - high + low) // 2)
+    usual = _PRESENT - 99 if births else Rule.first_year
+    return min(max(usual, high - 99 + (0 if births else margin)), low - margin)
 
 
 def _has_hundreds(tally: Tally) -> bool:

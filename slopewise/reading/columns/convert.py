@@ -6,26 +6,60 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.arrays import Bools, Floats
-from ...core.schema import Column
+from ...core.schema import Column, Rule
 from .cells import Cells
 from .dates import from_numbers
-from .units import unit_key
+from .durations import CLOCK, ELAPSED, SECONDS, TWO_FIELDS
+from .units import is_flag, multiplier_of, unit_key
+
+
+def factor_of(unit: str, rule: Rule) -> float | None:
+    """What a number in `unit` is multiplied by. None if the unit is not the column's."""
+    if rule.flags and is_flag(unit) and unit_key(unit) not in rule.units:
+        unit = ""
+    if not unit:
+        return rule.bare if "" in rule.units else None
+    if rule.seconds:
+        two_fields = {"m:ss": 1, "h:mm": 60, None: 0}[rule.two_fields]
+        sizes = SECONDS | {CLOCK: 1, ELAPSED: 1, TWO_FIELDS: two_fields}
+        return sizes.get(unit_key(unit), 0) / rule.seconds or None
+    if rule.multiplier:
+        size, rest = multiplier_of(unit)
+        if rest not in rule.units:
+            return None
+        return rule.bare if size == 1 else size / rule.multiplier
+    return 1 if unit_key(unit) in rule.units else None
+
+
+def _plain_factor(cells: Cells, rule: Rule) -> float | None:
+    # A column with no unit takes typed durations as seconds.
+    seconds = not rule.seconds and set(rule.units) <= {"", "s", "sec", "秒"}
+    return factor_of("" if seconds else cells.plain_unit, rule)
 
 
 def values_of(cells: Cells, column: Column) -> Floats:
     """For each entry its number, or its date in milliseconds. NaN where the rule gives none."""
+    rule = column.rule
     if column.kind == "date":
-        times = cells.times(column.rule.order)
+        times = cells.times(rule)
         if cells.plain.any():
             return np.where(cells.plain, from_numbers(cells.numbers), times)
         return times
-    numbers, units = cells.numbers_with(column.rule.decimal), column.rule.units
-    if "" in units and not cells.amounts:
+    if rule.outcomes:
+        return np.where(cells.plain & np.isin(cells.numbers, (0, 1)), cells.numbers, np.nan)
+    numbers, plain = cells.numbers_with(rule.decimal), _plain_factor(cells, rule)
+    if plain == 1 and not cells.amounts and not cells.durations:
         return numbers
-    ours = cells.plain & ("" in units)
-    for _, entries, unit in cells.amounts:
-        ours[entries] = unit_key(unit) in units
-    return np.where(ours, numbers, np.nan)
+    factors = np.where(cells.plain, plain or np.nan, np.nan)
+    for form, entries, unit in cells.amounts:
+        if (rule.bounds or not form.bounded) and (rule.flags or not form.marked):
+            factors[entries] = factor_of(unit, rule) or np.nan
+    for duration, entries in cells.durations:
+        factors[entries] = factor_of(duration.unit, rule) or np.nan
+    # Dividing by 1000 is exact where multiplying by 0.001 is not.
+    with np.errstate(over="ignore", divide="ignore"):
+        values = np.where(factors < 1, numbers / np.rint(1 / factors), numbers * factors)
+    return np.where(np.isinf(values), np.nan, values)
 
 
 def lost(cells: Cells, values: list[Floats]) -> Bools:

@@ -1,6 +1,7 @@
 """Dates in the usual spellings, as milliseconds since 1970. A time with a zone becomes UTC."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -8,13 +9,26 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Floats
-from .shapes import Bytes, places
+from ...core.schema import Order, Rule
+from .shapes import Bytes, digits_at, places
 
 DAY_MS = 86_400_000
 # Where the year, month and day are in a date such as 01/02/03.
-ORDERS = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}
-# Two-digit years below this are in the 2000s.
-PIVOT = 50
+ORDERS: dict[Order, str] = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}
+# Hours east of UTC, for the names that mean one zone. IST is India's, Ireland's and Israel's.
+AMERICAN = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_WORLD = AMERICAN | {
+    **{"AKST": -9, "AKDT": -8, "HST": -10, "BRT": -3, "WET": 0, "WEST": 1, "BST": 1, "CET": 1},
+    **{"CEST": 2, "EET": 2, "EEST": 3, "WAT": 1, "SAST": 2, "EAT": 3, "PKT": 5, "ICT": 7},
+    **{"HKT": 8, "SGT": 8, "AWST": 8, "JST": 9, "KST": 9, "ACST": 9.5, "ACDT": 10.5},
+    **{"AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+}
+ZONES: dict[str, Mapping[str, float]] = {
+    "ignored": {},
+    "world": _WORLD,
+    # Elsewhere CST is China's.
+    "american": _WORLD | {"CST": -6},
+}
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
@@ -22,7 +36,7 @@ _NAME, _DAY = r"(?P<name>[a-z]{3,9})\.?", r"(?P<d>00?)(?:st|nd|rd|th)?"
 _TIME = r"""(?:\s*(?:星期|周).)?
     (?:(?:T|,?\s+(?:at\s)?|(?<=日))(?P<noon>[上下]午)?\s*
         (?P<H>00?)(?:[:：时点]|(?=00))(?P<M>00)分?(?:[:：]?(?P<S>00)秒?(?:[.,](?P<f>0{1,3})0*)?)?
-        \s*(?P<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT|[A-Z]{1,3}T)?
+        \s*(?P<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT|(?P<zone>[A-Z]{1,3}T))?
         \s*(?:(?P<side>[+-])(?P<zh>00?):?(?P<zm>00)?)?(?:\s\(.*\))?
     )?"""
 _SPELLINGS = [
@@ -65,6 +79,8 @@ class Date:
     # 0 before noon and 12 after it, on a twelve-hour clock.
     half: int | None
     east: int
+    # The name of its zone, if no offset is given.
+    zone: str
 
     @property
     def ordered(self) -> bool:
@@ -75,15 +91,12 @@ class Date:
     def short_year(self) -> bool:
         return len(self.fields["y" if self.ordered else "c"]) == 2
 
-    def values(self, cells: Bytes, order: str) -> Floats:
-        read = {
-            name: (cells[:, at.start : at.stop] - 48) @ 10 ** np.arange(len(at))[::-1]
-            for name, at in self.fields.items()
-        }
+    def values(self, cells: Bytes, order: Order, rule: Rule) -> Floats:
+        read = {name: digits_at(cells, at) for name, at in self.fields.items()}
         y, m, d = list("ymd" if self.ordered else ORDERS[order])
         year = read[y]
         if self.short_year:
-            year = year + np.where(year < PIVOT, 2000, 1900)
+            year = rule.first_year + (year - rule.first_year) % 100
         # 4512-03 is more likely a part's number than a month.
         real = np.full(len(cells), d in read) | ((year > 1700) & (year < 2200))
         days = _midnights(year, read.get(m, self.month), read.get(d, 1))
@@ -91,7 +104,8 @@ class Date:
         real &= (hour <= 24) & (minute < 60) & (second <= 60)
         if self.half is not None:
             hour = np.where(hour > 12, hour, hour % 12 + self.half)
-        minutes = hour * 60 + minute - self.east * (zh * 60 + zm)
+        offset = self.east * (zh * 60 + zm) + 60 * ZONES[rule.zones].get(self.zone, 0)
+        minutes = hour * 60 + minute - offset
         fraction = read["f"] * 10 ** (3 - len(self.fields["f"])) if "f" in read else 0
         return np.where(real, days + (minutes * 60 + second) * 1000 + fraction, np.nan)
 
@@ -118,6 +132,7 @@ def parse_date(shape: str) -> Date | None:
         months[0],
         None if half is None else 12 * (half[0] in "p下"),
         -1 if parts.get("side") == "-" else 1,
+        "" if "zh" in parts else parts.get("zone", "").upper(),
     )
 
 

@@ -1,6 +1,7 @@
 """From what each column holds to the rules for reading it."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ...core.names import unused
 from ...core.params import Data
@@ -8,16 +9,19 @@ from ...core.parts import FOLD, ROW
 from ...core.schema import Column, Rule
 from ...core.text import listed
 from ..files.source import Source
-from .conventions import Conventions, conventions
+from .conventions import Conventions, conventions, first_year
+from .dates import AMERICAN
 from .identifiers import names_rows, numbers_rows, text_names_rows
-from .kinds import Unit, kind_of, units_of
+from .kinds import kind_of
 from .levels import is_prose, spellings
 from .notes import quoted
+from .quantities import quantities_of
+from .scales import Quantity, flags_among
 from .tally import Tally
 
 
 @dataclass
-class Plan:
+class ReadingPlan:
     # By the file's column: the typed columns that it gives, and the levels to respell.
     columns: dict[str, list[Column]] = field(default_factory=dict)
     spellings: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -28,7 +32,7 @@ class Plan:
         return any(column.kind in ("category", "text") for column in self.columns.get(name, ()))
 
 
-def _target_problem(name: str, tally: Tally, units: list[Unit]) -> str | None:
+def _target_problem(name: str, tally: Tally, units: list[Quantity]) -> str | None:
     numbers = sum(unit.count for unit in units)
     choose = "Choose a column of numbers."
     if tally["dates"] > numbers:
@@ -41,13 +45,14 @@ def _target_problem(name: str, tally: Tally, units: list[Unit]) -> str | None:
     if len(units) > 1:
         found = listed(f"{unit.shown or 'no unit'} ({unit.count:,})" for unit in units)
         return f"mixes units: {found}. Convert it to one unit in the file."
-    if (span := tally.span("numbers"))[0] == span[1] and numbers > 1:
-        return f"is constant: every row has {span[0]:g}. Choose a column that varies."
+    low, high = tally.span("numbers")
+    if low == high and numbers > 1 and not units[0].rule.multiplier:
+        return f"is constant: every row has {low:g}. Choose a column that varies."
     return None
 
 
 def _numbers(
-    plan: Plan, name: str, tally: Tally, units: list[Unit], usual: Conventions
+    plan: ReadingPlan, name: str, tally: Tally, units: list[Quantity], usual: Conventions
 ) -> list[Column]:
     decimal = usual.decimal(tally)
     if decimal is None:
@@ -55,20 +60,27 @@ def _numbers(
             f"Column {name!r}: the mark in {quoted(tally.sample(',?') or tally.sample('.?'), 1)} "
             'may separate thousands or decimals. Set data.decimal to the decimal mark, "." or ",".'
         )
-    thousands = tally["whole"] == tally["numbers"] and tally.span("numbers")[1] >= 1000
+    rule = partial(
+        replace,
+        decimal=decimal or ".",
+        thousands=tally["whole"] == tally["numbers"] and tally.span("numbers")[1] >= 1000,
+        bounds=bool(tally["bounded"]),
+        flags=bool(tally["marked"] or flags_among(tally)),
+        small_percents=0 < tally.sizes("%")[0] < 1,
+    )
     return [
         Column(
             f"{name} ({unit.shown})" if units[1:] and unit.shown else name,
             "number",
             name,
             unit.shown,
-            rule=Rule("," if decimal == "," else ".", tuple(unit.keys), thousands),
+            rule=rule(unit.rule),
         )
-        for unit in units or [Unit("", [""], 0)]
+        for unit in units or [Quantity("", [""], 0, Rule())]
     ]
 
 
-def _date(plan: Plan, name: str, tally: Tally, usual: Conventions) -> Column:
+def _date(plan: ReadingPlan, name: str, tally: Tally, usual: Conventions) -> Column:
     order = usual.order(tally)
     if order is None and tally["dmy only"] and tally["mdy only"]:
         both = quoted([tally.sample("dmy only")[0], tally.sample("mdy only")[0]])
@@ -81,10 +93,16 @@ def _date(plan: Plan, name: str, tally: Tally, usual: Conventions) -> Column:
             f"Column {name!r}: {quoted(tally.sample('either order'), 1)} may have the day or the "
             "month first. Set data.dayfirst to true or false."
         )
-    return Column(name, "date", name, rule=Rule(order=order))
+    years = {year for under, year in tally.years if under == (order or "dmy")}
+    rule = Rule(
+        order=order,
+        first_year=first_year(name, years),
+        zones="american" if AMERICAN.keys() & tally.sample("zones") else "world",
+    )
+    return Column(name, "date", name, rule=rule)
 
 
-def _text(plan: Plan, name: str, tally: Tally) -> Column:
+def _text(plan: ReadingPlan, name: str, tally: Tally) -> Column:
     if is_prose(tally):
         return Column(name, "text", name)
     if changed := spellings(tally.levels):
@@ -101,21 +119,29 @@ def _with_identifier(column: Column, tally: Tally, rows: int) -> Column:
     return replace(column, identifier=column.kind == "number" and names_rows(column.source, tally))
 
 
-def make_plan(source: Source, target: str, tallies: dict[str, Tally], data: Data) -> Plan:
+def make_plan(
+    source: Source,
+    target: str,
+    tallies: dict[str, Tally],
+    data: Data,
+    outcomes: tuple[str, str] | None,
+) -> ReadingPlan:
     # A separator at the end of each line leaves a column with no name and no values.
     unnamed = source.unnamed - {target}
     tallies = {name: t for name, t in tallies.items() if t["filled"] or name not in unnamed}
-    units = {name: units_of(tally, name == target) for name, tally in tallies.items()}
+    units = {name: quantities_of(name, tally, name == target) for name, tally in tallies.items()}
     kinds = {name: kind_of(name, tally, units[name]) for name, tally in tallies.items()}
     kinds[target] = "number"
     numbers, dates = ([t for n, t in tallies.items() if kinds[n] == k] for k in ("number", "date"))
     usual = conventions(numbers, dates, data, source.separator)
 
-    plan, taken = Plan(), {ROW, FOLD, *tallies}
+    plan, taken = ReadingPlan(), {ROW, FOLD, *tallies}
     if problem := _target_problem(target, tallies[target], units[target]):
         plan.problems.append(f"data.target: {target!r} {problem}")
     for name, tally in tallies.items():
-        if kinds[name] == "number":
+        if name == target and outcomes:
+            columns = [Column(name, "number", name, rule=Rule(outcomes=outcomes))]
+        elif kinds[name] == "number":
             columns = _numbers(plan, name, tally, units[name], usual)
         elif kinds[name] == "date":
             columns = [_date(plan, name, tally, usual)]

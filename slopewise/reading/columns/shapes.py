@@ -44,6 +44,11 @@ def places(found: re.Match[str], group: str) -> range:
     return range(len(found.string[:start].encode()), len(found.string[:end].encode()))
 
 
+def digits_at(cells: Bytes, at: range) -> Ints:
+    """The whole number that these bytes of each cell spell."""
+    return (cells[:, at.start : at.stop] - 48) @ 10 ** np.arange(len(at) - 1, -1, -1)
+
+
 def by_shape(
     text: pa.Array, parse: Callable[[str], Form | None]
 ) -> Iterator[tuple[Form, Ints, Bytes]]:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ...core.arrays import Bools, Floats, Ints
+from ...core.schema import Order, Rule
 from ..limits import MOST_LEVELS
 from .cells import Cells
 from .dates import ORDERS, from_numbers
@@ -28,6 +29,8 @@ class Tally:
     samples: dict[str, dict[Any, None]] = field(default_factory=dict)
     # Numbers by their unit as spelled, "" for none.
     units: Counter[str] = field(default_factory=Counter)
+    # The two-digit years of its dates, under each order of day, month and year.
+    years: set[tuple[Order, int]] = field(default_factory=set)
     # Only for a column that is being read as text, and until there are too many.
     levels: Counter[str] = field(default_factory=Counter)
 
@@ -39,6 +42,10 @@ class Tally:
 
     def span(self, trait: str) -> tuple[float, float]:
         return self.ranges.get(trait, (0.0, 0.0))
+
+    def sizes(self, unit: str) -> tuple[float, float]:
+        """The least and the greatest size, other than 0, of the numbers in a unit, by its key."""
+        return self.span(f"in {unit}")
 
     def keep(self, trait: str, values: Any) -> None:
         kept = self.samples.setdefault(trait, {})
@@ -56,6 +63,7 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.counts.update(other.counts)
         self.units.update(other.units)
+        self.years |= other.years
         for trait, values in other.samples.items():
             self.keep(trait, values)
         for trait, (low, high) in other.ranges.items():
@@ -115,6 +123,10 @@ def _marks(tally: Tally, cells: Cells) -> None:
         tally.counts["."] += cells.count(points & ~doubtful)
     if cells.amounts:
         _note(tally, ",?", cells, cells.doubtful(","))
+        commas = np.zeros(len(cells.numbers), bool)
+        for form, entries, unit in cells.amounts:
+            commas[entries] = form.proves == "," and not unit
+        _note(tally, "bare commas", cells, commas)
     for form, entries, _ in cells.amounts:
         # No number starts with 0 thousands.
         proof = entries[np.abs(cells.numbers[entries]) < 1] if form.doubt else entries
@@ -125,6 +137,29 @@ def _marks(tally: Tally, cells: Cells) -> None:
         tally.cover("hundreds", size[unmarked & (size >= 100) & (size < 1000)])
 
 
+def _units(tally: Tally, cells: Cells, values: Floats) -> None:
+    """The numbers in each unit: how many, a sample and their sizes."""
+    if cells.clean:
+        low, high = tally.span("numbers")
+        tally.units[cells.plain_unit] = len(values)
+        tally.keep(f"in {cells.plain_unit}", values[:SAMPLE].tolist())
+        tally.widen(f"in {cells.plain_unit}", max(low, 0), max(high, -low))
+        return
+    # For sizes, 85,000 is far more often thousands than not.
+    sizes = np.abs(cells.numbers_with("."))
+    for entries, unit in [
+        (np.flatnonzero(cells.plain), cells.plain_unit),
+        *((entries, unit) for _, entries, unit in cells.amounts),
+        *((entries, form.unit) for form, entries in cells.durations),
+    ]:
+        if len(entries):
+            tally.units[unit] += cells.count(entries)
+            tally.keep(f"in {unit_key(unit)}", cells.numbers[entries[:1024]].tolist())
+            tally.cover(f"in {unit_key(unit)}", sizes[entries][sizes[entries] > 0])
+    _note(tally, "bounded", cells, cells.bounded)
+    tally.counts["marked"] = sum(cells.count(at) for form, at, _ in cells.amounts if form.marked)
+
+
 def _numbers(tally: Tally, cells: Cells) -> None:
     values = cells.per_row(cells.numbers)
     if not cells.clean or cells.raw.null_count:
@@ -133,12 +168,7 @@ def _numbers(tally: Tally, cells: Cells) -> None:
         return
     tally.counts["numbers"] = len(values)
     tally.cover("numbers", values)
-    bare = values[:SAMPLE] if cells.clean else cells.numbers[cells.plain][:1024]
-    tally.keep("in ", bare.tolist())
-    for _, entries, unit in cells.amounts:
-        tally.units[unit] += cells.count(entries)
-        tally.keep(f"in {unit_key(unit)}", cells.numbers[entries[:1024]].tolist())
-    tally.units[""] += len(values) - tally.units.total()
+    _units(tally, cells, values)
     low, high = tally.span("numbers")
     if all(map(float.is_integer, values[:4].tolist())) and (values == np.floor(values)).all():
         _integers(tally, values)
@@ -151,15 +181,19 @@ def _numbers(tally: Tally, cells: Cells) -> None:
 
 def _dates(tally: Tally, cells: Cells) -> Bools:
     """Count the dates that each order of day and month fits. Returns the entries that any fits."""
-    unordered = np.zeros(len(cells.numbers), bool)
+    unordered, short = np.zeros((2, len(cells.numbers)), bool)
     for form, entries, _ in cells.dates:
-        unordered[entries] = not form.ordered
+        unordered[entries], short[entries] = not form.ordered, form.short_year
         tally.counts["short year"] += form.short_year * cells.count(entries)
         tally.counts["zoned"] += ("zh" in form.fields) * cells.count(entries)
-    if not unordered.any():
-        return ~np.isnan(cells.times(None))
-    times = {order: cells.times(order) for order in ORDERS}
+        if form.zone and len(entries):
+            tally.keep("zones", [form.zone])
+    if not unordered.any() and not short.any():
+        return ~np.isnan(cells.times(Rule()))
+    times = {order: cells.times(Rule(order=order)) for order in ORDERS}
     for order, read in times.items():
+        dated = read[short & ~np.isnan(read)].astype("datetime64[ms]").astype("datetime64[Y]")
+        tally.years.update((order, (1970 + n) % 100) for n in np.unique(dated.astype(int)).tolist())
         tally.counts[order] += cells.count(unordered & ~np.isnan(read))
         tally.cover(order, read[unordered & ~np.isnan(read)])
     _note(tally, "either order", cells, np.abs(times["dmy"] - times["mdy"]) > 0)

@@ -41,10 +41,27 @@ _KNOWN = re.compile(
     r"kwh?|nm|rpm|[kmgt]b|[kmg]?hz|mah|year|month|week|day|hour|min|sec|lakh|crore|million|"
     r"billion|thousand|[%‰°$€£¥₹₩₽₺₫฿₱].*|[万亿千].*|个月|小时|分钟|[年天岁层楼人次吨克斤升亩]"
 )
-# Beside one of these, a bare number is a thousand times smaller or more.
-_SCALE = re.compile(
-    r"[万亿]|千(?![米克瓦])|\b([kKMBwW]|(?i:la[ck]h?s?|cr|crores?|mn|bn|\w+llions?))\b"
+# Known units that any words may follow.
+_OPEN = re.compile(r"[%‰$€£¥₹₩₽₺₫฿₱万亿千].|°..")
+_MULTIPLIERS = {
+    1e3: "k 千 thousand",
+    1e4: "w 万 萬",
+    1e5: "l lakh lak lack lach",
+    1e6: "m 百万 million mio",
+    1e7: "千万 crore",
+    1e8: "亿 億",
+    1e9: "b bn billion",
+    1e12: "万亿 trillion",
+}
+_SIZES = {word: size for size, words in _MULTIPLIERS.items() for word in words.split()}
+# A small m is a million only beside a currency's sign.
+_MULTIPLIER = re.compile(
+    r"万亿|[百千]?万|[萬亿億]|千(?![米克瓦卡])|(?<![A-Za-z°])"
+    r"([kKMBwWL]|(?<=[$€£¥₹] )m|m(?= ?[$€£¥₹])"
+    r"|(?i:la[ck]h?s?|cr|crores?|mn|mio|bn|thousands?|([mb]|tr)illions?))(?![A-Za-z\d²³])"
 )
+# Those of Eurostat, such as b (break), e (estimated) and p (provisional), and r (revised).
+_FLAG = re.compile(r"[bcdefnprsuz]{1,3}|[EPR]")
 
 CURRENCY = (
     r"[A-Z]{0,2}[$＄]|[€£¥￥₹₩₽₺₫฿₱]|(?i:rs\.?|rp\.?|rm|kr\.?|usd|eur|gbp|cny|rmb|inr|jpy|cad|aud|"
@@ -73,8 +90,35 @@ def is_known(unit: str) -> bool:
     return bool(_KNOWN.fullmatch(unit.split("/")[0]) or re.fullmatch(CURRENCY, unit))
 
 
+@lru_cache(maxsize=4096)
+def multiplier_of(unit: str) -> tuple[float, str]:
+    """The size of a unit's multiplier, or 1, and the key of the rest: `万公里` is 10,000 km."""
+    found = _MULTIPLIER.search(unit.split("/")[0])
+    if not found:
+        return 1, unit_key(unit)
+    rest = f"{unit[: found.start()].strip()} {unit[found.end() :].strip()}".strip()
+    return _SIZES[unit_key(found[0])], unit_key(rest)
+
+
 def is_scale(unit: str) -> bool:
-    return bool(_SCALE.search(unit))
+    """Whether a unit has a multiplier. L is litres, unless it stands beside crores."""
+    return multiplier_of(unit)[0] > 1 and not re.search(r"\bL\b", unit)
+
+
+def split_currency(unit: str) -> tuple[str, str]:
+    """A unit's key as its currency, if any, and the rest."""
+    found = re.match(rf"[$€£¥₹]|(?:{CURRENCY})(?=/|$)", unit)
+    return (found[0], unit[found.end() :]) if found else ("", unit)
+
+
+def is_known_throughout(unit: str) -> bool:
+    """Whether a unit, as spelled, has no words but multipliers, currencies and known units."""
+    rest = split_currency(multiplier_of(unit)[1] if is_scale(unit) else unit_key(unit))[1]
+    return all(not part or (is_known(part) and not _OPEN.match(part)) for part in rest.split("/"))
+
+
+def is_flag(unit: str) -> bool:
+    return bool(_FLAG.fullmatch(unit)) and not is_known(unit_key(unit))
 
 
 def writes_points(unit: str) -> bool:

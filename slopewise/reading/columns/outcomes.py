@@ -1,0 +1,94 @@
+"""A target of two words, such as Yes and No, which is read as 1 and 0."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from ...core.arrays import Bools
+from ...core.errors import UserError
+from ...core.text import key
+from ..files.source import Block, readable
+from .cells import MARKERS, Cells
+from .notes import quoted
+
+_YES = re.compile(
+    r"yes|y|true|t|positive|pos|present|on|pass(ed)?|success|ja|oui|s[ií]|\+|[是有真对]|阳性?"
+)
+_NO = re.compile(
+    r"no|n|false|negative|neg|absent|off|none|nil|nein|non|-|[否假错]|阴性?"
+    r"|(no[nt]?)[ _-].+|[不无未非没].*"
+)
+# Markers of no value that, beside a single word, are its opposite.
+_OPPOSITES = ("none", "nil", "-", "无")
+# The share of the rows that two words must fill for any other to be a slip.
+_MOSTLY = 0.85
+_MOST_WORDS = 1000
+
+
+def _words(cells: Cells) -> Bools:
+    """`>50K` is a word too."""
+    return cells.filled & ~cells.markers & (np.isnan(cells.numbers) | cells.bounded)
+
+
+def is_worded(cells: Cells) -> bool:
+    known = cells.filled & ~cells.markers
+    if cells.clean or cells.text is None or cells.dates:
+        return False
+    return cells.count(_words(cells)) >= _MOSTLY * cells.count(known)
+
+
+def _in_order(words: list[str]) -> tuple[str, str]:
+    """The word for 0 and the word for 1: by their meaning if known, or else in sorted order."""
+    zero, one = sorted(
+        words, key=lambda w: (bool(_YES.fullmatch(key(w))) - bool(_NO.fullmatch(key(w))), key(w))
+    )
+    return zero, one
+
+
+def find_outcomes(
+    blocks: Iterable[Callable[[], Block]], place: int, name: str, missing: tuple[str, ...]
+) -> tuple[str, str] | None:
+    """The two words of the column at `place`. None if it has fewer, or many more."""
+    spelled: Counter[str] = Counter()
+    first: dict[str, int] = {}
+    start = 0
+    for parse in blocks:
+        block = parse()
+        rows = len(block.columns[place]) - block.footnotes
+        cells = Cells(readable(block.columns[place].slice(0, rows)), missing)
+        labels = cells.labels()
+        codes, places, counts = np.unique(labels.codes, return_index=True, return_counts=True)
+        if len(spelled) + len(codes) > _MOST_WORDS:
+            return None
+        for code, row, count in zip(codes.tolist(), places.tolist(), counts.tolist(), strict=True):
+            # A remark below the table has its row to itself.
+            filled = sum(column[row].as_py() not in (None, "") for column in block.columns)
+            if code >= 0 and (filled > 1 or count > 1):
+                spelled[labels.names[code]] += count
+                first.setdefault(key(labels.names[code]), start + row + 1)
+        start += rows
+    totals: Counter[str] = Counter()
+    usual: dict[str, str] = {}
+    for word, count in spelled.most_common():
+        totals[key(word)] += count
+        usual.setdefault(key(word), word)
+    words = [word for word, _ in totals.most_common() if word not in MARKERS]
+    if len(words) > 2:
+        # The header, repeated.
+        words = [word for word in words if word != key(name)]
+    if len(words) == 1:
+        words += [word for word in _OPPOSITES if word in totals][:1]
+    if len(words) < 2 or sum(totals[w] for w in words[:2]) < _MOSTLY * sum(
+        totals[w] for w in words
+    ):
+        return None
+    outcomes = _in_order([usual[word] for word in words[:2]])
+    if words[2:]:
+        third = min(words[2:], key=first.__getitem__)
+        raise UserError(
+            f"data.target: {name!r} holds {quoted(outcomes)}, but row {first[third]:,} below the "
+            f"header has {quoted([usual[third]])}. Correct it, or list it in data.missing."
+        )
+    return outcomes

@@ -1,0 +1,83 @@
+"""The quantities in a column of numbers: one for each unit, however the unit is written."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import replace
+from statistics import median
+
+from ...core.schema import Rule
+from .scales import Quantity, as_durations, as_percents, flags_among, with_multipliers
+from .tally import Tally
+from .units import is_known, is_known_throughout, is_scale, unit_key
+
+_MOST_UNITS = 5
+
+
+def _takes_bare(tally: Tally, unit: Quantity, bare: Quantity) -> bool:
+    """Whether bare numbers are in the one unit that is spelled out beside them."""
+    sizes = [[abs(x) for x in tally.sample(f"in {each.keys[0]}") if x] for each in (unit, bare)]
+    if not all(sizes):
+        return True
+    apart = abs(math.log10(median(sizes[0]) / median(sizes[1])))
+    if is_scale(unit.shown):
+        # A stray 160 among 150万 and 170万.
+        return apart < 0.6 and 50 * bare.count < unit.count
+    likely = unit.keys[0] in "$€£¥₹" or (unit.count > bare.count and unit.keys != ["%"])
+    return apart < (2.5 if likely else 0.6)
+
+
+def _as_spelled(tally: Tally) -> list[Quantity]:
+    """One for each thing that follows a number, most common first. Flags are no such thing."""
+    counts: Counter[str] = Counter()
+    shown = {"": ""}
+    flags = flags_among(tally)
+    for spelling, count in (+tally.units).most_common():
+        unit = "" if spelling in flags else unit_key(spelling)
+        counts[unit] += count
+        shown.setdefault(unit, spelling)
+    bare = ["", *sorted(map(unit_key, flags))]
+    return [
+        Quantity(shown[unit], [unit] if unit else bare, count, Rule(units=(unit,)))
+        for unit, count in counts.most_common()
+    ]
+
+
+def _believed(tally: Tally, found: list[Quantity], is_target: bool) -> list[Quantity]:
+    """Those that are units, unlike the `WD` of `4WD` or a remark after a number."""
+    total = sum(tally.units.values())
+    common = [each for each in found if each.count >= max(2, 0.01 * total) or each.count == total]
+    # An unknown unit has to be common, and to follow many different numbers.
+    unknown = [each for each in common if each.shown and not is_known(each.keys[0])]
+    variety = max((each.variety(tally) for each in unknown), default=0)
+    alone = len(unknown) == 1 and unknown[0].count >= max(2, 0.7 * total)
+    varied = variety >= 10 or (alone and (is_target or variety >= max(3, total / 2)))
+    # Several letters, as in the seats 12A and 12B, are no units; K, M and B may be.
+    letters = not alone and any(re.fullmatch("[ac-jln-z]", each.keys[0]) for each in unknown)
+    trusted = unknown if varied and not letters and len(unknown) <= _MOST_UNITS else []
+
+    def believed(each: Quantity) -> bool:
+        # A few cells such as 12k among others have a unit; a column of 2K and 4K does not.
+        if is_known_throughout(each.shown):
+            return not each.shown or is_known(each.keys[0]) or 2 * each.count < total
+        # A unit becomes part of a column's name, so it is never one row's own words.
+        scaled = is_scale(each.shown) and 2 * each.count < total
+        return each in common and (is_known(each.keys[0]) or scaled)
+
+    return [each for each in found if each in trusted or believed(each)]
+
+
+def quantities_of(name: str, tally: Tally, is_target: bool = False) -> list[Quantity]:
+    """Most common first. What follows a number and is not among them makes the cell a word."""
+    timed, rest = as_durations(name, tally, _as_spelled(tally), is_target)
+    multiplied, rest = with_multipliers(tally, rest, is_target)
+    percents, rest = as_percents(tally, rest)
+    merged, rest = [*timed, *multiplied, *percents], _believed(tally, rest, is_target)
+    if not merged and len(rest) == 2:
+        bare, unit = sorted(rest, key=lambda each: each.shown)
+        if not bare.shown and _takes_bare(tally, unit, bare):
+            rest = [replace(unit, count=unit.count + bare.count)]
+    if not merged and len(rest) == 1:
+        rule = Rule(units=tuple(sorted({*rest[0].rule.units, ""})))
+        return [replace(rest[0], keys=[*rest[0].keys, ""], rule=rule)]
+    return sorted(merged + rest, key=lambda each: -each.count)

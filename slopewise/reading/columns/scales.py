@@ -1,0 +1,166 @@
+"""One quantity written on several scales: `950K` and `1.2M`, `70%` and `0.89`, `58.3` and `1:02.5`.
+
+Each function takes a column's quantities as they are spelled, and returns the one that some of
+them make together, if any, and the others.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from ...core.schema import Rule
+from .durations import CLOCK, DURATIONS, ELAPSED, SECONDS, TWO_FIELDS
+from .tally import Tally
+from .units import is_flag, is_scale, multiplier_of, split_currency, unit_key
+
+# Numbers on one scale leave no gap of more than this factor, as 990 and 1.2K do not.
+_WIDEST_GAP = 100
+# Two sets of numbers are alike if they come within this factor of one another.
+_ALIKE = 3
+# So few times of day, such as shifts, say more as levels than as numbers.
+_FEW_TIMES = 24
+_IN_HOURS = re.compile(r"(?i)hour|\bhrs?\b|h:mm|小时")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Its unit as most often spelled, and the keys of the units that it is written in."""
+
+    shown: str
+    keys: list[str]
+    count: int
+    rule: Rule
+
+    def variety(self, tally: Tally) -> int:
+        """How many different numbers it has, if they are few."""
+        return len({x for key in self.keys for x in tally.sample(f"in {key}")})
+
+
+Merged = tuple[list[Quantity], list[Quantity]]
+
+
+def _merged(found: list[Quantity], members: list[Quantity], shown: str, rule: Rule) -> Merged:
+    keys = [key for each in members for key in each.keys]
+    whole = Quantity(shown, keys, sum(each.count for each in members), rule)
+    return [whole], [each for each in found if each not in members]
+
+
+def _alike(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    """For two ranges of sizes. Zeros alone, which have no range, are like anything."""
+    if not one[1] or not other[1]:
+        return True
+    return one[0] <= _ALIKE * other[1] and other[0] <= _ALIKE * one[1]
+
+
+def flags_among(tally: Tally) -> set[str]:
+    """The letters that only remark on a number, as a statistical office's `14.1 p` does."""
+    bare = tally.sizes("")
+    flags = {
+        unit for unit in tally.units if is_flag(unit) and _alike(bare, tally.sizes(unit_key(unit)))
+    }
+    # One letter after most numbers is their unit.
+    most = max((tally.units[flag] for flag in flags), default=0)
+    return flags if tally.units[""] * (4 if len(flags) > 1 else 1) >= most else set()
+
+
+def _of_day(tally: Tally) -> bool:
+    """Whether the clocks stay within a day, and run past its noon."""
+    hours = [
+        tally.sizes(unit)[1] / size
+        for unit, size in ((TWO_FIELDS, 60), (CLOCK, 3600))
+        if tally.units[unit]
+    ]
+    return not tally.units[ELAPSED] and all(12 <= most <= 24 for most in hours)
+
+
+def _are_slots(tally: Tally, clocks: Quantity) -> bool:
+    """A few times that repeat, or a timetable's quarters of an hour."""
+    minutes = [*tally.sample(f"in {TWO_FIELDS}"), *(x / 60 for x in tally.sample(f"in {CLOCK}"))]
+    variety = clocks.variety(tally)
+    few = variety <= _FEW_TIMES or (_of_day(tally) and not any(x % 15 for x in minutes))
+    return few and 2 * variety <= clocks.count and (_of_day(tally) or clocks.keys == [TWO_FIELDS])
+
+
+def as_durations(name: str, tally: Tally, found: list[Quantity], is_target: bool) -> Merged:
+    """In seconds or, where two fields are hours and minutes, in minutes."""
+    clocks = [each for each in found if each.shown in DURATIONS]
+    if not clocks:
+        return [], found
+    only_two = [each.shown for each in clocks] == [TWO_FIELDS]
+    hours = _of_day(tally) or (only_two and bool(_IN_HOURS.search(name)))
+    seconds = 60 if hours and tally.units[TWO_FIELDS] else 1
+    shortest = min((tally.sizes(each.shown) for each in clocks), key=lambda sizes: sizes[0])
+    bare = _alike(shortest, tally.sizes("")) and not (hours and tally.sizes("")[1])
+    members = clocks + [q for q in found if q.keys[0] in SECONDS or (bare and not q.shown)]
+    # Beside times that all run to hours, a new row's 3:45 could be either.
+    minutes = tally.units[TWO_FIELDS] or shortest[0] < 3600
+    rule = Rule(
+        bare=1 if bare else None,
+        seconds=seconds,
+        two_fields="h:mm" if hours else "m:ss" if minutes else None,
+    )
+    timed, rest = _merged(found, members, "s" if seconds == 1 else "min", rule)
+    if 2 * timed[0].count < tally["numbers"] or (_are_slots(tally, timed[0]) and not is_target):
+        return [], [each for each in found if each not in clocks]
+    return timed, rest
+
+
+def _unscaled(tally: Tally, bare: Quantity, scaled: list[Quantity]) -> bool:
+    """Whether numbers with no multiplier need none, as 8000 beside 1.2万, and have not lost it."""
+    own = tally.sizes(bare.keys[0])
+    least = min(tally.sizes(each.keys[0])[0] * multiplier_of(each.shown)[0] for each in scaled)
+    if least <= _WIDEST_GAP * own[1] or not own[1]:
+        return True
+    # A letter alone may be watts or metres.
+    letters = all(len(each.shown) == 1 and each.shown.isascii() for each in scaled)
+    return not letters and not any(_alike(own, tally.sizes(each.keys[0])) for each in scaled)
+
+
+def with_multipliers(tally: Tally, found: list[Quantity], is_target: bool) -> Merged:
+    """In the commonest multiplier."""
+    crores = any(multiplier_of(each.shown)[0] == 1e7 for each in found)
+    usable = [q for q in found if crores or is_scale(q.shown) or multiplier_of(q.shown)[0] == 1]
+    money = {each.shown: split_currency(multiplier_of(each.shown)[1]) for each in usable}
+    # Words that one row alone has after its number are a remark.
+    bases = Counter(money[each.shown][1] for each in usable)
+    sound = (q for q in usable if max(q.count, bases[money[q.shown][1]]) > 1)
+    first = next((each for each in sound if multiplier_of(each.shown)[0] > 1), None)
+    if first is None:
+        return [], found
+    currency = next((sign for sign, _ in money.values() if sign), "")
+    base = money[first.shown][1]
+    kin = [q for q in usable if money[q.shown] in (("", base), (currency, base)) or not q.shown]
+    scaled = [each for each in kin if multiplier_of(each.shown)[0] > 1]
+    plain = [each for each in kin if each not in scaled]
+    bare = bool(scaled) and all(_unscaled(tally, each, scaled) for each in plain)
+    members = [each for each in kin if bare or each in scaled]
+    sizes: Counter[float] = Counter()
+    for each in members:
+        sizes[multiplier_of(each.shown)[0]] += each.count
+    if len(sizes) < 2:
+        return [], found
+    size = sizes.most_common(1)[0][0]
+    shown = next(each.shown for each in members if multiplier_of(each.shown)[0] == size)
+    units = sorted({"", base, currency + base})
+    rule = Rule(units=tuple(units), multiplier=size, bare=1 / size if bare else None)
+    merged, rest = _merged(found, members, shown, rule)
+    # A few that repeat, as the screens 2K, 4K and 1080 do, are names.
+    variety, letters = merged[0].variety(tally), all(len(each.shown) == 1 for each in scaled)
+    if (
+        letters
+        and first.shown.isascii()
+        and variety < min(10, merged[0].count / 2)
+        and not is_target
+    ):
+        return [], found
+    return merged, rest
+
+
+def as_percents(tally: Tally, found: list[Quantity]) -> Merged:
+    """A spreadsheet's 0.89 beside the text 70%."""
+    members = [each for each in found if each.keys[0] in ("", "%") and each.count > 2]
+    (low, high), percents = tally.sizes(""), tally.sizes("%")
+    fractions = 0 < high <= 1.5 and high * _ALIKE < percents[1]
+    if len(members) < 2 or not fractions or not _alike((100 * low, 100 * high), percents):
+        return [], found
+    return _merged(found, members, "%", Rule(units=("", "%"), bare=100))
