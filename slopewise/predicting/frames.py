@@ -26,7 +26,8 @@ _RUN = 65_536
 def _in_runs(
     frame: pd.DataFrame, places: list[int], work: Callable[[list[pa.Array]], Result]
 ) -> list[Result]:
-    columns = [to_array(frame.iloc[:, place]) for place in places]
+    series = [column for _, column in frame.items()]
+    columns = [to_array(series[place]) for place in places]
     if len(frame) <= _RUN:
         return [work(columns)] if len(frame) else []
     starts = range(0, len(frame), _RUN)

@@ -14,11 +14,11 @@ from ..core.schema import Column, Rule, Schema
 from ..core.text import key, listed
 from ..model.features import Category
 from ..model.saved import Saved
-from ..reading.fresh import read_new
+from ..reading.fresh import read_all
 
 
 def _bare(code: str) -> str:
-    return re.sub(r"^0+(?=\d)|(?<=\d)\.0+$", "", code)
+    return re.sub(r"^0+(?=\d)|(?<=\d)\.0+$|(?<=\d:\d\d):00(\.0+)?$", "", code)
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ class Input:
 
     @cached_property
     def _codes(self) -> dict[str, str]:
-        codes = [level for level in self.levels if re.fullmatch(r"[0-9]+(\.0+)?", level)]
+        codes = [level for level in self.levels if re.fullmatch(r"[0-9:]+(\.0+)?", level)]
         by_number = {_bare(code): code for code in codes}
         return by_number if len(by_number) == len(codes) else {}
 
     def respelled(self, labels: Labels) -> Labels:
-        """Spreadsheets and pandas turn the code 020 into the number 20."""
+        """Spreadsheets and pandas turn the code 020 into the number 20, and 8:30 into 08:30:00."""
         if not self._codes:
             return labels
         return Labels(labels.codes, [self._codes.get(_bare(name), name) for name in labels.names])
@@ -86,8 +86,8 @@ def read_inputs(
     """The typed rows, and by the input's name what was wrong with its cells."""
     rows: Rows = {}
     reasons = {}
-    for each, raw in zip(inputs, cells, strict=True):
-        typed, why = read_new(raw, each.columns, schema)
+    found = read_all(cells, [each.columns for each in inputs], schema)
+    for each, (typed, why) in zip(inputs, found, strict=True):
         for column, values in zip(each.columns, typed, strict=True):
             rows[column.name] = each.respelled(values) if isinstance(values, Labels) else values
         if why:

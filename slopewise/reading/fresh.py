@@ -1,13 +1,14 @@
 """New rows, read by the training table's rules."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Floats, Labels
+from ..core.arrays import Floats, Ints, Labels
 from ..core.params import Data
 from ..core.schema import Column, Schema
 from .columns.cells import Cells
@@ -20,6 +21,16 @@ from .files.source import Source, readable
 Raw: TypeAlias = pa.Array
 # The typed columns, and for each row whose cell gave no value or a doubtful one, the reason.
 Read = tuple[list[Floats | Labels], Labels | None]
+
+# For so few rows the fixed cost of reading a column is most of the work.
+_FEW_ROWS = 64
+_REASONS = (
+    "{0} read as a decimal, not as thousands",
+    "{0} read as a percentage, not as a fraction",
+    "unreadable cell {0}",
+    "another unit in {0} (expected {1})",
+)
+_DECIMAL, _FRACTION, _UNREADABLE, _UNIT = range(len(_REASONS))
 
 
 def open_new(path: Path, schema: Schema, wanted: Sequence[str], encoding: str | None) -> Source:
@@ -34,33 +45,80 @@ def open_new(path: Path, schema: Schema, wanted: Sequence[str], encoding: str | 
     return open_table(path, Request(data, tuple(wanted), new_rows=True, replaced=layout.replaced))
 
 
-def _reasons(cells: Cells, values: list[Floats], columns: Sequence[Column]) -> Labels | None:
-    rule, gone = columns[0].rule, np.zeros(len(cells.numbers), bool)
-    if not (cells.clean and values[0] is cells.numbers):
-        gone = lost(cells, values) & ~cells.markers
-    entries = np.flatnonzero(gone | cells.doubtful(rule.decimal) if rule.thousands else gone)
-    if not len(entries):
-        return None
-    units = " or ".join(column.unit or "none" for column in columns)
+class _NewCells:
+    """Some columns of one type, end to end, so that their cells are recognised at once."""
 
-    def reason(entry: int, cell: str) -> str:
-        if not gone[entry]:
-            return f"{quoted([cell])} read as a decimal, not as thousands"
-        if columns[0].kind == "number" and not np.isnan(cells.numbers[entry]):
-            return f"another unit in {quoted([cell])} (expected {units})"
-        return f"unreadable cell {quoted([cell])}"
+    def __init__(self, cells: Cells) -> None:
+        self._cells = cells
+        # Like columns share their results.
+        self._converted: dict[object, tuple[list[Floats], Ints]] = {}
 
-    codes = np.full(len(cells.numbers), -1)
-    codes[entries] = np.arange(len(entries))
-    spelled = cells.spelled.take(entries).to_pylist()
-    return Labels(cells.per_row(codes), list(map(reason, entries.tolist(), spelled)))
+    @cached_property
+    def _labels(self) -> Labels:
+        return self._cells.labels()
+
+    def _convert(self, columns: Sequence[Column]) -> tuple[list[Floats], Ints]:
+        """For each row, the columns' values, and its place in _REASONS or -1."""
+        cells, rule = self._cells, columns[0].rule
+        values = [values_of(cells, column) for column in columns]
+        reasons = np.full(len(cells.numbers), -1, np.int8)
+        if rule.thousands:
+            reasons[cells.doubtful(rule.decimal)] = _DECIMAL
+        if "%" in rule.units and rule.bare == 1 and not rule.small_percents:
+            reasons[cells.plain & (values[0] != 0) & (np.abs(values[0]) < 1)] = _FRACTION
+        if not (cells.clean and values[0] is cells.numbers):
+            gone = lost(cells, values) & ~cells.markers
+            reasons[gone] = _UNREADABLE
+            if columns[0].kind == "number" and not rule.outcomes:
+                reasons[gone & ~np.isnan(cells.numbers) & ~cells.bounded] = _UNIT
+        if columns[0].kind == "date":
+            values = [each / 1000 for each in values]
+        return [cells.per_row(each) for each in values], reasons
+
+    def _worded(self, reasons: Ints, rows: slice, columns: Sequence[Column]) -> Labels | None:
+        doubted = self._cells.per_row(reasons)[rows] >= 0
+        if not np.count_nonzero(doubted):
+            return None
+        entries = self._cells.per_row(np.arange(len(reasons)))[rows][doubted]
+        codes = np.full(len(doubted), -1)
+        entries, codes[doubted] = np.unique(entries, return_inverse=True)
+        units = " or ".join(column.unit or "none" for column in columns)
+        cells = zip(reasons[entries], self._cells.spelled.take(entries).to_pylist(), strict=True)
+        return Labels(codes, [_REASONS[why].format(quoted([cell]), units) for why, cell in cells])
+
+    def read(self, rows: slice, columns: Sequence[Column]) -> Read:
+        if columns[0].kind in ("category", "text"):
+            labels = self._labels
+            if len(codes := labels.codes[rows]) == len(labels.codes):
+                return [labels], None
+            # Without the other columns' names.
+            names = [labels.names[code] if code >= 0 else "" for code in codes.tolist()]
+            return [Labels(np.where(codes < 0, -1, np.arange(len(codes))), names)], None
+        like = tuple((column.kind, column.rule) for column in columns)
+        if like not in self._converted:
+            self._converted[like] = self._convert(columns)
+        values, reasons = self._converted[like]
+        return [each[rows] for each in values], self._worded(reasons, rows, columns)
 
 
-def read_new(raw: Raw, columns: Sequence[Column], schema: Schema) -> Read:
-    """`columns` come from one column of the file. Dates are in seconds, as models take them."""
-    cells = Cells(readable(raw), schema.layout.missing, columns[0].rule.outcomes)
-    if columns[0].kind in ("category", "text"):
-        return [cells.labels()], None
-    values = [values_of(cells, column) for column in columns]
-    rows = [cells.per_row(each / 1000 if columns[0].kind == "date" else each) for each in values]
-    return [*rows], _reasons(cells, values, columns)
+def read_all(
+    raw: Sequence[pa.Array], columns: Sequence[Sequence[Column]], schema: Schema
+) -> list[Read]:
+    """Each of the table's columns as its typed `columns`. Dates are in seconds, for models."""
+    batches: dict[object, list[int]] = {}
+    for place, (cells, typed) in enumerate(zip(raw, columns, strict=True)):
+        like = (cells.type, typed[0].rule.outcomes)
+        batches.setdefault(like if len(cells) <= _FEW_ROWS else place, []).append(place)
+    found: dict[int, Read] = {}
+    for places in batches.values():
+        rows, outcomes = len(raw[places[0]]), columns[places[0]][0].rule.outcomes
+        joined = pa.concat_arrays([raw[at] for at in places]) if places[1:] else raw[places[0]]
+        batch = _NewCells(Cells(readable(joined), schema.layout.missing, outcomes))
+        for index, place in enumerate(places):
+            found[place] = batch.read(slice(index * rows, (index + 1) * rows), columns[place])
+    return [found[place] for place in range(len(raw))]
+
+
+def read_new(raw: pa.Array, columns: Sequence[Column], schema: Schema) -> Read:
+    """As `read_all`, for one column."""
+    return read_all([raw], [columns], schema)[0]

@@ -60,8 +60,13 @@ def missing_codes(missing: tuple[str, ...]) -> tuple[list[str], list[float]]:
     return words, [float(word) for word in words if re.match(PLAIN, word)]
 
 
-def _among(text: pa.Array, words: Sequence[str] | frozenset[str]) -> Bools:
-    return flags(pc.is_in(pc.utf8_lower(text), pa.array(list(words), pa.string())))
+@lru_cache(maxsize=16)
+def _as_array(words: frozenset[str]) -> pa.Array:
+    return pa.array(list(words), pa.string())
+
+
+def _among(text: pa.Array, words: frozenset[str]) -> Bools:
+    return flags(pc.is_in(pc.utf8_lower(text), _as_array(words)))
 
 
 class Cells:
@@ -145,7 +150,7 @@ class Cells:
         for form, entries, _ in self.amounts:
             coded[entries] &= not (form.bounded or form.marked)
         if self.text is not None and not self.clean:
-            coded |= _among(self.text, codes)
+            coded |= _among(self.text, frozenset(codes))
         if coded.any():
             self.filled, self.plain = self.filled & ~coded, self.plain & ~coded
             self.numbers, self.clean = np.where(coded, np.nan, self.numbers), False

@@ -12,7 +12,8 @@ _PROBE = 32
 
 
 def flags(found: pa.Array) -> Bools:
-    return np.asarray(found.fill_null(False).to_numpy(zero_copy_only=False))
+    known = found.fill_null(False) if found.null_count else found
+    return np.asarray(known.to_numpy(zero_copy_only=False))
 
 
 def only(text: pa.Array, keep: Bools) -> pa.Array:

@@ -68,5 +68,7 @@ def by_shape(
         ends = np.cumsum(np.bincount(codes + 1))
         for code, form in known:
             cells = order[ends[code] : ends[code + 1]]
-            windows = np.lib.stride_tricks.sliding_window_view(data, lengths[code])
+            # Every run of so many bytes, as a view.
+            size = (len(data) - lengths[code] + 1, lengths[code])
+            windows: Bytes = np.ndarray(size, np.uint8, data, strides=(1, 1))
             yield form, cells, windows[starts[cells]]
