@@ -11,6 +11,7 @@ from scipy.interpolate import RegularGridInterpolator
 
 from slopewise import load
 from slopewise.core.params import Params, parse_params
+from slopewise.predicting.files import predict_file
 from slopewise.project.record import parse_record
 
 RELEASED = Path(__file__).with_name("released")
@@ -106,3 +107,27 @@ def test_params():
     }
     for section, keys in expected.items():
         assert {key: getattr(getattr(params, section), key) for key in keys} == keys
+
+
+@pytest.mark.parametrize("name", ["ols", "curves"])
+def test_models_of_a_messy_table_read_new_rows_as_they_did(name, tmp_path):
+    """They split multipliers, put two-digit years from 1950, and have lap times as levels."""
+    model, rows = RELEASED / f"messy/{name}.json", RELEASED / "messy/rows.csv"
+    expected = pd.read_csv(RELEASED / f"messy/{name}-predictions.csv")
+    predict_file(model, rows, tmp_path / "out.csv")
+    frame = pd.read_csv(rows, dtype=str, keep_default_na=False)
+    alone = pd.concat(load(model).predict(frame[at : at + 1]) for at in range(len(frame)))
+    for got in (pd.read_csv(tmp_path / "out.csv"), load(model).predict(frame), alone):
+        assert_allclose(got[expected.columns], expected, rtol=1e-12)
+
+
+def test_a_saved_model_reads_no_cell_that_its_training_could_not():
+    model = load(RELEASED / "messy/ols.json")
+    row = pd.read_csv(RELEASED / "messy/rows.csv", dtype=str, keep_default_na=False)[:1]
+
+    def predicted(**cells):
+        return model.predict(row.assign(**cells))["prediction"][0]
+
+    for cell in ("<5", "5+", "5 p", "5†", "0:05", "5k"):
+        assert predicted(age=cell) == predicted(age="") != predicted(age="5")
+    assert predicted(listed="07/07/2023 23:00 EST") == predicted(listed="07/07/2023 23:00")
