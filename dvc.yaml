@@ -7,6 +7,11 @@ stages:
       - ${data.path}
       - stages/ingest.py
       - slopewise/core
+      - slopewise/dataset.py
+      - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learning.py
+      - slopewise/model
       - slopewise/project
       - slopewise/reading
     params: [data]
@@ -21,13 +26,17 @@ stages:
       - data/work/table
       - data/work/schema.json
       - stages/eda.py
-      - slopewise/charts
       - slopewise/core
+      - slopewise/dataset.py
       - slopewise/eda
+      - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learning.py
       - slopewise/model
       - slopewise/preprocessing
       - slopewise/project
     params:
+      - data
       - features.drop
       - features.keep
       - features.categorical
@@ -36,8 +45,6 @@ stages:
       - split.time
     outs:
       - data/work/notes/eda.json
-    plots:
-      - reports/figures/eda: {cache: false}
 
   split-scale:
     cmd: python -m stages.split_scale
@@ -46,12 +53,15 @@ stages:
       - data/work/schema.json
       - stages/split_scale.py
       - slopewise/core
+      - slopewise/dataset.py
       - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learning.py
       - slopewise/model
       - slopewise/preprocessing
       - slopewise/project
       - slopewise/splitting
-    params: [features, split]
+    params: [data, features, split]
     outs:
       - data/work/train
       - data/work/test
@@ -65,9 +75,11 @@ stages:
       - data/work/train
       - data/work/split
       - stages/train_gd.py
-      - slopewise/charts
       - slopewise/core
+      - slopewise/dataset.py
       - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learning.py
       - slopewise/linear
       - slopewise/model
       - slopewise/project
@@ -76,7 +88,6 @@ stages:
       - data/work/fits/gd.json
       - data/work/notes/gd.json
     plots:
-      - reports/figures/gd: {cache: false}
       - reports/gd/loss.csv:
           cache: false
           template: loss
@@ -89,9 +100,11 @@ stages:
       - data/work/train
       - data/work/split
       - stages/train_ols.py
-      - slopewise/charts
       - slopewise/core
+      - slopewise/dataset.py
       - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learning.py
       - slopewise/linear
       - slopewise/model
       - slopewise/project
@@ -99,7 +112,6 @@ stages:
       - data/work/fits/ols.json
       - data/work/notes/ols.json
     plots:
-      - reports/figures/ols: {cache: false}
       - reports/ols/coefficients.csv:
           cache: false
           template: coefficients
@@ -117,9 +129,11 @@ stages:
       - data/work/train
       - data/work/split
       - stages/regularization_sweep.py
-      - slopewise/charts
       - slopewise/core
+      - slopewise/dataset.py
       - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learning.py
       - slopewise/linear
       - slopewise/model
       - slopewise/project
@@ -130,12 +144,16 @@ stages:
       - data/work/fits/elastic-net.json
       - data/work/notes/sweep.json
     plots:
-      - reports/figures/sweep: {cache: false}
       - reports/sweep/scores.csv:
           cache: false
           template: sweep
           x: alpha
           y: cv_r2
+      - reports/sweep/coefficients.csv:
+          cache: false
+          template: coefficients
+          x: standardized
+          y: term
 
   train-curves:
     cmd: python -m stages.train_curves
@@ -143,44 +161,45 @@ stages:
       - data/work/train
       - data/work/split
       - stages/train_curves.py
-      - slopewise/charts
       - slopewise/core
       - slopewise/curves
+      - slopewise/dataset.py
+      - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learning.py
       - slopewise/model
       - slopewise/project
     params: [curves]
     outs:
       - data/work/fits/curves.json
       - data/work/notes/curves.json
-    plots:
-      - reports/figures/curves: {cache: false}
 
   error-analysis:
     cmd: python -m stages.error_analysis
     deps:
-      - data/work/schema.json
       - data/work/train
       - data/work/test
       - data/work/split
       - data/work/fits
       - stages/error_analysis.py
-      - slopewise/charts
       - slopewise/core
+      - slopewise/dataset.py
       - slopewise/eda
       - slopewise/evaluation
       - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learning.py
       - slopewise/model
       - slopewise/project
+      - slopewise/splitting
     params: [errors]
     outs:
-      - data/work/models
       - data/work/notes/errors.json
       - reports/compare.json: {cache: false}
       - reports/errors.csv
     metrics:
       - reports/metrics: {cache: false}
     plots:
-      - reports/figures/errors: {cache: false}
       - reports/fit/predicted.csv:
           cache: false
           template: predicted
@@ -192,17 +211,65 @@ stages:
           x: predicted
           y: residual
 
+  refit:
+    cmd: python -m stages.refit
+    deps:
+      - data/work/train
+      - data/work/test
+      - data/work/split
+      - data/work/fits
+      - data/work/notes/sweep.json
+      - data/work/notes/curves.json
+      - data/work/notes/errors.json
+      - stages/refit.py
+      - slopewise/core
+      - slopewise/curves
+      - slopewise/dataset.py
+      - slopewise/eda
+      - slopewise/evaluation
+      - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learners.py
+      - slopewise/learning.py
+      - slopewise/linear
+      - slopewise/model
+      - slopewise/preprocessing
+      - slopewise/project
+      - slopewise/refit.py
+      - slopewise/splitting
+    params: [features, split, gd, errors]
+    outs:
+      - data/work/models
+      - data/work/notes/refit.json
+      - reports/final/coefficients.csv: {cache: false}
+
   report:
     cmd: python -m stages.report
     deps:
       - ${data.path}
       - data/work/notes
-      - reports/figures
       - stages/report.py
       - slopewise/core
+      - slopewise/curves
+      - slopewise/dataset.py
+      - slopewise/eda
+      - slopewise/evaluation
+      - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learners.py
+      - slopewise/learning.py
+      - slopewise/linear
+      - slopewise/model
+      - slopewise/preprocessing
       - slopewise/project
+      - slopewise/reading
+      - slopewise/refit.py
       - slopewise/report
+      - slopewise/splitting
+      - slopewise/study.py
+    params: [data, features, split, gd, sweep, curves, errors]
     outs:
+      - reports/figures: {cache: false}
       - reports/findings.json: {cache: false}
       - reports/index.html
 
@@ -215,6 +282,10 @@ stages:
         - data/work/models
         - stages/predict.py
         - slopewise/core
+        - slopewise/dataset.py
+        - slopewise/factors
+        - slopewise/families.py
+        - slopewise/learning.py
         - slopewise/model
         - slopewise/predicting
         - slopewise/project

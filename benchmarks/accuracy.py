@@ -22,10 +22,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
+from slopewise.model.training import join, load_training
 
 from slopewise.core.parts import list_parts, read_part
 from slopewise.model.features import Category
-from slopewise.model.training import join, load_training
 from slopewise.project import paths
 
 from .projects import ROOT, STAGES, call, set_params, write_table

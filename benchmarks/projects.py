@@ -24,6 +24,7 @@ STAGES = [
     "regularization_sweep",
     "train_curves",
     "error_analysis",
+    "refit",
     "report",
 ]
 

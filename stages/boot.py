@@ -4,9 +4,12 @@ import gc
 import os
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from slopewise.core.errors import exit_code
+
+if TYPE_CHECKING:
+    from slopewise.project.project import Project
 
 # BLAS results change with its thread count; the parts of a table run in parallel instead.
 for _library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):
@@ -15,16 +18,9 @@ for _library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):
 gc.set_threshold(100_000)
 
 
-class _NoPandas:
-    """Arrow imports pandas if it can, which takes longer than most stages' work."""
+def run(main: Callable[["Project"], None]) -> NoReturn:
+    from slopewise.project.project import Project
 
-    def find_spec(self, fullname: str, path: object, target: object = None) -> None:
-        if fullname == "pandas":
-            raise ModuleNotFoundError("Stages run without pandas.", name=fullname)
-
-
-def run(main: Callable[[], None]) -> NoReturn:
-    sys.meta_path.insert(0, _NoPandas())
-    code = exit_code(main)
+    code = exit_code(lambda: main(Project()))
     gc.freeze()
     sys.exit(code)

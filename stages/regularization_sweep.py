@@ -2,37 +2,19 @@
 
 from .boot import run  # isort: skip
 
-from slopewise.charts.figures import save_figures
-from slopewise.core.files import write_notes
-from slopewise.core.params import load_params
-from slopewise.core.parts import list_parts
-from slopewise.core.sheets import write_csv
-from slopewise.factors.folds import load_folds
-from slopewise.linear.sweep import run_sweeps, score_lines, summary, sweep_findings
-from slopewise.linear.sweep_figures import sweep_figures
-from slopewise.model.saved import save_fit
-from slopewise.model.training import load_training
-from slopewise.project import paths
+from slopewise.linear.penalised import L1_SHARE
+from slopewise.linear.sweep import fit_sweep
+from slopewise.project.project import Project
 
 
-def main() -> None:
-    training, alphas = load_training(), load_params().sweep.alphas
-    sweeps = run_sweeps(list_parts(paths.TRAIN), training, load_folds(), alphas)
-
-    for sweep in sweeps:
-        save_fit(sweep.model, sweep.scores.fit(training, sweep.best))
-    write_csv(
-        paths.REPORTS / "sweep/scores.csv",
-        ["model", "alpha", "cv_r2", "train_r2", "nonzero"],
-        [line for sweep in sweeps for line in score_lines(sweep)],
-    )
-    write_notes(
-        "sweep",
-        [found for sweep in sweeps for found in sweep_findings(sweep, training, bool(alphas))],
-        params={"sweep": {"alphas": alphas or "auto"}},
-        sweeps=[summary(sweep, training) for sweep in sweeps],
-        figures=save_figures("sweep", [f for s in sweeps for f in sweep_figures(s, training)]),
-    )
+def main(project: Project) -> None:
+    alphas = dict.fromkeys(L1_SHARE, project.params.sweep.alphas)
+    learned = fit_sweep(project.train(), project.factors(), alphas)
+    project.save("sweep", learned)
+    header = ["model", "alpha", "cv_r2", "train_r2", "nonzero"]
+    project.report_csv("sweep/scores.csv", header, learned.summary.scores)
+    header = ["model", "term", "estimate", "standardized"]
+    project.report_csv("sweep/coefficients.csv", header, learned.summary.coefficients)
 
 
 if __name__ == "__main__":

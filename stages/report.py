@@ -2,22 +2,16 @@
 
 from .boot import run  # isort: skip
 
-from slopewise.core.files import write_summary, write_text
-from slopewise.project import paths
-from slopewise.report.conclusion import conclude
-from slopewise.report.notes import load_notes, merged_findings
-from slopewise.report.page import render_page
+from slopewise.project.notes import load_study
+from slopewise.project.project import Project
 from slopewise.report.terminal import summarise
 
 
-def main() -> None:
-    notes = load_notes()
-    findings, conclusion = merged_findings(notes), conclude(notes)
-
-    public = [{k: v for k, v in vars(f).items() if k != "quote"} for f in findings]
-    write_summary(paths.REPORTS / "findings.json", public)
-    write_text(paths.PAGE, render_page(notes, findings, conclusion))
-    print(summarise(notes, findings, conclusion))
+def main(project: Project) -> None:
+    study = load_study(project)
+    project.report_json("findings.json", [found.public for found in study.findings])
+    project.save_page("", {})
+    print(summarise(study))
 
 
 if __name__ == "__main__":

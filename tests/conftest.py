@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.projects import ROOT, STAGES, call, make_project, set_params
-from slopewise.core.parts import part_path, write_part
+from slopewise.core.table import Folder
+from slopewise.project.project import Project
 
 SHARED = ROOT.parent / "shared" / "data"
 BOSTON = ROOT / "data" / "boston.csv"
@@ -19,9 +20,8 @@ BOSTON = ROOT / "data" / "boston.csv"
 def recut(folder, rows):
     """Cut the typed table into parts of that many rows, as a large table would be."""
     table = pq.read_table(parts := folder / "data/work/table")
-    shutil.rmtree(parts)
-    for index, start in enumerate(range(0, len(table), rows)):
-        write_part(part_path(parts, index), table.slice(start, rows))
+    store = Folder(parts)
+    store.collect(store.put(str(at), table.slice(at, rows)) for at in range(0, len(table), rows))
 
 
 class Run:
@@ -46,7 +46,7 @@ class Run:
                 shutil.rmtree(self.folder / made, ignore_errors=True)
         with contextlib.chdir(self.folder), contextlib.redirect_stdout(io.StringIO()) as out:
             for stage in stages:
-                importlib.import_module(f"stages.{stage}").main()
+                importlib.import_module(f"stages.{stage}").main(Project())
                 if stage == "ingest" and self.part_rows:
                     recut(self.folder, self.part_rows)
         self.printed = out.getvalue()

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,13 +7,13 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
 from slopewise import load
+from slopewise.dataset import Batch
 from slopewise.evaluation import held_out
 from slopewise.evaluation.evidence import Evidence
 from slopewise.evaluation.intervals import fit_band
 from slopewise.evaluation.metrics import choose_best
 from slopewise.evaluation.segments import find_segments
 from slopewise.model.features import Category, Number
-from slopewise.model.training import Batch
 
 CHECKS = {"curvature", "uneven-spread", "heavy-tails", "autocorrelation", "overfit"}
 
@@ -41,7 +39,7 @@ def test_each_check_finds_its_own_fault_and_no_other(run, kind, error):
     table = table.assign(y=table.y + error(table, random), day=table.index)
     done = run(table.sample(frac=1, random_state=0), "y", {"split.time": "day"})
     assert {check for check in CHECKS if done.findings(check)} == {kind} - {None}
-    assert set(done.notes("errors")["figures"]) > CHECKS
+    assert {check["kind"] for check in done.notes("errors")["checks"]} == CHECKS
 
 
 def test_a_planted_segment_is_found(run):
@@ -64,8 +62,10 @@ def test_well_specified_data_rarely_has_a_segment(skewed):
         y = x.sum(axis=0) + (random.exponential(size=400) if skewed else random.normal(size=400))
         predicted = cross_val_predict(LinearRegression(), np.hstack([x.T, np.eye(6)[kind]]), y)
         row = np.arange(400)
-        batch = Batch(dict(zip("abcdef", x, strict=True)) | {"kind": kind}, y, row, row // 80)
-        alarms += bool(find_segments(features, features, Evidence(batch, predicted, row // 4)))
+        batch = Batch(
+            dict(zip("abcdef", x, strict=True)) | {"kind": kind}, y, row, row // 80, row // 4
+        )
+        alarms += bool(find_segments(features, features, Evidence(batch, predicted)))
     assert alarms <= 10
 
 
@@ -75,7 +75,8 @@ def assert_covers(predicted, actual, lower, upper):
     assert (
         inside.groupby(pd.qcut(pd.Series(predicted).rank(method="first"), 5)).mean().min() >= 0.84
     )
-    assert np.all((lower <= predicted) & (predicted <= upper))
+    possible = np.maximum(predicted, 0)
+    assert np.all((lower >= 0) & (lower <= possible) & (possible <= upper))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -122,10 +123,8 @@ def test_the_simplest_of_equal_models_wins(run):
 def test_one_wild_error_is_no_tie(extra, best):
     sums = np.array([[40.0] * 100, [4.0] * 100, [4.0] * 100])
     sums[1, 0] += extra
-    validation = SimpleNamespace(
-        models=["baseline", "ols", "ridge"], by_block=sums, block_rows=np.full(100, 4), rows=400
-    )
-    assert choose_best(validation) == (best, "ridge")
+    losses = dict(zip(["baseline", "ols", "ridge"], sums, strict=True))
+    assert choose_best(losses, np.full(100, 4)) == (best, "ridge")
 
 
 def test_no_percentage_of_zero(run, boston):

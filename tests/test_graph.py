@@ -3,10 +3,13 @@
 import ast
 import graphlib
 
+import pyarrow as pa
 import pytest
 import yaml
+from conftest import BOSTON
 
 from benchmarks.projects import ROOT
+from benchmarks.projects import STAGES as ORDER
 
 GRAPH = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
 STAGES = {name: stage.get("do", stage) for name, stage in GRAPH.items()}
@@ -14,16 +17,17 @@ STAGES = {name: stage.get("do", stage) for name, stage in GRAPH.items()}
 
 def imported(file):
     for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            base = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+        if isinstance(node, ast.ImportFrom):
+            start = file.parents[node.level - 1] if node.level else ROOT
+            base = start.joinpath(*(node.module or "").split("."))
             for module in (base, *(base / alias.name for alias in node.names)):
                 if (found := module.with_suffix(".py")).is_file():
                     yield found
 
 
 def unit(file):
-    """A sub-package of lib, or a module outside it."""
-    return "/".join(file.relative_to(ROOT).parts[:3])
+    """A sub-package, or a module outside any."""
+    return "/".join(file.relative_to(ROOT).parts[:2])
 
 
 @pytest.mark.parametrize("name", STAGES)
@@ -33,21 +37,40 @@ def test_deps_are_what_a_stage_imports(name):
         files += set(imported(file)) - set(files)
     # It only sets the process up, and every dep slows every `dvc repro`.
     files.remove(ROOT / "stages/boot.py")
-    assert {dep for dep in STAGES[name]["deps"] if dep.startswith("stages/")} == set(
-        map(unit, files)
-    )
+    code = {dep for dep in STAGES[name]["deps"] if dep.startswith(("stages/", "slopewise/"))}
+    assert code == set(map(unit, files))
 
 
 def test_imports_point_one_way():
     needs = {}
-    for file in (ROOT / "stages/lib").glob("*/*.py"):
+    for file in set((ROOT / "slopewise").rglob("*.py")) - {ROOT / "slopewise/__init__.py"}:
         needs.setdefault(unit(file), set()).update(set(map(unit, imported(file))) - {unit(file)})
-    assert next(graphlib.TopologicalSorter(needs).static_order()) == "stages/lib/core"
+    assert next(graphlib.TopologicalSorter(needs).static_order()) == "slopewise/core"
+    assert {name for name in needs if "slopewise/project" in needs[name]} <= {
+        "slopewise/cli",
+        "slopewise/compare",
+    }
 
 
-def test_only_error_analysis_opens_the_test_rows():
-    assert [n for n, stage in STAGES.items() if "data/work/test" in stage["deps"]] == [
-        "error-analysis"
-    ]
-    whole = [name for name, stage in STAGES.items() if "data/work/table" in stage["deps"]]
-    assert whole == ["eda", "split-scale"]
+def test_only_error_analysis_and_refit_open_the_test_rows(run):
+    """Each stage runs with the files that it must not open made unreadable."""
+    done = run(BOSTON, "MEDV", {"curves.enabled": True}, ["ingest", "eda", "split_scale"])
+    sealed = [*done.folder.glob("data/work/test/*"), *done.folder.glob("data/work/table/*")]
+    sealed = {
+        file: file.read_bytes() for file in [*sealed, *done.folder.glob("data/work/split/test/*")]
+    }
+    assert len(sealed) == 3
+    opened = []
+    for stage in ORDER[ORDER.index("split_scale") + 1 :]:
+        for file in sealed:
+            file.write_bytes(b"sealed")
+        try:
+            done.again({}, [stage])
+        except pa.ArrowInvalid:
+            opened.append(stage)
+            for file in sealed:
+                file.write_bytes(sealed[file] if "test" in file.parent.name else b"sealed")
+            done.again({}, [stage])
+    assert opened == ["error_analysis", "refit"]
+    declared = [name for name, stage in STAGES.items() if "data/work/test" in stage["deps"]]
+    assert declared == ["error-analysis", "refit"]

@@ -1,13 +1,16 @@
 """Typed rows in memory."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import PlainValidator
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.integer[Any]]
+# In a stage's JSON file an array is a list, which the validator turns back.
+Floats = Annotated[NDArray[np.float64], PlainValidator(partial(np.asarray, dtype=np.float64))]
+Ints = Annotated[NDArray[np.integer[Any]], PlainValidator(partial(np.asarray, dtype=np.intp))]
 Bools = NDArray[np.bool_]
 
 

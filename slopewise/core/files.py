@@ -3,30 +3,17 @@
 import dataclasses
 import json
 import math
-import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from ..project import paths
-from .findings import Finding
+from pydantic import TypeAdapter
+
+Content = TypeVar("Content")
 
 
 def write_text(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8", newline="\n")
-
-
-@contextmanager
-def scratch(folder: Path) -> Iterator[Path]:
-    """An empty folder, for a while. Its name is fixed, so that what a killed run left goes too."""
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder)
 
 
 def _plain(value: Any) -> Any:
@@ -44,6 +31,11 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def read_as(kind: type[Content], path: Path) -> Content:
+    """What `write_json` wrote of a dataclass, checked against its fields' types."""
+    return TypeAdapter(kind).validate_python(read_json(path))
+
+
 def rounded(value: Any) -> Any:
     """Floats at 12 significant digits, so that git shows no diff for rounding noise."""
     if isinstance(value, float):
@@ -58,8 +50,3 @@ def rounded(value: Any) -> Any:
 def write_summary(path: Path, value: object) -> None:
     """JSON for git to hold: rounded, and laid out for diffs."""
     write_text(path, json.dumps(rounded(value), indent=1, ensure_ascii=False) + "\n")
-
-
-def write_notes(stage: str, findings: Iterable[Finding], **facts: object) -> None:
-    """What `stage` hands to the report."""
-    write_json(paths.NOTES / f"{stage}.json", rounded({"findings": list(findings), **facts}))

@@ -7,6 +7,8 @@ from typing import Literal, get_args
 # serious: the scores may mislead. warning: worth acting on. note: a decision, for the record.
 Severity = Literal["serious", "warning", "note"]
 
+_CAUSES = ("leak", "wild-value")
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -19,11 +21,18 @@ class Finding:
     quote: str = ""
 
     @property
+    def public(self) -> dict[str, object]:
+        """As in reports/findings.json."""
+        return {name: value for name, value in vars(self).items() if name != "quote"}
+
+    @property
     def text(self) -> str:
         return f"{self.message} {self.quote}".rstrip()
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
-    """Most serious first. A leak leads, because it voids every score."""
+    """Most serious first. A leak or a wild value leads, because it explains the others."""
     order = get_args(Severity)
-    return sorted(findings, key=lambda found: (order.index(found.severity), found.kind != "leak"))
+    return sorted(
+        findings, key=lambda found: (order.index(found.severity), found.kind not in _CAUSES)
+    )

@@ -48,6 +48,14 @@ class Data:
     names: Names | None = param(None, "column names, for a file without a header")
     missing: Names = param((), 'extra codes for "no value", such as -200')
     bad_lines: Literal["stop", "skip"] = param("stop", "or skip: rows with too many or few cells")
+    family: Literal["auto", "gaussian", "poisson", "binomial", "gamma", "huber", "quantile"] = (
+        param("auto", "or gaussian, poisson, binomial, gamma, huber, quantile")
+    )
+    quantile: Annotated[float, real("between 0 and 1", gt=0, lt=1)] = param(
+        0.5, "for family: quantile"
+    )
+    weights: Text | None = param(None, "a column: how much each row counts")
+    exposure: Text | None = param(None, "a column: what a count is per")
 
 
 @dataclass(frozen=True)
@@ -97,6 +105,7 @@ class Errors:
     coverage: Annotated[float, real("between 0 and 1", gt=0, lt=1)] = param(
         0.9, "of prediction intervals"
     )
+    refit: Flag = param(True, "false: predict with the models of the training rows")
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,19 @@
-"""A table on disk: a folder of Parquet parts, each small enough to hold in memory."""
+"""One part of a typed table: to and from Parquet, and from Arrow to NumPy."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 from .arrays import Floats, Labels, Rows
 
 ROW, FOLD = "_row", "_fold"
 # About 10 MB of numbers. The size of a part never depends on the machine.
 PART_CELLS = 1_300_000
-
-
-def part_path(folder: Path, index: int) -> Path:
-    return folder.absolute() / f"part-{index:05d}.parquet"
-
-
-def list_parts(folder: Path) -> list[Path]:
-    """In row order, and absolute, so that a cluster's workers find them."""
-    return sorted(folder.absolute().glob("part-*.parquet"))
-
-
-def row_starts(parts: Sequence[Path]) -> list[int]:
-    """The row at which each part starts, and last the number of rows."""
-    return [0, *accumulate(pq.read_metadata(part).num_rows for part in parts)]
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -56,19 +43,38 @@ def plain_text(table: pa.Table) -> pa.Table:
     return pa.table(columns, table.column_names)
 
 
+def _whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(cells, pa.Array):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+
+
+def to_numpy(cells: pa.Array | pa.ChunkedArray, missing: float = np.nan) -> NDArray[Any]:
+    """Arrow's own conversion imports pandas, which takes longer than most stages' work."""
+    cells = _whole(cells)
+    dense = pa.Array.from_buffers(
+        cells.type, len(cells), [None, cells.buffers()[1]], 0, cells.offset
+    )
+    values = np.from_dlpack(dense)
+    if not cells.null_count:
+        return values
+    return np.where(np.from_dlpack(cells.is_valid().cast(pa.int8())), values, missing)
+
+
+def from_numpy(values: NDArray[Any]) -> pa.Array:
+    """Numbers with none missing, as `to_numpy` without pandas."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
 def to_values(cells: pa.Array | pa.ChunkedArray) -> Floats | Labels:
-    if isinstance(cells, pa.ChunkedArray):
-        cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    cells = _whole(cells)
     if is_text(cells.type):
         coded = cells.dictionary_encode()
-        codes = coded.indices.to_numpy(zero_copy_only=False)
-        if coded.null_count:
-            codes = np.nan_to_num(codes, nan=-1).astype(np.int32)
-        return Labels(codes, coded.dictionary.to_pylist())
+        return Labels(to_numpy(coded.indices, -1), coded.dictionary.to_pylist())
     if pa.types.is_timestamp(cells.type):
-        since = cells.to_numpy(zero_copy_only=False) - np.datetime64(0, "s")
-        return np.asarray(since / np.timedelta64(1, "s"))
-    return np.asarray(cells.to_numpy(zero_copy_only=False), np.float64)
+        return np.asarray(to_numpy(cells.cast(pa.timestamp("ms")).cast(pa.int64())) / 1000)
+    return np.asarray(to_numpy(cells), np.float64)
 
 
 def to_rows(table: pa.Table) -> Rows:

@@ -6,15 +6,19 @@ rows gives the same numbers on either.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import accumulate
 from pathlib import Path
-from typing import Protocol, TypeVar
+from tempfile import TemporaryFile
+from typing import IO, Protocol, TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from .arrays import Floats
 from .parallel import each, on_threads
-from .parts import is_text, read_part, write_part
+from .parts import is_text, read_part, to_values, write_part
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -58,12 +62,25 @@ class Table:
         """The row at which each part starts."""
         return [0, *accumulate(part.rows for part in self.parts)][:-1]
 
+    def numbers(self, name: str) -> Floats:
+        """One whole column of numbers or dates."""
+        return np.concatenate([np.asarray(to_values(part.read([name])[0])) for part in self.parts])
+
     def map(
         self, work: Callable[[Item], Result], items: Sequence[Item], label: str
     ) -> Iterator[Result]:
         """A pass over rows, with one item for each part. Results come in the items' order."""
         on_disk = all(isinstance(part, FilePart) for part in self.parts)
         return each(work, items, label) if on_disk else on_threads(work, items)
+
+    def scratch(self) -> IO[bytes]:
+        """Room for a copy of the rows, where they lie. It is gone once closed, or after a kill."""
+        first = self.parts[0]
+        return (
+            TemporaryFile(dir=first.path.parent.parent)
+            if isinstance(first, FilePart)
+            else BytesIO()
+        )
 
 
 class Store(Protocol):

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.arrays import Floats, Ints
+from ..dataset import Batch
+from ..families import inverse_link
 from ..model.features import Category, Feature
 from ..model.grids import Axis, Grids
-from ..model.model import Model, exp, runs
-from ..model.training import Batch
+from ..model.model import Model, runs
 from .cells import Effect
 from .draft import Draft
 
@@ -48,14 +49,19 @@ def model_of(draft: Draft, features: list[Feature]) -> Model:
     places = {key: place for place, key in enumerate(axes)}
     grids = Grids(list(axes.values()), [[places[id(a)] for a in e.axes] for e in effects])
     weights = link.unit * np.concatenate([effect.grid.ravel() for effect in effects])
-    return Model(grids, weights, float(link.origin + link.unit * draft.intercept), link.log)
+    return Model(
+        grids,
+        weights,
+        float(link.origin + link.unit * draft.intercept),
+        "log" if link.log else "identity",
+    )
 
 
 def effects_of(model: Model) -> list[Effect]:
     grids = model.recipe
     assert isinstance(grids, Grids)
     axes = ([grids.axes[axis] for axis in term] for term in grids.terms)
-    flats = np.split(model.weights, grids.offsets[1:-1])
+    flats = np.split(model.coef, grids.offsets[1:-1])
     return [Effect(a, w.reshape([x.size for x in a])) for a, w in zip(axes, flats, strict=True)]
 
 
@@ -63,9 +69,11 @@ def tally(model: Model, batch: Batch) -> Floats:
     """The rows' count, and their sums of the target, of exp(fit) and of each contribution."""
     sums, means = np.zeros(len(model.recipe.names)), 0.0
     for _, run in runs(batch.values, model.recipe):
-        parts = model.recipe.contributions(run, model.weights)
+        parts = model.recipe.contributions(run, model.coef)
         sums += parts.sum(axis=1)
-        means += exp(model.base + parts.sum(axis=0)).sum() if model.log else 0
+        means += (
+            inverse_link("log", model.base + parts.sum(axis=0)).sum() if model.link == "log" else 0
+        )
     return np.array([len(batch.y), batch.y.sum(), means, *sums])
 
 
@@ -74,7 +82,7 @@ def centred(model: Model, tallies: Iterable[Floats]) -> Model:
     assert isinstance(model.recipe, Grids)
     total = np.sum(list(tallies), axis=0)
     target, fitted, shifts = total[1] / total[0], total[2] / total[0], total[3:] / total[0]
-    model = replace(model, weights=model.weights - shifts.repeat(np.diff(model.recipe.offsets)))
-    if model.log:
+    model = replace(model, coef=model.coef - shifts.repeat(np.diff(model.recipe.offsets)))
+    if model.link == "log":
         return replace(model, base=float(model.base + shifts.sum()), scale=float(target / fitted))
     return replace(model, base=float(target))

@@ -1,32 +1,34 @@
-"""What the curves stage decided, in words."""
+"""What the curves learner decided, in words."""
 
 from ..core.findings import Finding
-from ..model.training import Training
+from ..dataset import Dataset
+from ..model.model import Model
 from .screen import most_features
-from .train import Trained
 
 
-def findings_of(training: Training, trained: Trained) -> list[Finding]:
-    said = {}
-    if trained.fit.model.log and not training.log:
+def findings_of(
+    data: Dataset, model: Model, sampled_rows: int | None, fold_models: int
+) -> list[Finding]:
+    said, target = {}, data.target.name
+    if model.link == "log" and data.target.gaussian and not data.target.log_transform:
         said["curves-log"] = (
-            f"The curves model multiplies its effects: that predicted {training.target} better "
+            f"The curves model multiplies its effects: that predicted {target} better "
             "in cross-validation than adding them."
         )
-    if trained.sampled_rows:
+    if sampled_rows:
         said["curves-sample"] = (
             f"The curves model chose its knots, pairs and penalties on a seeded sample of "
-            f"{trained.sampled_rows:,} rows, then updated its effects on all {training.rows:,}."
+            f"{sampled_rows:,} rows, then updated its effects on all {data.rows:,}."
         )
-    if trained.fold_models < training.folds:
+    if fold_models < data.folds.count:
         said["curves-folds"] = (
-            f"To save time, the {training.folds} folds share {trained.fold_models} curves models. "
+            f"To save time, the {data.folds.count} folds share {fold_models} curves models. "
             "Each sees none of the folds that it predicts, and so fewer rows than a linear "
             "model does: the cross-validated error of curves is a little too high."
         )
-    if len(training.features) > (most := most_features(trained.sampled_rows or training.rows)):
+    if len(data.features) > (most := most_features(sampled_rows or data.rows)):
         said["curves-features"] = (
-            f"The curves model uses only the {most} of {len(training.features):,} "
-            f"features that say most about {training.target} on their own."
+            f"The curves model uses only the {most} of {len(data.features):,} "
+            f"features that say most about {target} on their own."
         )
     return [Finding(kind, "note", [], message) for kind, message in said.items()]

@@ -1,17 +1,14 @@
 """Carry drafts made on a sample to all of their rows, in a few passes over the table."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.parallel import each
-from ..model.training import Batch, Training
+from ..dataset import Batch, Dataset
 from . import bands
 from .cells import along, crossed
 from .draft import Draft, Stepper
-from .sample import within
 
 # Rows times effects that are located at once.
 RUN_CELLS = 250_000
@@ -39,13 +36,13 @@ def _add(total: list[Floats], more: list[Floats]) -> list[Floats]:
 
 
 def _part_sums(
-    training: Training, jobs: list[tuple[Draft, list[int]]], place: int | None, part: Path
+    jobs: list[tuple[Draft, list[int]]], place: int | None, batch: Batch
 ) -> list[list[Floats]]:
-    batch, results = training.read(part), []
+    results = []
     for draft, folds in jobs:
         total: list[Floats] = []
         if place is None or place < len(draft.fine):
-            rows, step = within(batch, folds), RUN_CELLS // (len(draft.coarse) + 10)
+            rows, step = batch.within(folds), RUN_CELLS // (len(draft.coarse) + 10)
             for start in range(0, len(rows.y), step):
                 total = _add(total, _sums(draft, place, rows.take(slice(start, start + step))))
         results.append(total)
@@ -53,8 +50,7 @@ def _part_sums(
 
 
 def refine(
-    training: Training,
-    parts: list[Path],
+    data: Dataset,
     drafts: list[Draft],
     steppers: list[Stepper],
     seen: list[list[int]],
@@ -62,9 +58,9 @@ def refine(
     """Each draft on the rows of its `seen` folds: the coarse effects, then each fine one."""
     drafts = list(drafts)
     for place in [None, *range(max(len(draft.fine) for draft in drafts))]:
-        work = partial(_part_sums, training, list(zip(drafts, seen, strict=True)), place)
+        work = partial(_part_sums, list(zip(drafts, seen, strict=True)), place)
         totals: list[list[Floats]] = [[] for _ in drafts]
-        for results in each(work, parts, "Fitting curves"):
+        for results in data.map(work, "Fitting curves"):
             totals = list(map(_add, totals, results))
         for i, sums in enumerate(totals):
             if sums and place is None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..families import LinkName
 from ..model.features import Feature
 from .details import find_details
 from .fitting import Equations, Plan, Solution
@@ -124,11 +125,11 @@ def _without_slight_pairs(solution: Solution) -> Solution:
     )
 
 
-def search(features: list[Feature], lesson: Lesson, log: bool) -> Solution:
-    """`log` forces the log link. Otherwise it is tried if no target is negative."""
+def search(features: list[Feature], lesson: Lesson, link: LinkName | None) -> Solution:
+    """With no `link`, the log link is tried too if no target is negative."""
     most, y = CURVE_COLUMNS // len(features), lesson.y
     sides = [side for feature in features if (side := side_of(feature, lesson.values, most))]
-    links = [True] if log else [False, True] if y.min() >= 0 and y.any() else [False]
+    links = [link == "log"] if link else [False, True] if y.min() >= 0 and y.any() else [False]
     plan = _grown(_opening(sides, lesson, links), sides, lesson, last=True)
     equations = Equations(plan, lesson)
     return _without_slight_pairs(equations.solve(_tempered(equations.learn(plan), equations)))

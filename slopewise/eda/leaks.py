@@ -11,6 +11,9 @@ from ..core.text import listed
 from .relations import centred, explained_by_levels
 
 LEAK = 0.99
+# Many columns give many formulas, so a plain sum of them must come closer, and a weighted one
+# must be exact but for rounding.
+LEDGER, NEARLY_EXACT = 0.999, 1 - 1e-6
 # With fewer rows, some formula among the many tried fits by luck.
 FEWEST_ROWS = 10
 _FORMULAS = {"+": operator.add, "−": operator.sub, "×": operator.mul, "÷": operator.truediv}
@@ -74,16 +77,24 @@ def _pairs(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float
 
 
 def _mix(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float, str, list[str]]]:
-    """A weighted sum of any number of columns counts only if it is exact."""
+    """A sum of any number of columns, as in a ledger; with other weights, only if nearly exact."""
     if len(y) <= 4 * len(names) + FEWEST_ROWS:
         return
     step = len(y) // (20 * len(names) + 2000) + 1
     x, some = centred(columns[:, ::step])[0], y[::step] - y[::step].mean()
-    x = np.nan_to_num(x / np.linalg.norm(x, axis=1, keepdims=True))
-    weights = np.linalg.solve(x @ x.T + 1e-12 * np.eye(len(x)), x @ some)
-    if (fit := _line(weights @ x, some)[0]) > 1 - 1e-8:
-        used = [names[j] for j in np.flatnonzero(np.abs(weights) > 1e-3 * np.linalg.norm(some))]
-        yield fit, f"A weighted sum of {listed(used)}", used
+    lengths = np.linalg.norm(x, axis=1)
+    x = np.nan_to_num(x / lengths[:, None])
+    coef = np.linalg.solve(x @ x.T + 1e-12 * np.eye(len(x)), x @ some)
+    # Largest first: a total comes before its parts.
+    order = np.argsort(-np.abs(coef), kind="stable")
+    used = [j for j in order if abs(coef[j]) > 1e-3 * np.linalg.norm(some)]
+    if (fit := _line(coef @ x, some)[0]) > NEARLY_EXACT:
+        yield fit, f"A weighted sum of {listed(names[j] for j in used)}", [names[j] for j in used]
+        return
+    signs = {j: np.sign(coef[j]) for j in used if abs(abs(coef[j] / lengths[j]) - 1) < 0.1}
+    if len(signs) > 2 and (fit := _r2(np.array([*signs.values()]) @ columns[[*signs]], y)) > LEDGER:
+        formula = " ".join(f"{'+' if sign > 0 else '−'} {names[j]}" for j, sign in signs.items())
+        yield fit, formula.removeprefix("+ "), [names[j] for j in signs]
 
 
 def find_leaks(

@@ -38,11 +38,10 @@ def explained_by_levels(labels: Labels, y: Floats) -> float:
     return float(1 - left @ left / freedom / y.var(ddof=1)) if freedom > len(y) / 2 else 0.0
 
 
-def collinear(names: list[str], r: Floats, rows: int) -> tuple[str, list[Finding]]:
-    """The pairs in words, closest first, and their finding."""
+def collinear(names: list[str], r: Floats, rows: int) -> list[Finding]:
     first, second = np.nonzero(np.triu(np.abs(r) >= COLLINEAR, 1))
     if not len(first) or rows < 10:
-        return "", []
+        return []
     order = np.argsort(-np.abs(r[first, second]), kind="stable")
     pairs = list(zip(first[order].tolist(), second[order].tolist(), strict=True))
     told = listed(f"{names[a]} with {names[b]} (r = {r[a, b]:.2f})" for a, b in pairs)
@@ -51,4 +50,4 @@ def collinear(names: list[str], r: Floats, rows: int) -> tuple[str, list[Finding
         "cannot tell their effects apart. To read one's weight, put the other in features.drop."
     )
     columns = list(dict.fromkeys(names[index] for pair in pairs for index in pair))
-    return told, [Finding("collinear", "note", columns, message)]
+    return [Finding("collinear", "note", columns, message)]

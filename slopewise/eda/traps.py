@@ -6,8 +6,10 @@ from ..core.arrays import Floats
 from ..core.findings import Finding
 from ..core.params import Split
 from ..core.schema import Schema
+from ..core.statistics import known
 from ..core.text import listed, number
-from .profile import Profile, known
+from ..model.target import Target
+from .profile import Profile
 
 
 def _ends(values: Floats) -> list[tuple[Floats, Floats]]:
@@ -43,7 +45,8 @@ def caps(y: Floats) -> list[tuple[float, float]]:
     ]
 
 
-def piles(profile: Profile, numbers: list[str], target: str) -> list[Finding]:
+def piles(profile: Profile, numbers: list[str], predicted: Target) -> list[Finding]:
+    target = predicted.name
     findings, by_code = [], dict[float, list[str]]()
     for name in (target, *numbers):
         if (code := missing_code(profile.numbers(name))) is not None:
@@ -60,7 +63,9 @@ def piles(profile: Profile, numbers: list[str], target: str) -> list[Finding]:
         )
     y = profile.numbers(target)
     for value, share in caps(y):
-        if target not in by_code.get(value, []):
+        # Counts pile up at zero by their nature.
+        natural = predicted.family_name == "poisson" and value == 0
+        if not natural and target not in by_code.get(value, []):
             end, way = ("highest", "above") if value == y.max() else ("lowest", "below")
             message = (
                 f"{share:.1%} of the rows have {target} at exactly {number(value, 6)}, its {end} "

@@ -1,148 +1,160 @@
-"""From the fits to all that error-analysis reports."""
+"""From the fits to their scores, the choice among them, and the account of one's errors."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from ..charts.figures import Figure
-from ..charts.plot import Columns, Dots, Guide, histogram, plot
-from ..charts.svg import MUTED, RED
 from ..core.arrays import Floats
 from ..core.findings import Finding
 from ..core.params import Errors
+from ..dataset import Dataset, PlacedRows
 from ..eda.traps import caps
-from ..factors.factor import Factor
 from ..model.band import Band
-from ..model.saved import Fit
-from ..model.training import Training, by_row, look_up
-from .checks import ERROR, run_checks
-from .drivers import find_drivers, leading_features
+from ..model.model import Fit, Status
+from ..model.target import Target
+from .calibration import Calibration, calibration, dispersion, over_dispersion
+from .checks import Check, run_checks
+from .drivers import Driver, find_drivers, leading_features
 from .evidence import Evidence
 from .gaps import score_gaps
-from .held_out import HeldOut, judge_held_out
+from .held_out import HeldOut, score_held_out
 from .intervals import coverage_findings, fit_band
-from .metrics import Metrics, choose_best, metrics_of, no_signal, to_explain
-from .segments import find_segments, segment_findings
+from .metrics import Metrics, choose_best, contenders, metrics_of, no_signal, to_explain
+from .segments import Segment, find_segments, segment_findings
+from .stories import Story, tell_stories
 from .validation import Validation, validate
-from .worst import fetch_rows, tell_stories
+from .worst import errors_table, fetch_rows
+
+PLOTTED_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Verdict:
-    validation: Validation
+class ErrorSummary:
+    findings: list[Finding]
     metrics: dict[str, Metrics]
-    best: str
-    # The lowest out-of-fold error, which `best` may only tie with.
-    lowest: str
-    # The model that errors.model names.
-    shown: str
+    # Why each of the other models has none.
+    statuses: dict[str, Status]
+    # A probability has none.
     bands: dict[str, Band]
+    best: str
+    # The lowest out-of-fold loss, which `best` may only tie with.
+    lowest: str
+    # The model that errors.model names. The rest is about it.
+    shown: str
+    # Whether the held-out rows are test rows, or else the folds in turn.
     tested: bool
-    held_out: HeldOut
-    worst_rows: pa.Table
+    # The median error in percent, and the share of held-out rows inside their interval.
+    percent: float | None
+    covered: float | None
+    # (2, n): predicted and actual. Sorted, so that they cannot be matched to rows by position.
+    points: Floats
+    calibration: Calibration | None
+    dispersion: float | None
+    drivers: list[Driver]
+    segments: list[Segment]
+    checks: list[Check]
+    worst: list[Story]
+
+    @property
+    def metric_files(self) -> dict[str, dict[str, float | str]]:
+        """By model, and for `best`."""
+        files: dict[str, dict[str, float | str]] = {n: {**s} for n, s in self.metrics.items()}
+        files |= {name: {"status": status} for name, status in self.statuses.items()}
+        return files | {"best": files[self.best] | {"model": self.best}}
 
 
-def judge(
-    train: list[Path],
-    test: list[Path],
-    training: Training,
-    targets: dict[int, Factor],
-    saved: dict[str, Fit | str],
-    params: Errors,
-) -> Verdict:
-    fits = {name: fit for name, fit in saved.items() if isinstance(fit, Fit)}
-    validation = validate(train, training, fits, by_row("blocks"))
-    best, lowest = choose_best(validation)
-    shown = to_explain(params.model, best, saved)
-    bands = {
-        name: fit_band(predicted, validation.sample.y, params.coverage)
-        for name, predicted in zip(fits, validation.predicted, strict=True)
+@dataclass(frozen=True)
+class Evaluation:
+    summary: ErrorSummary
+    validation: Validation
+    # The held-out rows, worst first.
+    errors: pa.Table
+
+
+def _bands(target: Target, validation: Validation, coverage: float) -> dict[str, Band]:
+    if target.family_name == "binomial":
+        return {}
+    rows, floor = validation.sample, 0.0 if target.low >= 0 else None
+    return {
+        name: fit_band(predicted, rows.y, coverage, rows.sample_weight, floor)
+        for name, predicted in zip(validation.models, validation.predicted, strict=True)
     }
-    # Only now, with every choice made, are the test rows opened.
-    held = judge_held_out(test or train, training, fits, shown, bands[shown], bool(test))
-    metrics = metrics_of(validation, targets, held if test else None)
-    rows = fetch_rows(test or train, held.worst[0].astype(np.int64))
-    return Verdict(validation, metrics, best, lowest, shown, bands, bool(test), held, rows)
 
 
-def _figures(verdict: Verdict, target: str) -> list[Figure]:
-    _, actual, predicted = verdict.held_out.sample
-    band, rows = verdict.bands[verdict.shown], "test" if verdict.tested else "out-of-fold"
-    ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
-    at = np.linspace(predicted.min(), predicted.max(), 40)
-    lower, upper = band.around(at)
-    against = [Dots(actual, predicted), Guide(ends, ends, "perfect", MUTED)]
-    residuals = [
-        Dots(predicted, actual - predicted),
-        Guide(at, upper - at, f"{100 * band.coverage:g}% interval", RED),
-        Guide(at, lower - at, "", RED),
-    ]
-    return [
-        Figure(
-            "predicted",
-            plot("Predicted against actual", f"actual {target}", "predicted", against),
-            f"The {rows} rows, by {verdict.shown}. Below the line, the model is too low.",
-        ),
-        Figure(
-            "residuals",
-            plot("Residuals", f"predicted {target}", ERROR, residuals),
-            f"The errors on the {rows} rows, and the interval around each prediction.",
-        ),
-        Figure(
-            "errors",
-            plot("Sizes of error", ERROR, "rows", [Columns(*histogram(actual - predicted))]),
-            "Centred on zero if the model has no bias.",
-        ),
-    ]
-
-
-def _percent(points: Floats, lowest: float, target: str) -> tuple[float | None, list[Finding]]:
-    _, actual, predicted = points
-    if min(lowest, actual.min()) > 0:
+def _percent(points: Floats, target: Target) -> tuple[float | None, list[Finding]]:
+    predicted, actual = points
+    if min(target.low, actual.min()) > 0:
         return 100 * float(np.median(np.abs(predicted / actual - 1))), []
     message = (
-        f"No percentage error is given: {target} has values of zero or less, of which a "
+        f"No percentage error is given: {target.name} has values of zero or less, of which a "
         "percentage means nothing. Read the MAE."
     )
-    return None, [Finding("no-percentage", "note", [target], message)]
+    return None, [Finding("no-percentage", "note", [target.name], message)] * target.gaussian
 
 
-def explain(
-    verdict: Verdict, training: Training, fit: Fit, worst: int
-) -> tuple[list[Finding], list[Figure], dict[str, object]]:
-    """Findings, figures, and facts for the report. Patterns are sought in out-of-fold errors,
-    so that acting on them does not wear out the test rows."""
-    validation, held, shown = verdict.validation, verdict.held_out, verdict.shown
-    sample, predicted = validation.sample, validation.predicted[validation.models.index(shown)]
-    evidence = Evidence(sample, predicted, look_up(by_row("blocks"), sample.row))
-    moment = look_up(by_row("moments"), sample.row) if training.forward else None
-    leading = leading_features(fit.model, training.features, sample.values)
-    segments = find_segments(training.features, leading, evidence)
-    checks = run_checks(evidence, training, shown, verdict.metrics, validation, moment)
-    percent, no_percent = _percent(held.sample, training.lowest, training.target)
-    coverage = verdict.bands[shown].coverage
-    findings = [
-        *no_signal(verdict.best, training.target),
-        *score_gaps(verdict.metrics[shown], validation, held, shown, training.forward),
-        *coverage_findings(coverage, len(predicted), held.covered, held.target.rows),
-        *(check.finding for check in checks if check.failed),
-        *segment_findings(segments, shown),
-        *no_percent,
-    ]
-    piles = [value for value, _ in caps(np.concatenate([sample.y, held.sample[1]]))]
-    facts: dict[str, object] = {
-        "metrics": verdict.metrics,
-        "best": verdict.best,
-        "lowest": verdict.lowest,
-        "shown": shown,
-        "tested": verdict.tested,
-        "percent": percent,
-        "covered": held.covered / held.target.rows,
-        "drivers": find_drivers(fit.model, leading, sample.values),
-        "segments": segments,
-        "checks": {check.figure.stem: check.failed for check in checks},
-        "worst": tell_stories(verdict.worst_rows.slice(0, worst), training, fit, piles),
-    }
-    return findings, _figures(verdict, training.target) + [c.figure for c in checks], facts
+def _points(held: HeldOut, model: int) -> Floats:
+    points = np.array([held.predicted[model], held.sample.y])
+    points = points[:, :: (len(held.sample) - 1) // PLOTTED_ROWS + 1]
+    return np.asarray(points[:, np.lexsort(points[::-1])])
+
+
+def evaluate(
+    data: Dataset, test: PlacedRows, learned: Mapping[str, Fit | Status], params: Errors
+) -> Evaluation:
+    """`learned` come simplest first."""
+    target, fits = data.target, {name: fit for name, fit in learned.items() if isinstance(fit, Fit)}
+    validation = validate(data, fits)
+    best, lowest = choose_best(contenders(target, validation), validation.block_rows)
+    shown = to_explain(params.model, best, learned)
+    bands = _bands(target, validation, params.coverage)
+
+    # Only now, with every choice made, are the test rows opened.
+    tested, fit, place = bool(test.table.rows), fits[shown], validation.models.index(shown)
+    judged = data.on(test) if tested else data
+    held = score_held_out(judged, fits, shown, bands.get(shown), tested)
+    metrics = metrics_of(target, validation, held if tested else None)
+    cells, placement = fetch_rows(judged.source, held.worst[0].astype(np.int64))
+    worst = data.batch(cells[: params.worst], placement[: params.worst])
+
+    # Patterns are sought in out-of-fold errors, so that acting on them spares the test rows.
+    sample = validation.sample
+    evidence = Evidence(sample, validation.predicted[place])
+    leading = leading_features(fit.model, data.features, sample.values)
+    segments = find_segments(data.features, leading, evidence) if target.predicts_mean else []
+    checks = run_checks(evidence, data, shown, metrics, validation)
+    percent, no_percent = _percent(points := _points(held, place), target)
+    discrete = target.family_name in ("poisson", "binomial")
+    ratio = dispersion(sample, evidence.predicted) if target.family_name == "poisson" else None
+    piles = [] if discrete else caps(np.concatenate([sample.y, points[1]]))
+
+    findings = no_signal(best, target.name)
+    if not discrete:
+        findings += score_gaps(metrics[shown], validation, held, shown, data.folds.forward)
+    if bands:
+        findings += coverage_findings(
+            params.coverage, len(sample), held.coverage, held.sums.target.count
+        )
+    findings += over_dispersion(target, ratio) + [check.finding for check in checks if check.failed]
+    findings += segment_findings(segments, shown) + no_percent
+    summary = ErrorSummary(
+        findings=findings,
+        metrics=metrics,
+        statuses={name: status for name, status in learned.items() if isinstance(status, str)},
+        bands=bands,
+        best=best,
+        lowest=lowest,
+        shown=shown,
+        tested=tested,
+        percent=percent,
+        covered=held.coverage if bands else None,
+        points=points,
+        calibration=calibration(held.sample, held.predicted[place]) if discrete else None,
+        dispersion=ratio,
+        drivers=find_drivers(fit.model, leading, sample.values),
+        segments=segments,
+        checks=checks,
+        worst=tell_stories(worst, data, fit, [value for value, _ in piles]),
+    )
+    return Evaluation(summary, validation, errors_table(cells, held.worst))

@@ -1,37 +1,46 @@
-"""Checks on the shape of the errors, each in plain words and with its plot."""
+"""Checks on the shape of the errors, each in plain words and with the points that show it."""
 
 from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
 
-from ..charts.bars import bars
-from ..charts.figures import Figure
-from ..charts.plot import Dots, Guide, Line, horizontal, plot
-from ..charts.svg import MUTED, RED
 from ..core.arrays import Floats, Ints
 from ..core.findings import Finding
 from ..core.text import listed, number
+from ..dataset import Dataset
 from ..model.features import Number
-from ..model.training import Training
 from .evidence import Evidence, threshold
 from .metrics import Metrics
 from .validation import Validation
 
 ERROR = "actual − predicted"
+PLOTTED_ROWS = 600
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Points, and a line through them. Each is (2, n)."""
+
+    x_label: str
+    y_label: str
+    points: Floats
+    line_label: str
+    line: Floats
 
 
 @dataclass(frozen=True)
 class Check:
-    """The figure's stem is the kind of finding, and its caption the verdict."""
-
+    # Of its finding.
+    kind: str
     failed: bool
-    figure: Figure
+    verdict: str
+    pattern: Pattern | None
     columns: list[str] = field(default_factory=list)
 
     @property
     def finding(self) -> Finding:
-        return Finding(self.figure.stem, "warning", self.columns, self.figure.caption)
+        return Finding(self.kind, "warning", self.columns, self.verdict)
 
 
 def _slices(x: Floats, count: int) -> list[Ints]:
@@ -39,11 +48,11 @@ def _slices(x: Floats, count: int) -> list[Ints]:
     return np.array_split(np.argsort(x, kind="stable"), max(1, min(count, len(x) // 10)))
 
 
-def _trend(title: str, x_label: str, y_label: str, x: Floats, y: Floats) -> str:
-    x, y = x[~np.isnan(x)], y[~np.isnan(x)]
-    runs = _slices(x, 12)
-    means = Line([x[r].mean() for r in runs], [y[r].mean() for r in runs], "local mean", RED)
-    return plot(title, x_label, y_label, [Dots(x, y), horizontal(0), means])
+def _trend(x_label: str, y_label: str, x: Floats, y: Floats) -> Pattern:
+    points = np.array([x, y])[:, ~np.isnan(x)]
+    means = np.array([points[:, rows].mean(axis=1) for rows in _slices(points[0], 12)]).T
+    plotted = np.argsort(points[0], kind="stable")[:: points.shape[1] // PLOTTED_ROWS + 1]
+    return Pattern(x_label, y_label, points[:, plotted], "local mean", means)
 
 
 def _bend(x: Floats) -> Floats:
@@ -55,8 +64,8 @@ def _bend(x: Floats) -> Floats:
     return bend if bend.std() > 1e-6 else np.zeros(len(x))
 
 
-def _curvature(evidence: Evidence, training: Training, model: str) -> Check:
-    numbers = [feature for feature in training.features if isinstance(feature, Number)]
+def _curvature(evidence: Evidence, data: Dataset, model: str) -> Check:
+    numbers = [feature for feature in data.features if isinstance(feature, Number)]
     along = [evidence.predicted, *(evidence.batch.values[feature.name] for feature in numbers)]
     error, shares = evidence.error, []
     for bend in map(_bend, along):
@@ -70,9 +79,8 @@ def _curvature(evidence: Evidence, training: Training, model: str) -> Check:
         if failed
         else "The errors show no clear bend along the prediction or any feature."
     )
-    chart = _trend("Curvature", name, ERROR, along[worst], error)
     columns = [numbers[worst - 1].column] if worst else []
-    return Check(failed, Figure("curvature", chart, verdict), columns)
+    return Check("curvature", failed, verdict, _trend(name, ERROR, along[worst], error), columns)
 
 
 def _spread(evidence: Evidence, advice: str) -> Check:
@@ -90,8 +98,8 @@ def _spread(evidence: Evidence, advice: str) -> Check:
             f"{number(size[wild].mean())} near {high}. Quote the intervals, which follow this, and "
             f"the robust standard errors.{advice}"
         )
-    chart = _trend("Spread", "the prediction", "size of the error", evidence.predicted, size)
-    return Check(bool(failed), Figure("uneven-spread", chart, verdict))
+    pattern = _trend("the prediction", "size of the error", evidence.predicted, size)
+    return Check("uneven-spread", bool(failed), verdict, pattern)
 
 
 def _tails(evidence: Evidence, advice: str) -> Check:
@@ -108,17 +116,16 @@ def _tails(evidence: Evidence, advice: str) -> Check:
         )
     shares = (np.arange(count := min(len(error), 400)) + 0.5) / count
     normal = np.array([NormalDist().inv_cdf(share) for share in shares.tolist()])
-    series = [
-        Guide(normal, normal * sigma, "bell curve", MUTED),
-        Dots(normal, np.quantile(error, shares)),
-    ]
-    return Check(
-        failed, Figure("heavy-tails", plot("Tails", "normal quantile", ERROR, series), verdict)
+    points, line = (
+        np.array([normal, np.quantile(error, shares)]),
+        np.array([normal, normal * sigma]),
     )
+    pattern = Pattern("normal quantile", ERROR, points, "bell curve", line[:, [0, -1]])
+    return Check("heavy-tails", bool(failed), verdict, pattern)
 
 
-def _autocorrelation(evidence: Evidence, moment: Ints) -> Check:
-    error = evidence.error[np.argsort(moment, kind="stable")]
+def _autocorrelation(evidence: Evidence, time_index: Ints) -> Check:
+    error = evidence.error[np.argsort(time_index, kind="stable")]
     centred = error - error.mean()
     r = centred[1:] @ centred[:-1] / (centred @ centred or np.inf)
     failed = not evidence.exact and r > max(0.15, 3 / len(error) ** 0.5)
@@ -129,19 +136,13 @@ def _autocorrelation(evidence: Evidence, moment: Ints) -> Check:
             "intervals are too narrow. Add an earlier value of the target as a column, or name the "
             "cycle's columns in features.categorical."
         )
-    chart = _trend(
-        "Errors over time",
-        "rows in time order",
-        ERROR,
-        np.arange(len(error), dtype=np.float64),
-        error,
-    )
-    return Check(bool(failed), Figure("autocorrelation", chart, verdict))
+    pattern = _trend("rows in time order", ERROR, np.arange(len(error), dtype=np.float64), error)
+    return Check("autocorrelation", bool(failed), verdict, pattern)
 
 
-def _overfit(metrics: dict[str, Metrics], validation: Validation, forward: bool) -> Check:
+def _overfit(metrics: dict[str, Metrics], validation: Validation) -> Check:
     # Over all folds at once: one short fold's R² is not on the training R²'s scale.
-    baseline, *errors = np.mean((validation.predicted - validation.sample.y) ** 2, axis=1)
+    baseline, *errors = (validation.predicted - validation.sample.y) ** 2 @ validation.sample.weight
     pairs = {
         name: (metrics[name]["train_r2"], float(1 - error / (baseline or np.inf)))
         for name, error in zip(validation.models[1:], errors, strict=True)
@@ -161,23 +162,28 @@ def _overfit(metrics: dict[str, Metrics], validation: Validation, forward: bool)
             f"{listed(told.values())}: noise is being learned. Believe the validation score; try a "
             "lower features.degree, features.drop, or errors.model: ridge."
         )
-    gaps = [min(train - valid, 2) for train, valid in pairs.values()]
-    chart = bars(
-        "Overfitting", "training R² − validation R² (cut off at 2)", list(pairs), gaps, 0.25
-    )
-    return Check(bool(told), Figure("overfit", chart, verdict))
+    return Check("overfit", bool(told), verdict, None)
 
 
 def run_checks(
     evidence: Evidence,
-    training: Training,
+    data: Dataset,
     model: str,
     metrics: dict[str, Metrics],
     validation: Validation,
-    moment: Ints | None,
 ) -> list[Check]:
-    could_log = not training.log and model != "curves" and training.lowest > 0
-    advice = " Try features.log_target: true." * could_log
-    checks = [_curvature(evidence, training, model), _spread(evidence, advice)]
-    checks += [_tails(evidence, advice), _overfit(metrics, validation, training.forward)]
-    return checks if moment is None else [*checks, _autocorrelation(evidence, moment)]
+    """Only those whose question makes sense in the target's family."""
+    target, checks = data.target, []
+    if target.predicts_mean:
+        checks.append(_curvature(evidence, data, model))
+    if target.gaussian:
+        could_log = not target.log_transform and model != "curves" and target.low > 0
+        advice = " Try features.log_target: true." * could_log
+        checks += [
+            _spread(evidence, advice),
+            _tails(evidence, advice),
+            _overfit(metrics, validation),
+        ]
+    if data.folds.forward and evidence.batch.time_index is not None:
+        checks.append(_autocorrelation(evidence, evidence.batch.time_index))
+    return checks

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.text import number
+from ..core.statistics import commonest
 from ..model.features import Category, Feature, Values, take
 from ..model.model import Model
+from ..model.unusual import written
 
 ROWS, CANDIDATES, MOST_TOLD = 1000, 16, 5
 
@@ -28,10 +29,10 @@ def _thinned(values: Values) -> Values:
 def leading_features(model: Model, features: list[Feature], values: Values) -> list[Feature]:
     """Ranked by how far predictions move when the feature's values are shuffled among rows."""
     values = _thinned(values)
-    sizes = model.recipe.contributions(values, model.weights).std(axis=1)
-    largest = [model.recipe.names[term] for term in np.argsort(-sizes, kind="stable")[:CANDIDATES]]
-    # Matching by text may let in a few too many, which costs only time.
-    likely = {f.name: f for term in largest for f in features if f.name in term}
+    sizes = model.contributions(values).std(axis=1)
+    largest = np.argsort(-sizes, kind="stable")[:CANDIDATES]
+    by_name = {feature.name: feature for feature in features}
+    likely = {name: by_name[name] for term in largest for name in model.recipe.term_features[term]}
     predicted = model.predict(values)
     order = np.random.default_rng(0).permutation(len(predicted))
     moved = {
@@ -45,13 +46,12 @@ def leading_features(model: Model, features: list[Feature], values: Values) -> l
 def _driver(model: Model, feature: Feature, values: Values) -> Driver | None:
     column = values[feature.name]
     if isinstance(feature, Category):
-        tried = np.argsort(feature.counts, kind="stable")[::-1][:12]
+        tried = commonest(feature.counts, 12)
         tried = tried[np.array(feature.counts)[tried] >= max(feature.counts) / 50]
-        labels = [feature.levels[code] for code in tried]
     else:
         known = column[~np.isnan(column)] if not np.isnan(column).all() else [feature.mean]
         tried = np.unique(np.quantile(known, np.linspace(0.1, 0.9, 9), method="nearest"))
-        labels = [number(value, 5 if feature.part else 3) for value in tried]
+    labels = [written(feature, value, 3) for value in tried]
     means = [model.predict(values | {feature.name: np.full(len(column), v)}).mean() for v in tried]
     ends = [int(np.argmin(means)), int(np.argmax(means))]
     low, high = ends if isinstance(feature, Category) else sorted(ends)

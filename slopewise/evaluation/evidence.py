@@ -6,16 +6,14 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
-from ..model.training import Batch
+from ..core.arrays import Floats
+from ..dataset import Batch
 
 
 @dataclass(frozen=True)
 class Evidence:
     batch: Batch
     predicted: Floats
-    # Copies, groups and neighbours in time share a block, and count as one witness.
-    block: Ints
 
     @cached_property
     def error(self) -> Floats:
@@ -28,8 +26,11 @@ class Evidence:
         return bool(np.abs(self.error).max() <= 1e-7 * np.ptp(self.batch.y))
 
     def z(self, terms: Floats) -> float:
-        """How many standard errors the sum of these per-row `terms` lies from zero."""
-        by_block = np.bincount(self.block, terms - terms.mean())
+        """How many standard errors the sum of these per-row `terms` lies from zero.
+
+        Copies, groups and neighbours in time share a block, which counts as one cluster.
+        """
+        by_block = np.bincount(self.batch.block, terms - terms.mean())
         return float(terms.sum() / np.sqrt(max(by_block @ by_block, terms @ terms) or np.inf))
 
 

@@ -11,10 +11,10 @@ from .validation import Validation
 
 def _test_gap(scores: Metrics, held: HeldOut, model: str, scale: float) -> list[Finding]:
     test, validation = scores.get("test_rmse", 0), scores["cv_rmse"]
-    if held.target.rows < 10 or test <= max(1.75 * validation, 1e-7 * scale):
+    if held.sums.target.count < 10 or test <= max(1.75 * validation, 1e-7 * scale):
         return []
-    row, actual, predicted = held.worst[:, 0]
-    share = (actual - predicted) ** 2 / scores["test_mse"] / held.target.rows
+    row, actual, predicted = held.worst[:3, 0]
+    share = (actual - predicted) ** 2 / scores["test_mse"] / held.sums.target.count
     cause = "The test rows differ from the training rows: expect the test score of new rows."
     if share > 0.5:
         cause = f"_row {row:.0f} alone makes {share:.0%} of the squared error: check it for a typo."
@@ -40,6 +40,6 @@ def _short_past(by_fold: list[float], model: str) -> list[Finding]:
 def score_gaps(
     scores: Metrics, validation: Validation, held: HeldOut, model: str, forward: bool
 ) -> list[Finding]:
-    by_fold = validation.by_fold[validation.models.index(model)].tolist()
+    by_fold = [float(fold.loss[validation.models.index(model)]) for fold in validation.by_fold]
     findings = _test_gap(scores, held, model, float(np.ptp(validation.sample.y)))
     return findings + (_short_past(by_fold, model) if forward else [])

@@ -2,34 +2,34 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from ..core.arrays import Floats, sampled
-from ..core.parallel import each
-from ..core.parts import ROW, read_part, row_starts
-from ..factors.factor import Factor, factor_of, merge
-from ..model.band import Band
-from ..model.model import predict_all
-from ..model.saved import Fit
-from ..model.training import Training
-from .validation import judged, out_of_fold
+from ..dataset import UNJUDGED, Batch, Dataset, join
+from ..model.band import Band, bounds
+from ..model.model import Fit, predict_all
+from .sums import ErrorSums, row_errors, summed
+from .validation import out_of_fold
 
-MOST_ROWS, PLOTTED = 100_000, 2000
+# In the table of errors; and kept in memory for plots and for the area under the ROC curve.
+MOST_ROWS, SAMPLE_ROWS = 100_000, 200_000
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    # Of [1 | y], and each model's summed errors.
-    target: Factor
-    squared: Floats
-    absolute: Floats
-    # The rest is for the explained model. Rows inside its band:
-    covered: int
-    # (3, n): row number, actual and predicted, of the worst rows and of a sample.
+    sums: ErrorSums
+    # Some rows, without their features, and each model's predictions for them.
+    sample: Batch
+    predicted: Floats
+    # For the explained model: the weight of the rows inside its band, and its worst rows as
+    # (5, n): row number, actual, predicted, lower and upper.
+    covered: float
     worst: Floats
-    sample: Floats
+
+    @property
+    def coverage(self) -> float:
+        return self.covered / (self.sums.target.weight or np.nan)
 
 
 def _keep_worst(points: Floats) -> Floats:
@@ -43,57 +43,40 @@ def _keep_worst(points: Floats) -> Floats:
     return points[:, keep]
 
 
-def _judge_part(
-    part: Path,
-    training: Training,
-    fits: list[Fit],
-    shown: int,
-    band: Band,
-    test: bool,
-    share: float,
+def _score_batch(
+    data: Dataset, fits: list[Fit], shown: int, band: Band | None, test: bool, batch: Batch
 ) -> HeldOut | None:
     if test:
-        batch = training.batch(read_part(part, [*training.columns, ROW]))
-        predicted = predict_all([fit.model for fit in fits], batch.values)
+        predicted = predict_all([fit.model for fit in fits], batch.values, batch.offset)
     else:
-        batch = judged(training.read(part))
+        batch = batch.where(batch.fold != UNJUDGED)
         predicted = out_of_fold(fits, batch)
-    if not len(batch.y):
+    if not len(batch):
         return None
-    errors, (lower, upper) = predicted - batch.y, band.around(predicted[shown])
-    points = np.array([batch.row, batch.y, predicted[shown]])
+    lower, upper = bounds(band, predicted[shown])
+    chosen = sampled(batch.row, SAMPLE_ROWS / data.rows)
     return HeldOut(
-        factor_of(np.array([np.ones(len(batch.y)), batch.y]).T),
-        np.sum(errors**2, axis=1),
-        np.abs(errors).sum(axis=1),
-        int(np.sum((lower <= batch.y) & (batch.y <= upper))),
-        points,
-        points[:, sampled(batch.row, share)],
+        summed(batch, row_errors(data.target.family, batch, predicted)),
+        replace(batch, values={}).take(chosen),
+        predicted[:, chosen],
+        float(batch.weight @ ((lower <= batch.y) & (batch.y <= upper))),
+        np.array([batch.row, batch.y, predicted[shown], lower, upper]),
     )
 
 
-def judge_held_out(
-    parts: list[Path], training: Training, fits: dict[str, Fit], shown: str, band: Band, test: bool
+def score_held_out(
+    data: Dataset, fits: dict[str, Fit], shown: str, band: Band | None, test: bool
 ) -> HeldOut:
-    work = partial(
-        _judge_part,
-        training=training,
-        fits=list(fits.values()),
-        shown=list(fits).index(shown),
-        band=band,
-        test=test,
-        share=PLOTTED / row_starts(parts)[-1],
-    )
-    pieces = filter(None, each(work, parts, "Testing"))
+    work = partial(_score_batch, data, list(fits.values()), list(fits).index(shown), band, test)
+    pieces = filter(None, data.map(work, "Testing"))
     total = next(pieces)
     for piece in pieces:
         total = HeldOut(
-            merge([total.target, piece.target]),
-            total.squared + piece.squared,
-            total.absolute + piece.absolute,
+            total.sums + piece.sums,
+            join([total.sample, piece.sample]),
+            np.hstack([total.predicted, piece.predicted]),
             total.covered + piece.covered,
             np.hstack([_keep_worst(total.worst), piece.worst]),
-            np.hstack([total.sample, piece.sample]),
         )
     worst = _keep_worst(total.worst)
     order = np.argsort(-np.abs(worst[1] - worst[2]), kind="stable")

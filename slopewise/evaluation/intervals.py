@@ -21,7 +21,21 @@ def _extended(at: Floats, reach: Floats, ends: Floats) -> Floats:
     return np.array([first, *reach, last])
 
 
-def fit_band(predicted: Floats, actual: Floats, coverage: float) -> Band:
+def conformal_quantile(scores: Floats, coverage: float, weight: Floats, spare: int = 0) -> float:
+    """The score that a new row stays within that often, and then `spare` rows further."""
+    order = np.argsort(scores, kind="stable")
+    reached = np.cumsum(weight[order] / weight.mean())
+    rank = int(np.searchsorted(reached, (len(scores) + 1) * coverage - 1e-9)) + spare
+    return float(scores[order[min(rank, len(scores) - 1)]])
+
+
+def fit_band(
+    predicted: Floats,
+    actual: Floats,
+    coverage: float,
+    sample_weight: Floats | None = None,
+    floor: float | None = None,
+) -> Band:
     """The shape is the errors' quantiles along the predictions; one factor then calibrates it."""
     error, rows = actual - predicted, len(actual)
     count = min(max(rows // ROWS_PER_BIN, 1), MOST_BINS)
@@ -44,22 +58,24 @@ def fit_band(predicted: Floats, actual: Floats, coverage: float) -> Band:
         error / np.interp(predicted, knots, above), -error / np.interp(predicted, knots, below)
     )
     # The shape has seen these rows, which flatters it by about one row per bin.
-    rank = min(math.ceil((rows + 1) * coverage) + len(bins) - 1, rows)
-    factor = float(np.sort(scores)[rank - 1])
-    return Band(coverage, knots.tolist(), (factor * below).tolist(), (factor * above).tolist())
+    weight = np.ones(rows) if sample_weight is None else sample_weight
+    factor = conformal_quantile(scores, coverage, weight, len(bins) - 1)
+    return Band(
+        coverage, knots.tolist(), (factor * below).tolist(), (factor * above).tolist(), floor
+    )
 
 
 def coverage_findings(
-    coverage: float, calibration_rows: int, covered: int, rows: int
+    coverage: float, calibration_rows: int, covered: float, rows: int
 ) -> list[Finding]:
     if math.ceil((calibration_rows + 1) * coverage) > calibration_rows:
         message = (
             f"{calibration_rows:,} out-of-fold errors are too few for {100 * coverage:g}% "
             "intervals, so these may hold the truth less often. Add rows, or lower errors.coverage."
         )
-    elif covered / rows < coverage - max(0.03, 3 * math.sqrt(coverage * (1 - coverage) / rows)):
+    elif covered < coverage - max(0.03, 3 * math.sqrt(coverage * (1 - coverage) / rows)):
         message = (
-            f"The {100 * coverage:g}% intervals hold only {covered / rows:.0%} of the test rows, "
+            f"The {100 * coverage:g}% intervals hold only {covered:.0%} of the test rows, "
             "which must differ from the training rows. Expect the same of new rows, or raise "
             "errors.coverage."
         )

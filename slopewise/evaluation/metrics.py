@@ -1,61 +1,91 @@
 """Each model's scores, and the choice of the best."""
 
 import math
-from typing import SupportsFloat
+from collections.abc import Mapping
 
 import numpy as np
 
+from ..core.arrays import Floats, Ints
 from ..core.errors import UserError
 from ..core.findings import Finding
-from ..factors.factor import Factor, merge
-from ..model.saved import Fit
+from ..model.model import Fit, Status
+from ..model.target import Target
 from .held_out import HeldOut
 from .paired import paired_error
 from .validation import Validation
 
+# One file of reports/metrics.
 Metrics = dict[str, float]
+# The models that fit any family. The others are least squares, whatever the family.
+FAMILY_MODELS = ("baseline", "glm", "curves")
 
 
-def metrics_of(
-    validation: Validation, targets: dict[int, Factor], test: HeldOut | None
-) -> dict[str, Metrics]:
+def auc(y: Floats, predicted: Floats, weight: Floats) -> float:
+    """The area under the ROC curve: how often a 1 is predicted above a 0, with ties as halves."""
+    rank = np.unique(predicted, return_inverse=True)[1]
+    ones, zeros = np.bincount(rank, weight * y), np.bincount(rank, weight * (1 - y))
+    return float(ones @ (np.cumsum(zeros) - zeros / 2) / (ones.sum() * zeros.sum() or np.nan))
+
+
+def metrics_of(target: Target, validation: Validation, test: HeldOut | None) -> dict[str, Metrics]:
     """In the target's units, without the undefined ones."""
-    scores, whole = {}, merge(targets.values())
-    for index, name in enumerate(validation.models):
-        by_fold = [float(targets[k].r2(error)) for k, error in enumerate(validation.by_fold[index])]
-        defined = [r2 for r2 in by_fold if not math.isnan(r2)] or [math.nan]
-        cv_mse = validation.by_fold[index].sum() / validation.rows
-        figures: dict[str, SupportsFloat] = {}
-        if test:
-            figures["test_r2"] = test.target.r2(test.squared[index])
-            figures["test_rmse"] = math.sqrt(test.squared[index] / test.target.rows)
-            figures["test_mae"] = test.absolute[index] / test.target.rows
-            figures["test_mse"] = test.squared[index] / test.target.rows
-        figures |= {"cv_r2": np.mean(defined), "cv_r2_std": np.std(defined), "cv_rmse": cv_mse**0.5}
-        if not test:
-            figures |= {"cv_mae": validation.absolute[index] / validation.rows, "cv_mse": cv_mse}
-        figures["train_r2"] = whole.r2(validation.train[index])
-        scores[name] = {key: float(value) for key, value in figures.items() if math.isfinite(value)}
-    return scores
+    folds, cv, train = validation.scores, validation.total, validation.train
+    columns: dict[str, Floats] = {}
+    if test:
+        sums = test.sums
+        columns["test_r2"] = sums.target.r2(sums.squared)
+        columns["test_rmse"] = np.sqrt(sums.mean(sums.squared))
+        columns["test_mae"] = sums.mean(sums.absolute)
+        columns["test_mse"] = sums.mean(sums.squared)
+    columns |= {"cv_r2": folds.cv_r2, "cv_r2_std": folds.cv_r2_std, "cv_rmse": folds.cv_mse**0.5}
+    if not test:
+        columns |= {"cv_mae": cv.mean(cv.absolute), "cv_mse": folds.cv_mse}
+    columns["train_r2"] = train.target.r2(train.squared)
+    if not target.gaussian:
+        columns["cv_loss"] = cv.mean(cv.loss)
+    if test and not target.gaussian:
+        columns["test_loss"] = test.sums.mean(test.sums.loss)
+    if test and target.family_name == "binomial":
+        y, weight = test.sample.y, test.sample.weight
+        columns["test_auc"] = np.array([auc(y, each, weight) for each in test.predicted])
+    return {
+        name: {
+            key: float(by_model[at])
+            for key, by_model in columns.items()
+            if math.isfinite(by_model[at])
+        }
+        for at, name in enumerate(validation.models)
+    }
 
 
-def choose_best(validation: Validation) -> tuple[str, str]:
-    """The simplest model within noise of the lowest out-of-fold error, and that lowest one."""
-    mse = validation.by_block.sum(axis=1) / validation.rows
-    lowest = int(np.nanargmin(mse))
+def choose_best(losses: Mapping[str, Floats], block_rows: Ints) -> tuple[str, str]:
+    """The simplest model within noise of the lowest out-of-fold loss, and that lowest one.
+
+    `losses` are summed by block, and come simplest first.
+    """
+    rows = int(block_rows.sum())
+    mean = {
+        name: float(np.nan_to_num(loss.sum(), nan=np.inf)) / rows for name, loss in losses.items()
+    }
+    lowest = min(mean, key=mean.__getitem__)
     # A model with a few wild errors is "not significantly worse" on a paired test alone,
     # so the allowance is also held to the standard error of a mean of normal squares.
-    cap = math.sqrt(2 / validation.rows) * mse[lowest]
-    negligible = 1e-3 * mse[lowest] + 1e-20 * mse[0]
-    for index, name in enumerate(validation.models):
-        change = validation.by_block[index] - validation.by_block[lowest]
-        noise = min(2 * paired_error(change, validation.block_rows), cap)
-        if mse[index] - mse[lowest] <= max(noise, negligible):
-            return name, validation.models[lowest]
+    cap = math.sqrt(2 / rows) * mean[lowest]
+    negligible = 1e-3 * mean[lowest] + 1e-20 * mean["baseline"]
+    for name, loss in losses.items():
+        noise = min(2 * paired_error(loss - losses[lowest], block_rows), cap)
+        if mean[name] - mean[lowest] <= max(noise, negligible):
+            return name, lowest
     raise AssertionError("The lowest is within noise of itself.")
 
 
-def to_explain(asked: str, best: str, fits: dict[str, Fit | str]) -> str:
+def contenders(target: Target, validation: Validation) -> dict[str, Floats]:
+    """The models that may be `best`, with their losses by block."""
+    losses = zip(validation.models, validation.block_loss, strict=True)
+    return {name: loss for name, loss in losses if target.gaussian or name in FAMILY_MODELS}
+
+
+def to_explain(asked: str, best: str, fits: Mapping[str, Fit | Status]) -> str:
     name = best if asked == "best" else asked
     if isinstance(status := fits[name], str):
         raise UserError(
@@ -66,7 +96,7 @@ def to_explain(asked: str, best: str, fits: dict[str, Fit | str]) -> str:
 
 def no_signal(best: str, target: str) -> list[Finding]:
     message = (
-        f"No model predicts {target} better than its mean does, beyond noise. These columns may "
-        "say nothing about it, or there may be too few rows to tell. Add rows or other columns."
+        f"No model predicts {target} better than one constant does, beyond noise. These columns "
+        "may say nothing about it, or there may be too few rows to tell. Add rows or other columns."
     )
     return [Finding("no-signal", "serious", [target], message)] if best == "baseline" else []

@@ -9,11 +9,13 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.findings import Finding
+from ..core.statistics import commonest
 from ..core.text import number
 from ..model.features import Category, Feature
+from ..model.unusual import written
 from .evidence import Evidence, threshold
 
-FEWEST_ROWS, MOST_LEVELS, MOST_TOLD, PAIRED = 15, 30, 5, 5
+FEWEST_ROWS, TRIED_LEVELS, MOST_TOLD, PAIRED = 15, 30, 5, 5
 # Of the RMSE: a smaller bias may be real, and is not worth a reader's time.
 SMALLEST_EFFECT = 0.2
 
@@ -39,7 +41,7 @@ class Segment:
 def _cut(feature: Feature, evidence: Evidence, fine: bool) -> Cut:
     values, name = evidence.batch.values[feature.name], feature.name
     if isinstance(feature, Category):
-        common = np.argsort(feature.counts, kind="stable")[::-1][: MOST_LEVELS if fine else 4]
+        common = commonest(feature.counts, TRIED_LEVELS if fine else 4)
         slots = np.full(len(feature.levels) + 1, len(common))
         slots[common] = np.arange(len(common))
         return Cut(
@@ -50,7 +52,10 @@ def _cut(feature: Feature, evidence: Evidence, fine: bool) -> Cut:
     shares = np.array([0.1, 0.3, 0.5, 0.7, 0.9] if fine else [0.5])
     edges = np.unique(known[(shares * len(known)).astype(int)])
     ends = np.unique([0, *np.searchsorted(known, edges, "right"), len(known)])
-    spans = [(number(known[a], 5), number(known[b - 1], 5)) for a, b in itertools.pairwise(ends)]
+    spans = [
+        (written(feature, known[a], 5), written(feature, known[b - 1], 5))
+        for a, b in itertools.pairwise(ends)
+    ]
     labels = [f"{name} is {low}" + f" to {high}" * (high != low) for low, high in spans]
     codes = np.where(gaps, len(labels), np.searchsorted(edges, values))
     return Cut([feature.column], [*labels, f"{name} is missing"], codes)
@@ -72,13 +77,13 @@ def _z_scores(cut: Cut, error: Floats, block: Ints) -> Floats:
     cell = cut.codes * blocks + block
     rows, sums = (np.bincount(cell, w, size * blocks).reshape(size, -1) for w in (None, error))
     count, total = rows.sum(axis=1), sums.sum(axis=1)
-    mean, witnesses = total / np.maximum(count, 1), np.count_nonzero(rows, axis=1)
+    mean, clusters = total / np.maximum(count, 1), np.count_nonzero(rows, axis=1)
     clustered = np.sum((sums - rows * mean[:, None]) ** 2, axis=1)
     # Few blocks give a shaky variance, and a segment that happens to lack outliers a small one.
-    clustered *= (witnesses + 6) / np.maximum(witnesses - 1, 1)
+    clustered *= (clusters + 6) / np.maximum(clusters - 1, 1)
     own = np.bincount(cut.codes, error**2, size) - total * mean
     variance = np.max([clustered, own, count * error.var()], axis=0)
-    tried = (count >= FEWEST_ROWS) & (witnesses >= 5) & (count < len(error))
+    tried = (count >= FEWEST_ROWS) & (clusters >= 5) & (count < len(error))
     return np.asarray(total / np.sqrt(np.where(tried, variance, np.nan)))[:-1]
 
 
@@ -90,7 +95,7 @@ def find_segments(
         return []
     error, tries, candidates = evidence.error, 0, []
     for cut in _cuts(features, leading, evidence):
-        z = np.abs(_z_scores(cut, error, evidence.block))
+        z = np.abs(_z_scores(cut, error, evidence.batch.block))
         tries += int(np.sum(~np.isnan(z)))
         candidates += [(z[code], cut, code) for code in np.flatnonzero(z > threshold(1))]
     segments: list[Segment] = []
@@ -102,7 +107,9 @@ def find_segments(
         bias = float(error[rows].mean())
         if abs(bias) >= SMALLEST_EFFECT * error.std() and told[rows].mean() < 0.5:
             told |= rows
-            segments.append(Segment(cut.columns, cut.labels[code], rows.mean(), rows.sum(), bias))
+            segments.append(
+                Segment(cut.columns, cut.labels[code], float(rows.mean()), int(rows.sum()), bias)
+            )
     return segments
 
 

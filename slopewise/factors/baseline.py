@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from ..model.model import Model
-from ..model.saved import Fit
-from ..model.training import Training
-from .factor import merge
-from .folds import Folds, sights
+from ..dataset import Dataset
+from ..model.model import Fit, Model
+from .folds import FoldFactors
 
 
-def fit_baseline(training: Training, folds: Folds) -> Fit:
-    means = (merge(folds.target[fold] for fold in seen).means[-1] for seen in sights(training))
-    flat = np.zeros(training.design.width)
-    model, *by_fold = (Model(training.design, flat, float(mean)) for mean in means)
+def fit_baseline(data: Dataset, factors: FoldFactors) -> Fit:
+    flat = np.zeros(data.design.width)
+    means = (factors.target_in(folds).mean for folds in data.folds.training_folds)
+    model, *by_fold = (Model(data.design, flat, mean) for mean in means)
     return Fit(model, by_fold)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..core.arrays import Bools, Floats
 
@@ -15,10 +14,30 @@ from ..core.arrays import Bools, Floats
 NOISE = 1e-11
 
 
+@dataclass(frozen=True)
+class Scaling:
+    """A scaled column is (column - centre) × stretch. The stretch of a constant column is 0."""
+
+    centres: Floats
+    stretches: Floats
+
+    def unscale(self, coef: Floats) -> Floats:
+        """From coefficients of [1 | scaled X] to those of [1 | X], along the last axis."""
+        slopes = coef[..., 1:] * self.stretches
+        return np.concatenate([coef[..., :1] - slopes @ self.centres[:, None], slopes], axis=-1)
+
+
 @dataclass(frozen=True, eq=False)
 class Factor:
+    """Each row of [1 | X | y] enters times the root of its sample weight."""
+
     r: Floats
     rows: int
+
+    @property
+    def weight(self) -> float:
+        """The rows' total. Without sample weights, their number."""
+        return float(self.r[0, 0] ** 2)
 
     @cached_property
     def means(self) -> Floats:
@@ -38,29 +57,24 @@ class Factor:
     @cached_property
     def scales(self) -> Floats:
         """X's standard deviations, with 1 for a constant column."""
-        return np.where(self.varies, np.sqrt(self.squares[:-1] / self.rows), 1)
+        return np.where(self.varies, np.sqrt(self.squares[:-1] / self.weight), 1)
 
-    def scaled(self) -> tuple[Floats, Floats]:
-        """Stand-ins for [1 | standardized X] and for y."""
+    def scaling(self, standardize: bool = True) -> Scaling:
+        if standardize:
+            return Scaling(self.means[:-1], self.varies / self.scales)
+        return Scaling(np.zeros(len(self.scales)), np.ones(len(self.scales)))
+
+    def scaled(self, standardize: bool = True) -> tuple[Floats, Floats]:
+        """Stand-ins for [1 | X, standardized or as it is] and for y."""
         x = self.r[:, :-1].copy()
-        x[0, 1:] = 0
-        x[:, 1:] *= self.varies / self.scales
+        if standardize:
+            x[0, 1:] = 0
+            x[:, 1:] *= self.scaling().stretches
         return x, self.r[:, -1]
 
-    def unscale(self, weights: Floats) -> Floats:
-        """From weights of [1 | standardized X] to weights of [1 | X], along the last axis."""
-        slopes = weights[..., 1:] * self.varies / self.scales
-        return np.concatenate([weights[..., :1] - slopes @ self.means[:-1, None], slopes], axis=-1)
-
-    def squared_error(self, weights: Floats) -> Floats:
-        """Summed over the rows, for weights of [1 | X] along the last axis."""
-        return np.asarray(np.sum((weights @ self.r[:, :-1].T - self.r[:, -1]) ** 2, axis=-1))
-
-    def r2(self, squared_error: ArrayLike) -> Floats:
-        """NaN if y is constant. Rounded, so that predicting the mean scores exactly 0."""
-        return np.asarray(
-            np.round(1 - np.divide(squared_error, self.squares[-1] or np.nan), 13) + 0
-        )
+    def squared_error(self, coef: Floats) -> Floats:
+        """Summed over the rows, for coefficients of [1 | X] along the last axis."""
+        return np.asarray(np.sum((coef @ self.r[:, :-1].T - self.r[:, -1]) ** 2, axis=-1))
 
 
 def factor_of(rows: Floats) -> Factor:

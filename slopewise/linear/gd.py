@@ -1,36 +1,61 @@
 """Run gradient descent for the final fit and each fold, at a rate that is checked first."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from ..charts.figures import Figure
-from ..charts.plot import Line, Series, horizontal, plot
 from ..core.arrays import Floats
-from ..core.files import scratch
 from ..core.findings import Finding
 from ..core.parallel import on_threads
 from ..core.params import Descent
 from ..core.text import number
+from ..dataset import Dataset
 from ..factors.factor import Factor
-from ..model.training import Training
-from ..project import paths
+from ..factors.folds import FoldFactors
+from ..learning import Learned
 from .descent import curvature, descend
-from .minibatch import Deck, descend_in_batches
+from .minibatch import Shards, descend_in_batches
+from .scores import score
 from .solve import solve
 
 USUAL_RATE = 0.05
+# Descent has converged once its training MSE is within this factor of the exact solution's.
+CLOSE_ENOUGH = 1.05
+MOST_DIFFERENCES = 8
 
 
-@dataclass(frozen=True)
-class Run:
+class Descended(NamedTuple):
     # (fits, 1 + p), of [1 | X].
-    weights: Floats
+    coef: Floats
     losses: Floats
     rate: float
     safe_rate: float
     diverged: bool
+
+
+class Difference(NamedTuple):
+    """A term's standardized coefficient, by descent and exactly."""
+
+    term: str
+    descent: float
+    exact: float
+
+
+@dataclass(frozen=True)
+class DescentSummary:
+    findings: list[Finding]
+    diverged: bool
+    rate: float
+    safe_rate: float
+    # Training MSE, of the logarithm under features.log_target: before each epoch, and at the end.
+    losses: Floats
+    mse: float
+    exact_mse: float
+    # Of always predicting the mean.
+    mean_mse: float
+    # The largest ones.
+    differences: list[Difference]
 
 
 def _rates(asked: float | None, safe: Floats) -> Floats:
@@ -39,80 +64,104 @@ def _rates(asked: float | None, safe: Floats) -> Floats:
     return np.where(rate < 0.99 * safe, rate, rate * np.minimum(safe / safe[0], 1))
 
 
-def run_descent(parts: list[Path], training: Training, fits: list[Factor], params: Descent) -> Run:
-    sharpest = np.array([*on_threads(lambda fit: curvature(fit.scaled()[0], fit.rows), fits)])
-    size = params.batch_size
-    with np.errstate(over="ignore", invalid="ignore"):
-        if size is None or size >= training.rows:
-            safe = 2 / sharpest
-            rates = _rates(params.learning_rate, safe)
-            runs = [
-                descend(*fit.scaled(), fit.rows, rate, params.epochs)
-                for fit, rate in zip(fits, rates, strict=True)
-            ]
-            weights = np.array([fit.unscale(w) for fit, (w, _) in zip(fits, runs, strict=True)])
-            losses, diverged = runs[0][1], rates[0] >= safe[0]
-        else:
-            with scratch(paths.WORK / "batches") as folder:
-                deck = Deck(parts, training, fits[0], folder)
-                safe = 2 / (sharpest + deck.longest / size)
-                rates = _rates(params.learning_rate, safe)
-                weights, losses = descend_in_batches(
-                    deck, training, fits, rates, params.epochs, size
-                )
-            # This limit is cautious, so a rate past it is judged by where it led.
-            ends = [fit.squared_error(w) / fit.rows for fit, w in zip(fits, weights, strict=True)]
-            rose = not np.max([*ends, *losses]) <= losses[0]
-            diverged = rates[0] >= 2 / sharpest[0] or (rates[0] >= safe[0] and rose)
-    return Run(weights, losses[np.isfinite(losses)], rates[0], safe[0], bool(diverged))
+def _full_batch(fits: list[Factor], sharpest: Floats, params: Descent) -> Descended:
+    safe = 2 / sharpest
+    rates = _rates(params.learning_rate, safe)
+    coef, losses = [], []
+    for fit, rate in zip(fits, rates, strict=True):
+        scaled_coef, loss = descend(*fit.scaled(params.scale), fit.weight, rate, params.epochs)
+        coef.append(fit.scaling(params.scale).unscale(scaled_coef))
+        losses.append(loss)
+    return Descended(np.array(coef), losses[0], rates[0], safe[0], bool(rates[0] >= safe[0]))
 
 
-@dataclass(frozen=True)
-class Gap:
-    """Gradient descent beside the exact solution, on the training rows."""
-
-    mse: float
-    exact_mse: float
-    # The largest differences in standardized weights: term, descent's, exact.
-    terms: list[tuple[str, float, float]]
-
-
-def gap_to_exact(run: Run, training: Training, whole: Factor) -> Gap:
-    exact = solve(whole).weights
-    exact_mse = float(whole.squared_error(exact)) / whole.rows
-    if run.diverged:
-        return Gap(np.nan, exact_mse, [])
-    ours, theirs = run.weights[0, 1:] * whole.scales, exact[1:] * whole.scales
-    furthest = np.argsort(-np.abs(ours - theirs), kind="stable")[:8]
-    terms = [(training.design.columns[j], ours[j], theirs[j]) for j in furthest]
-    return Gap(float(whole.squared_error(run.weights[0])) / whole.rows, exact_mse, terms)
+def _mini_batch(data: Dataset, fits: list[Factor], sharpest: Floats, params: Descent) -> Descended:
+    assert params.batch_size is not None
+    with data.source.table.scratch() as file:
+        shards = Shards(data, fits[0].scaling(params.scale), file)
+        safe = 2 / (sharpest + shards.longest / params.batch_size)
+        rates = _rates(params.learning_rate, safe)
+        coef, losses = descend_in_batches(shards, data.folds, fits, rates, params)
+    # This limit is cautious, so a rate past it is judged by where it led.
+    ends = [fit.squared_error(each) / fit.weight for fit, each in zip(fits, coef, strict=True)]
+    rose = not np.max([*ends, *losses]) <= losses[0]
+    diverged = rates[0] >= 2 / sharpest[0] or (rates[0] >= safe[0] and rose)
+    return Descended(coef, losses, rates[0], safe[0], bool(diverged))
 
 
-def descent_findings(run: Run, gap: Gap) -> list[Finding]:
+def _why_unscaled_is_slow(data: Dataset, whole: Factor) -> str:
+    sizes = np.sqrt(np.sum(whole.r[:, 1:-1] ** 2, axis=0) / whole.weight)
+    largest, smallest = int(np.argmax(sizes)), int(np.argmin(np.where(whole.varies, sizes, np.inf)))
+    names = data.design.columns
+    if sizes[smallest] > 1:
+        other = "the intercept's is 1"
+    else:
+        other = f"{names[smallest]} is about {number(sizes[smallest], 2)}"
+    return (
+        f"The cause is gd.scale: false. Unscaled, {names[largest]} is about "
+        f"{number(sizes[largest], 2)} in size where {other}, so a rate that is safe for the "
+        "largest column hardly moves the others. With gd.scale: true, one rate suits them all."
+    )
+
+
+def _findings(
+    data: Dataset, whole: Factor, run: Descended, mse: float, exact_mse: float, params: Descent
+) -> list[Finding]:
+    cause = "" if params.scale else _why_unscaled_is_slow(data, whole)
     if run.diverged:
         message = (
             f"Gradient descent diverged at a learning rate of {run.rate:g}, so it has no model. "
             f"The largest safe rate is {number(run.safe_rate, 4)}: set gd.learning_rate below "
-            "that, or to auto."
+            f"that, or to auto. {cause}"
         )
-        return [Finding("diverged", "warning", [], message)]
-    if gap.mse <= 1.05 * gap.exact_mse + 1e-12 * run.losses[0]:
+        return [Finding("diverged", "warning", [], message.strip())]
+    # With no more rows than terms, the exact solution is noise, and stopping short of it is a gain.
+    interpolates = whole.rows <= np.count_nonzero(whole.varies) + 1
+    if interpolates or mse <= CLOSE_ENOUGH * exact_mse + 1e-12 * run.losses[0]:
         return []
+    remedies = ["gd.epochs"]
+    remedies += ["gd.batch_size"] * ((params.batch_size or whole.rows) < whole.rows)
+    if run.rate < run.safe_rate / 2:
+        remedies.append(f"gd.learning_rate towards {number(run.safe_rate)}")
+    advice = cause or f"Raise {' or '.join(remedies)}."
     message = (
-        f"Gradient descent stopped at a training MSE of {number(gap.mse)}, where the exact "
-        f"solution has {number(gap.exact_mse)}. Raise gd.epochs or gd.batch_size, or "
-        f"gd.learning_rate towards {number(run.safe_rate)}."
+        f"Gradient descent stopped at a training MSE of {number(mse)}, where the exact solution "
+        f"has {number(exact_mse)} and the mean has {number(whole.squares[-1] / whole.weight)}. "
+        f"{advice}"
     )
-    return [Finding("unconverged", "note", [], message)]
+    return [Finding("unconverged", "note" if params.scale else "warning", [], message)]
 
 
-def loss_figure(run: Run, gap: Gap, log: bool) -> Figure:
-    epochs = np.unique(np.linspace(0, len(run.losses) - 1, 500).astype(int))
-    series: list[Series] = [Line(epochs, run.losses[epochs], f"rate {number(run.rate)}")]
-    # An exact fit's loss lies so far down a log axis that it would flatten the curve.
-    if gap.exact_mse > run.losses.min() / 1e3:
-        series.insert(0, horizontal(gap.exact_mse, "exact solution"))
-    title = "Gradient descent diverged" if run.diverged else "Loss of gradient descent"
-    label = "training MSE of the log" if log else "training MSE"
-    svg = plot(title, "epoch", label, series, log_y=True)
-    return Figure("loss", svg, "The mean squared error before each epoch, on a log scale.")
+def _summary(data: Dataset, whole: Factor, run: Descended, params: Descent) -> DescentSummary:
+    exact = solve(whole).coef
+    mse, exact_mse = (float(whole.squared_error(c)) / whole.weight for c in (run.coef[0], exact))
+    ours, theirs = run.coef[0, 1:] * whole.scales, exact[1:] * whole.scales
+    furthest = np.argsort(-np.abs(ours - theirs), kind="stable")[:MOST_DIFFERENCES]
+    differences = [Difference(data.design.columns[j], ours[j], theirs[j]) for j in furthest]
+    return DescentSummary(
+        _findings(data, whole, run, mse, exact_mse, params),
+        run.diverged,
+        run.rate,
+        run.safe_rate,
+        run.losses[np.isfinite(run.losses)],
+        np.nan if run.diverged else mse,
+        exact_mse,
+        whole.squares[-1] / whole.weight,
+        [] if run.diverged else differences,
+    )
+
+
+def fit_descent(data: Dataset, factors: FoldFactors, params: Descent) -> Learned[DescentSummary]:
+    fits = factors.for_fits(data.folds)
+    sharpest = np.array(
+        [*on_threads(lambda f: curvature(f.scaled(params.scale)[0], f.weight), fits)]
+    )
+    with np.errstate(over="ignore", invalid="ignore"):
+        if params.batch_size is None or params.batch_size >= data.rows:
+            run = _full_batch(fits, sharpest, params)
+        else:
+            run = _mini_batch(data, fits, sharpest, params)
+        summary = _summary(data, fits[0], run, params)
+    if run.diverged:
+        return Learned({"gd": "diverged"}, summary)
+    return Learned({"gd": score(data, factors, run.coef[:, None]).fit(data)}, summary)

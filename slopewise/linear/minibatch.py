@@ -1,52 +1,63 @@
 """Mini-batch gradient descent, streaming rows. The final fit and every fold's step together."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from threading import Lock
+from typing import IO
 
 import numpy as np
 
 from ..core.arrays import Floats
 from ..core.parallel import on_threads, with_progress
+from ..core.params import Descent
 from ..core.parts import PART_CELLS
-from ..factors.factor import Factor
-from ..factors.folds import augmented, blocks, sights
-from ..model.training import Training
+from ..dataset import UNJUDGED, Dataset, Folds
+from ..factors.factor import Factor, Scaling
+from ..factors.folds import augmented, chunks
 from .descent import runaway
 
 
-def _scaled_rows(training: Training, whole: Factor, part: Path) -> Iterator[Floats]:
-    """[1 | standardized X | y | fold], in blocks."""
-    for block in blocks(training, training.read(part), PART_CELLS):
-        rows = np.vstack([augmented(training, block), block.fold]).T
-        rows[:, 1:-2] = (rows[:, 1:-2] - whole.means[:-1]) * (whole.varies / whole.scales)
-        yield rows
+def _scaled_rows(data: Dataset, scaling: Scaling) -> Iterator[Floats]:
+    """[1 | scaled X | y], times the root of the row's weight, and then its fold. In chunks."""
+    for batch in data.batches():
+        for chunk in chunks(data.design, batch, PART_CELLS):
+            rows = np.vstack([augmented(data, chunk), chunk.fold]).T
+            rows[:, 1:-2] = (rows[:, 1:-2] - scaling.centres) * scaling.stretches
+            rows[:, :-1] *= np.sqrt(chunk.weight)[:, None]
+            yield rows
 
 
-class Deck:
-    """The training rows, dealt at random into files, so that a sorted table gives fair batches."""
+class Shards:
+    """The training rows, dealt at random into shards, so that a sorted table gives fair batches."""
 
-    def __init__(self, parts: list[Path], training: Training, whole: Factor, folder: Path) -> None:
-        self.width = training.design.width + 3
-        self.random = np.random.default_rng(training.seed)
-        self.files = [folder / str(n) for n in range(whole.rows * self.width // PART_CELLS + 1)]
+    def __init__(self, data: Dataset, scaling: Scaling, file: IO[bytes]) -> None:
+        self.width, self.file, self.lock = data.design.width + 3, file, Lock()
+        self.random = np.random.default_rng(data.seed)
+        count = data.rows * self.width // PART_CELLS + 1
+        # For each shard, where each of its pieces starts in the file, and its length.
+        self.pieces: list[list[tuple[int, int]]] = [[] for _ in range(count)]
         # The largest squared length of a row, which bounds how sharp one batch's loss can be.
         self.longest = 0.0
-        for part in parts:
-            for rows in _scaled_rows(training, whole, part):
-                self.longest = max(self.longest, np.sum(rows[:, :-2] ** 2, axis=1).max())
-                hands = np.array_split(self.random.permutation(rows), len(self.files))
-                for file, hand in zip(self.files, hands, strict=True):
-                    with file.open("ab") as out:
-                        out.write(hand.tobytes())
+        for rows in _scaled_rows(data, scaling):
+            self.longest = max(self.longest, np.sum(rows[:, :-2] ** 2, axis=1).max())
+            dealt = np.array_split(self.random.permutation(rows), count)
+            for pieces, piece in zip(self.pieces, dealt, strict=True):
+                pieces.append((file.tell(), file.write(piece.tobytes())))
+
+    def _read(self, start: int, length: int) -> bytes:
+        with self.lock:
+            self.file.seek(start)
+            return self.file.read(length)
 
     def _shuffled(self, pick: tuple[int, int]) -> Floats:
-        rows = np.fromfile(self.files[pick[0]]).reshape(-1, self.width)
-        return rows.take(np.random.default_rng(pick[1]).permutation(len(rows)), axis=0)
+        shard, seed = pick
+        stored = b"".join(self._read(*piece) for piece in self.pieces[shard])
+        rows = np.frombuffer(stored).reshape(-1, self.width)
+        return rows.take(np.random.default_rng(seed).permutation(len(rows)), axis=0)
 
     def batches(self, size: int) -> Iterator[Floats]:
         """One epoch, in a fresh order."""
-        order = self.random.permutation(len(self.files)).tolist()
-        picks = [(n, int(self.random.integers(2**32))) for n in order]
+        order = self.random.permutation(len(self.pieces)).tolist()
+        picks = [(shard, int(self.random.integers(2**32))) for shard in order]
         left = np.empty((0, self.width))
         for rows in (on_threads if picks[1:] else map)(self._shuffled, picks):
             rows = np.vstack([left, rows]) if len(left) else rows
@@ -58,31 +69,33 @@ class Deck:
 
 
 def descend_in_batches(
-    deck: Deck, training: Training, fits: list[Factor], rates: Floats, epochs: int, size: int
+    shards: Shards, folds: Folds, fits: list[Factor], rates: Floats, params: Descent
 ) -> tuple[Floats, Floats]:
-    """Each fit's weights of [1 | X], and the final fit's mean squared error before each epoch.
+    """Each fit's coefficients of [1 | X], and the final fit's mean squared error before each epoch.
 
     A fold's fit takes the rows of each batch that it may see, in its own scaling.
     """
-    whole = fits[0]
-    x, y = whole.scaled()
-    # A fit's standardized feature is (the deck's - shift) * stretch.
-    shift = np.array([[0, *(fit.means - whole.means)[:-1] / whole.scales] for fit in fits])
-    stretch = np.array([[1, *fit.varies * whole.scales / fit.scales] for fit in fits])
-    sees = np.array([np.isin([*range(training.folds), -1], seen) for seen in sights(training)])
-    # A short batch takes a short step, so that every row has the same pull.
-    expected = np.array([fit.rows for fit in fits]) * min(size / whole.rows, 1)
-    pull = (rates / np.maximum(expected, 1))[:, None] * stretch**2
-    weights = np.zeros(stretch.shape)
+    whole, size = fits[0], params.batch_size or fits[0].rows
+    x, y = whole.scaled(params.scale)
+    shared, *_ = scalings = [fit.scaling(params.scale) for fit in fits]
+    # A fit's scaled feature is (the shards' - shift) * stretch.
+    shift = np.array([[0, *(own.centres - shared.centres) * shared.stretches] for own in scalings])
+    unit = np.where(shared.stretches, shared.stretches, 1)
+    stretch = np.array([[1, *own.stretches / unit] for own in scalings])
+    sees = np.array([np.isin([*range(folds.count), UNJUDGED], own) for own in folds.training_folds])
+    # A short batch takes a short step, so that every row counts the same.
+    expected = np.array([fit.weight for fit in fits]) * min(size / whole.rows, 1)
+    step_sizes = (rates / np.maximum(expected, 1))[:, None] * stretch**2
+    coef = np.zeros(stretch.shape)
     losses: list[float] = []
-    for _ in with_progress(range(epochs), "Descending", epochs):
-        losses.append(np.sum((x @ weights[0] - y) ** 2) / whole.rows)
+    for _ in with_progress(range(params.epochs), "Descending", params.epochs):
+        losses.append(np.sum((x @ coef[0] - y) ** 2) / whole.weight)
         if runaway(losses):
             break
-        for batch in deck.batches(size):
+        for batch in shards.batches(size):
             rows, seen = batch[:, :-2], sees.take(batch[:, -1].astype(int), axis=1)
-            gradient = ((weights @ rows.T - batch[:, -2]) * seen) @ rows
-            step = pull * (gradient - gradient[:, :1] * shift)
-            weights -= step
-            weights[:, 0] += np.einsum("ij,ij->i", step, shift)
-    return whole.unscale(weights), np.array(losses)
+            gradient = ((coef @ rows.T - batch[:, -2]) * seen) @ rows
+            step = step_sizes * (gradient - gradient[:, :1] * shift)
+            coef -= step
+            coef[:, 0] += np.einsum("ij,ij->i", step, shift)
+    return shared.unscale(coef), np.array(losses)

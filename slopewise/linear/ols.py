@@ -1,125 +1,87 @@
-"""Ordinary least squares, with its coefficient table and F test."""
+"""Ordinary least squares: minimise  Σ sample_weight × (y - x·coef)²,  exactly."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import special
 
 from ..core.arrays import Floats
-from ..factors.factor import Factor
-from ..model.features import Number
-from ..model.training import Training
-from .residuals import Sums, clustered_meat, sum_residuals
-from .solve import Solution, solve
+from ..core.findings import Finding
+from ..dataset import Batch, Dataset
+from ..factors.folds import FoldFactors
+from ..learning import Learned
+from ..model.features import Category, Number, Values
+from ..model.model import Model
+from .coefficients import Coefficient, quotable
+from .inference import FTest, infer
+from .ols_findings import cooks_distances, ols_findings, too_wide
+from .scores import score
+from .solve import solve
 
-
-class Coefficient(NamedTuple):
-    """In original units. t, p and the interval use the classical error. NaN is undefined."""
-
-    term: str
-    estimate: float
-    std_error: float
-    robust_std_error: float
-    t: float
-    p: float
-    ci_low: float
-    ci_high: float
-    standardized: float
-    vif: float
-    rows: int
+PLANE_STEPS = 9
 
 
 @dataclass(frozen=True)
-class FTest:
-    statistic: float
-    terms: int
-    freedom: int
-    p: float
+class Plane:
+    """The fit over a table's only two numbers, with each category at its commonest level."""
+
+    names: list[str]
+    # Both numbers and the target: (3, rows) of some rows, and (3, steps, steps) of the fit.
+    points: Floats
+    mesh: Floats
 
 
 @dataclass(frozen=True)
-class Exact:
-    # (fits, 1 + p): the final fit, refined, then each fold's.
-    weights: Floats
-    solution: Solution
-    table: list[Coefficient]
-    f_test: FTest
-    # Robust standard errors from an estimate to the ends of its 95% interval.
-    robust_critical: float
-    variance: float
-    sums: Sums
+class OlsSummary:
+    """With no `f_test`, the design is too wide and there is no fit."""
+
+    findings: list[Finding]
+    f_test: FTest | None = None
+    # t, p and the interval: by the classical error, and by the larger of the two errors.
+    table: list[Coefficient] = field(default_factory=list)
+    cautious: list[Coefficient] = field(default_factory=list)
+    clustered: bool = False
+    left_out: list[str] = field(default_factory=list)
+    quotable: list[str] = field(default_factory=list)
+    # Fold, training R² and validation R².
+    folds: list[tuple[int, float, float]] = field(default_factory=list)
+    # Of a sample of rows, and the most influential ones.
+    leverage: Floats = field(default_factory=lambda: np.empty(0))
+    cooks_distance: Floats = field(default_factory=lambda: np.empty(0))
+    plane: Plane | None = None
 
 
-def _support(training: Training, kept: list[int], nonzero: Floats) -> list[int]:
-    """The rows behind each term: where an indicator is on, or where a number is known."""
-    design, support = training.design, [training.rows]
-    known = {f.name: training.rows - f.missing for f in training.features if isinstance(f, Number)}
-    for column, count in zip(kept[1:], nonzero[1:], strict=True):
-        bases = design.bases_of(column - 1)
-        numeric = all(basis.kind == "value" for basis in bases)
-        support.append(min(known[basis.feature] for basis in bases) if numeric else int(count))
-    return support
-
-
-def fit_exact(
-    parts: list[Path], training: Training, fits: list[Factor], groups: Path | None
-) -> Exact | None:
-    """None if there are as many independent columns as rows. `groups` clusters the errors."""
-    whole = fits[0]
-    solutions = [solve(fit) for fit in fits]
-    solution, kept = solutions[0], solutions[0].kept
-    if (freedom := whole.rows - len(kept)) < 1:
+def _plane(data: Dataset, model: Model, sample: Batch) -> Plane | None:
+    if len(pair := [feature for feature in data.features if isinstance(feature, Number)]) != 2:
         return None
-    inverse = solution.inverse
-    sums = sum_residuals(parts, training, solution)
-    weights = np.array([each.weights for each in solutions])
-    weights[0, kept] += inverse @ (inverse.T @ sums.gradient.sum(axis=0))
+    grid = np.meshgrid(*(np.linspace(feature.low, feature.high, PLANE_STEPS) for feature in pair))
+    values: Values = {f.name: side.ravel() for f, side in zip(pair, grid, strict=True)}
+    for feature in data.features:
+        if isinstance(feature, Category):
+            values[feature.name] = np.full(PLANE_STEPS**2, np.argmax(feature.counts))
+    points = np.array([*(sample.values[feature.name] for feature in pair), sample.y])
+    points = points[:, ~np.isnan(points).any(axis=0)]
+    mesh = np.array([*grid, model.predict(values).reshape(PLANE_STEPS, PLANE_STEPS)])
+    return Plane([feature.name for feature in pair], points, mesh)
 
-    variance = sums.squared_error / freedom
-    spread = np.sum(inverse**2, axis=1)
-    meat, robust_freedom = sums.meat, freedom
-    if groups:
-        meat, count = clustered_meat(parts, training, solution, groups)
-        robust_freedom = min(count - 1, freedom)
-    robust = np.sqrt(np.maximum(np.sum(inverse @ meat * inverse, axis=1), 0))
-    # A row of leverage 1 is fitted exactly, so it cannot show how uncertain its terms are.
-    robust[np.sum(inverse @ sums.lone * inverse, axis=1) > 1e-8 * spread] = np.nan
-    estimate, error = weights[0, kept], np.sqrt(variance * spread)
-    critical, robust_critical = special.stdtrit([freedom, robust_freedom], 0.975)
-    t = estimate / np.where(error > 0, error, np.nan)
-    slopes = np.array(kept[1:], int) - 1
-    figures = [
-        estimate,
-        error,
-        robust,
-        t,
-        2 * special.stdtr(freedom, -np.abs(t)),
-        estimate - critical * error,
-        estimate + critical * error,
-        np.array([whole.means[-1], *estimate[1:] * whole.scales[slopes]]),
-        np.array([np.nan, *spread[1:] * whole.squares[slopes]]),
-    ]
-    names = ["intercept", *(training.design.columns[j] for j in slopes)]
-    lines = zip(
-        names, *(f.tolist() for f in figures), _support(training, kept, sums.nonzero), strict=True
+
+def fit_ols(data: Dataset, factors: FoldFactors) -> Learned[OlsSummary]:
+    whole, *by_fold = factors.for_fits(data.folds)
+    if (inference := infer(data, whole)) is None:
+        return Learned({"ols": "too-wide"}, OlsSummary([too_wide(data)]))
+    coef = np.array([inference.coef, *(solve(factor).coef for factor in by_fold)])
+    scored = score(data, factors, coef[:, None])
+    fit, valid_r2 = scored.fit(data), scored.validation.r2
+    summary = OlsSummary(
+        ols_findings(inference, data, whole),
+        inference.f_test,
+        inference.classical,
+        inference.cautious,
+        inference.clustered,
+        [data.design.columns[term - 1] for term in inference.solution.left_out],
+        quotable(data.design),
+        [(k, scored.train_r2[k + 1, 0], valid_r2[k, 0]) for k in range(data.folds.count)],
+        inference.sums.points[1],
+        cooks_distances(inference, whole),
+        _plane(data, fit.model, inference.sums.sample),
     )
-
-    explained = max(whole.squares[-1] - sums.squared_error, 0)
-    f = float(explained / (len(slopes) * variance or np.nan))
-    f_test = FTest(f, len(slopes), freedom, float(special.fdtrc(len(slopes), freedom, f)))
-    table = list(map(Coefficient._make, lines))
-    return Exact(weights, solution, table, f_test, robust_critical, variance, sums)
-
-
-def quotable(training: Training) -> dict[str, str | None]:
-    """The terms whose coefficient is their feature's whole effect, with a level's reference."""
-    design = training.design
-    entangled = {basis for term in design.terms if term[1:] for basis in term}
-    return {
-        name: basis.labels[0] if basis.labels else None
-        for index, basis in enumerate(design.bases)
-        if index not in entangled and basis.kind != "gap"
-        for name in basis.names(1)
-    }
+    return Learned({"ols": fit}, summary)

@@ -1,4 +1,8 @@
-"""Ridge, lasso and elastic net on standardized features, with scikit-learn's meaning of alpha."""
+"""Ridge, lasso and elastic net on standardized features, with scikit-learn's meaning of alpha.
+
+ridge:             minimise  ‖y - X coef‖² + alpha ‖coef‖²
+lasso, elastic net:  minimise  ‖y - X coef‖² / 2m + alpha (l1 ‖coef‖₁ + (1 - l1) ‖coef‖² / 2)
+"""
 
 from dataclasses import dataclass
 
@@ -22,26 +26,26 @@ class Problem:
     target: Floats
 
     def with_intercept(self, slopes: Floats) -> Floats:
-        """Weights of [1 | X], from one row of standardized `slopes` per alpha."""
+        """Coefficients of [1 | X], from one row of standardized `slopes` per alpha."""
         mean = np.full((len(slopes), 1), self.factor.means[-1])
-        return self.factor.unscale(np.hstack([mean, slopes]))
+        return self.factor.scaling().unscale(np.hstack([mean, slopes]))
 
 
 def problem_of(factor: Factor) -> Problem:
     x, y = factor.scaled()
-    return Problem(factor, x[:, 1:].T @ x[:, 1:] / factor.rows, x[:, 1:].T @ y / factor.rows)
+    return Problem(factor, x[:, 1:].T @ x[:, 1:] / factor.weight, x[:, 1:].T @ y / factor.weight)
 
 
 def ridge_path(problem: Problem, alphas: Floats) -> Floats:
     sizes, directions = np.linalg.eigh(problem.gram)
     along = np.where(sizes > 1e-14 * sizes[-1], problem.target @ directions, 0)
     return np.asarray(
-        along / (np.abs(sizes) + alphas[:, None] / problem.factor.rows) @ directions.T
+        along / (np.abs(sizes) + alphas[:, None] / problem.factor.weight) @ directions.T
     )
 
 
-def _settle(gram: Floats, target: Floats, l1: float, weights: Floats, signs: Floats) -> Floats:
-    """The best weights with these `signs`, after setting to zero those that would change theirs.
+def _settle(gram: Floats, target: Floats, l1: float, coef: Floats, signs: Floats) -> Floats:
+    """The best coefficients with these `signs`, after zeroing those that would change theirs.
 
     With the signs fixed the penalty is linear, so the optimum is one linear solve.
     """
@@ -51,45 +55,43 @@ def _settle(gram: Floats, target: Floats, l1: float, weights: Floats, signs: Flo
 
     while True:
         free = np.flatnonzero(signs)
-        goal = np.zeros(len(weights))
+        goal = np.zeros(len(coef))
         goal[free] = np.linalg.solve(gram[free][:, free], target[free] - l1 * signs[free])
         crossing = goal * signs < 0
         if not crossing.any():
             return goal
-        if (stuck := crossing & (weights == 0)).any():
+        if (stuck := crossing & (coef == 0)).any():
             signs = np.where(stuck, 0, signs)
             continue
         # Walk towards the goal past as many zeros as lowers the loss; the first always does.
-        zero_at = np.where(crossing, weights / np.where(crossing, weights - goal, 1), np.inf)
+        zero_at = np.where(crossing, coef / np.where(crossing, coef - goal, 1), np.inf)
         stops = np.sort(zero_at[crossing])
         tries = np.append(stops[np.unique(np.geomspace(1, len(stops), 6).astype(int)) - 1], 1)
-        weights = min(
-            (np.where(zero_at <= t, 0, weights + t * (goal - weights)) for t in tries), key=loss
-        )
-        signs = np.sign(weights)
+        coef = min((np.where(zero_at <= t, 0, coef + t * (goal - coef)) for t in tries), key=loss)
+        signs = np.sign(coef)
 
 
 def sparse_path(problem: Problem, alphas: Floats, l1_share: float) -> tuple[Floats, Floats]:
-    """Slopes for rising `alphas`, and how far each is from optimal, as a share of its penalty.
+    """Slopes for rising `alphas`, and each one's KKT violation, as a share of its penalty.
 
     An active-set method: exact where coordinate descent only creeps, as on collinear columns.
     """
     width = len(problem.target)
-    weights, path, faults = np.zeros(width), [], []
+    coef, path, faults = np.zeros(width), [], []
     rounding = 1e-9 * np.abs(problem.target).max()
     for alpha in alphas[::-1]:
         l1 = alpha * l1_share
         gram = problem.gram + (alpha - l1 + JITTER) * np.eye(width)
-        signs = np.sign(weights)
+        signs = np.sign(coef)
         for _ in range(50 + 2 * width):
-            weights = _settle(gram, problem.target, l1, weights, signs)
-            pull = problem.target - gram @ weights
-            entering = (weights == 0) & (np.abs(pull) > l1 * (1 + 1e-9) + 1e-4 * rounding)
-            signs, before = np.sign(np.where(entering, pull, weights)), signs
+            coef = _settle(gram, problem.target, l1, coef, signs)
+            gradient = problem.target - gram @ coef
+            entering = (coef == 0) & (np.abs(gradient) > l1 * (1 + 1e-9) + 1e-4 * rounding)
+            signs, before = np.sign(np.where(entering, gradient, coef)), signs
             if not entering.any() or np.array_equal(signs, before):
                 break
-        pull += JITTER * weights
-        off = np.where(weights == 0, np.abs(pull) - l1, np.abs(pull - l1 * np.sign(weights)))
-        path.append(weights)
+        gradient += JITTER * coef
+        off = np.where(coef == 0, np.abs(gradient) - l1, np.abs(gradient - l1 * np.sign(coef)))
+        path.append(coef)
         faults.append(max(off.max() - rounding, 0) / l1)
     return np.array(path[::-1]), np.array(faults[::-1])

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from ..core.arrays import Floats, Ints, sampled
-from ..core.parallel import each
-from ..factors.folds import augmented, blocks
-from ..model.training import Batch, Training, join, look_up
-from .solve import Solution
+from ..dataset import Batch, Dataset, join
+from ..factors.folds import chunks, weighted
+from .solve import LeastSquares
 
 SAMPLE, MOST_INFLUENTIAL = 1200, 5
 # Groups are summed this many floats at a time.
@@ -18,10 +16,10 @@ GROUP_CELLS = 30_000_000
 
 
 @dataclass
-class Sums:
+class ResidualSums:
     """Over rows, with q a row of X R⁻¹, h = q'q its leverage and e its residual."""
 
-    # X'e, zero for the exact solution: what is left of it corrects the weights.
+    # X'e, zero for the exact solution: what is left of it corrects the coefficients.
     # In two rows, an exact part and a small remainder, that add up to it.
     gradient: Floats
     squared_error: float
@@ -33,7 +31,7 @@ class Sums:
     points: Floats
     sample: Batch
 
-    def add(self, other: "Sums") -> "Sums":
+    def add(self, other: "ResidualSums") -> "ResidualSums":
         self.gradient += other.gradient
         self.squared_error += other.squared_error
         self.meat += other.meat
@@ -44,11 +42,11 @@ class Sums:
         return self
 
 
-def _residuals(training: Training, block: Batch, solution: Solution) -> tuple[Floats, Floats]:
+def _residuals(data: Dataset, chunk: Batch, solution: LeastSquares) -> tuple[Floats, Floats]:
     """The kept columns, transposed, and the residuals."""
-    rows = augmented(training, block)
+    rows = weighted(data, chunk)
     x = rows[:-1] if len(solution.kept) == len(rows) - 1 else rows[solution.kept]
-    return x, rows[-1] - solution.weights[solution.kept] @ x
+    return x, rows[-1] - solution.coef[solution.kept] @ x
 
 
 def _leading_bits(values: Floats, length: Floats | float) -> Floats:
@@ -59,7 +57,7 @@ def _leading_bits(values: Floats, length: Floats | float) -> Floats:
     return np.asarray(coarse)
 
 
-def _gradient(x: Floats, error: Floats, solution: Solution) -> list[Floats]:
+def _gradient(x: Floats, error: Floats, solution: LeastSquares) -> list[Floats]:
     """X'e is a sum that cancels; in plain floats, its rounding would be all that is left."""
     coarse_x = _leading_bits(x, solution.lengths[:, None])
     coarse_error = _leading_bits(error, solution.residual_length)
@@ -68,16 +66,16 @@ def _gradient(x: Floats, error: Floats, solution: Solution) -> list[Floats]:
     return [exact, x @ (error - coarse_error) - coarse_x @ coarse_error]
 
 
-def _sum_part(part: Path, training: Training, solution: Solution) -> Sums:
-    batch, rank = training.read(part), len(solution.kept)
-    chosen = sampled(batch.row, SAMPLE / training.rows)
+def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualSums:
+    rank = len(solution.kept)
+    chosen = sampled(batch.row, SAMPLE / data.rows)
     zeros = partial(np.zeros, (rank, rank))
-    sums = Sums(
+    sums = ResidualSums(
         np.zeros((2, rank)), 0, zeros(), zeros(), np.zeros(rank), zeros(), batch.take(chosen)
     )
     points = []
-    for block in blocks(training, batch):
-        x, error = _residuals(training, block, solution)
+    for chunk in chunks(data.design, batch):
+        x, error = _residuals(data, chunk, solution)
         q = solution.inverse.T @ x
         leverage = np.einsum("ij,ij->j", q, q)
         lone = leverage > 1 - 1e-8
@@ -89,16 +87,15 @@ def _sum_part(part: Path, training: Training, solution: Solution) -> Sums:
             sums.lone += q[:, lone] @ q[:, lone].T
         q *= left_out
         sums.meat += q @ q.T
-        points.append([block.row, leverage, error, left_out**2 * leverage])
+        points.append([chunk.row, leverage, error, left_out**2 * leverage])
     found = np.hstack(points)
     heaviest = np.argpartition(-found[3], min(MOST_INFLUENTIAL, len(batch.y) - 1))
     sums.points = found[:, np.union1d(chosen, heaviest[:MOST_INFLUENTIAL])]
     return sums
 
 
-def sum_residuals(parts: list[Path], training: Training, solution: Solution) -> Sums:
-    work = partial(_sum_part, training=training, solution=solution)
-    results = each(work, parts, "Measuring residuals")
+def sum_residuals(data: Dataset, solution: LeastSquares) -> ResidualSums:
+    results = data.map(partial(_sum_batch, data, solution), "Measuring residuals")
     total = next(results)
     for sums in results:
         total.add(sums)
@@ -106,38 +103,38 @@ def sum_residuals(parts: list[Path], training: Training, solution: Solution) -> 
 
 
 def _group_sums(
-    part: Path, training: Training, solution: Solution, groups: Path, wanted: range
+    data: Dataset, solution: LeastSquares, wanted: range, batch: Batch
 ) -> tuple[Ints, Floats]:
-    """The `wanted` groups in this part, counted from the first, and the X'e of each."""
-    batch = training.read(part)
-    group = look_up(groups, batch.row) - wanted.start
-    inside = np.flatnonzero((group >= 0) & (group < len(wanted)))
-    present = np.unique(group[inside])
+    """The `wanted` groups in this batch, counted from the first, and the X'e of each."""
+    batch = batch.where((_groups(batch) >= wanted.start) & (_groups(batch) < wanted.stop))
+    present = np.unique(_groups(batch))
     sums = np.zeros((len(solution.kept), len(present)))
-    for block in blocks(training, batch.take(inside), GROUP_CELLS // 10):
-        x, error = _residuals(training, block, solution)
-        place = np.searchsorted(present, look_up(groups, block.row) - wanted.start)
+    for chunk in chunks(data.design, batch, GROUP_CELLS // 10):
+        x, error = _residuals(data, chunk, solution)
+        place = np.searchsorted(present, _groups(chunk))
         sums += [np.bincount(place, column * error, len(present)) for column in x]
-    return present, sums.T
+    return present - wanted.start, sums.T
 
 
-def clustered_meat(
-    parts: list[Path], training: Training, solution: Solution, groups: Path
-) -> tuple[Floats, int]:
+def _groups(batch: Batch) -> Ints:
+    assert batch.group is not None
+    return batch.group
+
+
+def clustered_meat(data: Dataset, solution: LeastSquares) -> tuple[Floats, int]:
     """Σ ss' for each group's s = Σ qe, with the small-sample correction; and how many groups."""
-    rank, count = len(solution.kept), int(np.load(groups, mmap_mode="r").max()) + 1
+    rank, count = len(solution.kept), int(data.source.placement.numbers("group").max()) + 1
     meat, seen = np.zeros((rank, rank)), 0
     for start in range(0, count, GROUP_CELLS // rank):
         wanted = range(start, min(count, start + GROUP_CELLS // rank))
         totals, found = np.zeros((len(wanted), rank)), np.zeros(len(wanted), bool)
-        work = partial(
-            _group_sums, training=training, solution=solution, groups=groups, wanted=wanted
-        )
-        for present, sums in each(work, parts, "Summing groups"):
+        for present, sums in data.map(
+            partial(_group_sums, data, solution, wanted), "Summing groups"
+        ):
             totals[present] += sums
             found[present] = True
         for some in np.array_split(totals, 16):
             turned = some @ solution.inverse
             meat += turned.T @ turned
         seen += int(found.sum())
-    return meat * seen / (seen - 1) * (training.rows - 1) / (training.rows - rank), seen
+    return meat * seen / (seen - 1) * (data.rows - 1) / (data.rows - rank), seen

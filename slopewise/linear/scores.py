@@ -1,86 +1,88 @@
 """Score many linear fits at once, in the target's units, and turn the chosen one into a Fit."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.parallel import each
-from ..factors.factor import merge
-from ..factors.folds import Folds, augmented, blocks, sights
-from ..model.model import Model, exp
-from ..model.saved import Fit
-from ..model.training import Training
+from ..dataset import Batch, Dataset
+from ..factors.folds import FoldFactors, augmented, chunks
+from ..families import inverse_link
+from ..learning import FoldScores
+from ..model.model import Fit, Model
+
+# A line in the logarithm explodes on an extreme row, so predictions stop at this multiple of the
+# largest training target. Under a split in time, a trend needs room to go on.
+HEADROOM, FORWARD_HEADROOM = 1.5, 10.0
+
+
+def log_cap(data: Dataset) -> float:
+    timed = "time_index" in data.source.placed
+    return math.log(data.target.high * (FORWARD_HEADROOM if timed else HEADROOM))
 
 
 @dataclass(frozen=True)
-class Scores:
+class Candidates:
     """The first axis is the final fit, then each fold's; the second is the candidate."""
 
     # Of [1 | X], along a third axis.
-    weights: Floats
+    coef: Floats
     scale: Floats
     train_r2: Floats
-    # These two lack the final fit. R² is NaN where a fold's target is constant.
-    valid_r2: Floats
-    valid_mse: Floats
+    validation: FoldScores
 
-    def fit(self, training: Training, candidate: int = 0) -> Fit:
-        design = training.design
-        model, *folds = (
-            Model(design, w[1:], float(w[0] + w[1:] @ design.means), training.log, float(scale))
-            for w, scale in zip(self.weights[:, candidate], self.scale[:, candidate], strict=True)
-        )
-        return Fit(model, folds)
+    def fit(self, data: Dataset, candidate: int = 0) -> Fit:
+        def model(coef: Floats, scale: float) -> Model:
+            base = float(coef[0] + coef[1:] @ data.design.means)
+            if not data.target.log_transform:
+                return Model(data.design, coef[1:], base)
+            return Model(data.design, coef[1:], base, "log", float(scale), log_cap(data))
 
-
-def _exp_sums(part: Path, training: Training, weights: Floats) -> Floats:
-    """Σp, Σp² and Σpy for p = exp(fit), by fold (-1 last)."""
-    flat = weights.reshape(-1, weights.shape[-1])
-    sums = np.zeros((training.folds + 1, 3, len(flat)))
-    for fold, batch in training.read(part).by_fold():
-        for block in blocks(training, batch):
-            p = exp(flat @ augmented(training, block)[:-1])
-            sums[fold] += [p.sum(axis=1), np.einsum("ij,ij->i", p, p), p @ block.y]
-    return sums.reshape(-1, 3, *weights.shape[:-1])
+        final, *folds = map(model, self.coef[:, candidate], self.scale[:, candidate])
+        return Fit(final, folds)
 
 
-def _errors_under_log(
-    parts: list[Path], training: Training, folds: Folds, weights: Floats
+def _exp_sums(data: Dataset, coef: Floats, cap: float, batch: Batch) -> Floats:
+    """Σwp, Σwp² and Σwpy for p = exp(fit), by fold, with UNJUDGED last."""
+    flat = coef.reshape(-1, coef.shape[-1])
+    sums = np.zeros((data.folds.count + 1, 3, len(flat)))
+    for fold, rows in batch.by_fold():
+        for chunk in chunks(data.design, rows):
+            p = inverse_link("log", np.minimum(flat @ augmented(data, chunk)[:-1], cap))
+            sums[fold] += [p @ chunk.weight, p**2 @ chunk.weight, p @ (chunk.weight * chunk.y)]
+    return sums.reshape(-1, 3, *coef.shape[:-1])
+
+
+def _retransformed(
+    data: Dataset, factors: FoldFactors, coef: Floats
 ) -> tuple[Floats, dict[int, Floats]]:
-    work = partial(_exp_sums, training=training, weights=weights)
-    sums = np.asarray(sum(each(work, parts, "Scoring")))
-    cross = {fold: factor.r.T @ factor.r[:, 1] for fold, factor in folds.target.items()}
-    scale = np.array(
-        [
-            sum(cross[fold][0] for fold in seen) / sums[seen, 0, fit].sum(axis=0)
-            for fit, seen in enumerate(sights(training))
-        ]
-    )
-    return scale, {
-        fold: np.maximum(yy - 2 * scale * sums[fold, 2] + scale**2 * sums[fold, 1], 0)
-        for fold, (_, yy) in cross.items()
-    }
+    """For a log target: each fit's scale, and its squared errors in the target's units by fold."""
+    sums = np.asarray(sum(data.map(partial(_exp_sums, data, coef, log_cap(data)), "Scoring")))
+    scales = []
+    for fit, folds in enumerate(data.folds.training_folds):
+        y = factors.target_in(folds)
+        scales.append(y.weight * y.mean / sums[folds, 0, fit].sum(axis=0))
+    scale, errors = np.array(scales), {}
+    for fold, y in factors.targets.items():
+        squares = y.squares + y.weight * y.mean**2
+        errors[fold] = np.maximum(squares - 2 * scale * sums[fold, 2] + scale**2 * sums[fold, 1], 0)
+    return scale, errors
 
 
-def score(parts: list[Path], training: Training, folds: Folds, weights: Floats) -> Scores:
-    """`weights` is (fits, candidates, 1 + p). Only a log target needs the rows in `parts`."""
-    if training.log:
-        scale, errors = _errors_under_log(parts, training, folds, weights)
+def score(data: Dataset, factors: FoldFactors, coef: Floats) -> Candidates:
+    """`coef` is (fits, candidates, 1 + p). Only a log target takes a pass over the rows."""
+    if data.target.log_transform:
+        scale, errors = _retransformed(data, factors, coef)
     else:
-        scale = np.ones(weights.shape[:-1])
-        errors = {fold: factor.squared_error(weights) for fold, factor in folds.fitted.items()}
-
-    def r2(fit: int, on: list[int]) -> Floats:
-        return merge(folds.target[fold] for fold in on).r2(sum(errors[fold][fit] for fold in on))
-
-    held = range(training.folds)
-    return Scores(
-        weights,
-        scale,
-        np.array([r2(fit, seen) for fit, seen in enumerate(sights(training))]),
-        np.array([r2(fold + 1, [fold]) for fold in held]),
-        np.array([errors[fold][fold + 1] / folds.target[fold].rows for fold in held]),
-    )
+        scale = np.ones(coef.shape[:-1])
+        errors = {fold: factor.squared_error(coef) for fold, factor in factors.factors.items()}
+    train_r2 = [
+        factors.target_in(folds).r2(sum(errors[fold][fit] for fold in folds))
+        for fit, folds in enumerate(data.folds.training_folds)
+    ]
+    held = range(data.folds.count)
+    held_out = np.array([errors[fold][fold + 1] for fold in held]).reshape(-1, coef.shape[1])
+    validation = FoldScores(held_out, [factors.targets[fold] for fold in held])
+    return Candidates(coef, scale, np.array(train_r2), validation)

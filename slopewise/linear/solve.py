@@ -1,4 +1,4 @@
-"""Exact least squares from a factor, leaving out columns that add nothing."""
+"""Minimise ‖y - X coef‖² exactly from a factor, leaving out columns that add nothing."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,9 +10,9 @@ from ..factors.factor import NOISE, Factor
 
 
 @dataclass(frozen=True)
-class Solution:
+class LeastSquares:
     # Of [1 | X], with 0 for a redundant column.
-    weights: Floats
+    coef: Floats
     kept: list[int]
     # The triangular factor of the kept columns.
     r: Floats
@@ -24,7 +24,7 @@ class Solution:
 
     @property
     def left_out(self) -> list[int]:
-        return sorted(set(range(len(self.weights))) - set(self.kept))
+        return sorted(set(range(len(self.coef))) - set(self.kept))
 
     @cached_property
     def inverse(self) -> Floats:
@@ -41,7 +41,7 @@ def _is_redundant(r: Floats, kept: list[int], column: int, lengths: Floats) -> b
     return bool(left <= 1e-14 * np.abs(recipe) @ lengths[kept])
 
 
-def solve(factor: Factor) -> Solution:
+def solve(factor: Factor) -> LeastSquares:
     """Of columns that depend on each other, the earlier ones stay."""
     r = factor.r.copy()
     lengths = np.linalg.norm(r, axis=0)
@@ -58,7 +58,7 @@ def solve(factor: Factor) -> Solution:
             below -= np.outer(normal, 2 / (normal @ normal) * (normal @ below))
         kept.append(column)
     triangle = np.triu(r[: len(kept), kept])
-    weights = np.zeros(r.shape[1] - 1)
-    weights[kept] = np.linalg.solve(triangle, r[: len(kept), -1])
+    coef = np.zeros(r.shape[1] - 1)
+    coef[kept] = np.linalg.solve(triangle, r[: len(kept), -1])
     rest, left = np.delete(r[: len(kept)], kept, axis=1), np.linalg.norm(r[len(kept) :, -1])
-    return Solution(weights, kept, triangle, rest, lengths[kept], float(left))
+    return LeastSquares(coef, kept, triangle, rest, lengths[kept], float(left))

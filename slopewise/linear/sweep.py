@@ -1,8 +1,8 @@
 """Try each penalised model over a grid of alphas, and choose by cross-validation."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -10,27 +10,73 @@ from ..core.arrays import Floats
 from ..core.findings import Finding
 from ..core.parallel import on_threads, with_progress
 from ..core.text import listed
-from ..factors.folds import Folds
-from ..model.training import Training
+from ..dataset import Dataset
+from ..factors.folds import FoldFactors
+from ..learning import FoldScores, Learned
+from ..model.model import Fit, Status
 from .penalised import L1_SHARE, Problem, problem_of, ridge_path, sparse_path
-from .scores import Scores, score
+from .scores import score
 
-# The optimality conditions must hold to this share of the penalty.
+# The KKT conditions must hold to this share of the penalty.
 TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
-class Sweep:
+class AlphaPath:
+    """One model at each alpha. The scores and coefficients are by alpha."""
+
     model: str
     alphas: Floats
-    # (alphas, p): the final fit's standardized weights.
-    slopes: Floats
-    scores: Scores
     cv_r2: Floats
+    train_r2: Floats
+    # (alphas, p), of the final fit.
+    standardized: Floats
     best: int
     # The largest alpha within one standard error of the best.
     one_se: int
-    unconverged: list[float]
+    # Of [1 | X] at the best alpha, in original units.
+    coef: Floats
+
+    @property
+    def alpha(self) -> float:
+        return float(self.alphas[self.best])
+
+
+@dataclass(frozen=True)
+class SweepSummary:
+    findings: list[Finding]
+    terms: list[str]
+    paths: list[AlphaPath]
+
+    def dropped(self, path: AlphaPath, index: int) -> list[str]:
+        """The terms that the penalty sets to zero at one alpha."""
+        zero = path.standardized[index] == 0
+        return [self.terms[j] for j in np.flatnonzero(zero)] if L1_SHARE[path.model] else []
+
+    @property
+    def scores(self) -> list[tuple[object, ...]]:
+        """model, alpha, cv_r2, train_r2, nonzero."""
+        return [
+            (path.model, *figures, np.count_nonzero(slopes))
+            for path in self.paths
+            for *figures, slopes in zip(
+                path.alphas, path.cv_r2, path.train_r2, path.standardized, strict=True
+            )
+        ]
+
+    @property
+    def coefficients(self) -> list[tuple[object, ...]]:
+        """model, term, estimate, standardized: at each model's best alpha."""
+        return [
+            (path.model, *line)
+            for path in self.paths
+            for line in zip(
+                ["intercept", *self.terms],
+                path.coef,
+                [np.nan, *path.standardized[path.best]],
+                strict=True,
+            )
+        ]
 
 
 def grid(model: str, problem: Problem) -> Floats:
@@ -44,83 +90,67 @@ def grid(model: str, problem: Problem) -> Floats:
     return np.array([float(f"{step}e{power}") for power in powers for step in (1, 2, 5)][:-2])
 
 
-def _choose(scores: Scores) -> tuple[Floats, int, int]:
-    defined = scores.valid_r2[~np.isnan(scores.valid_r2[:, 0])]
-    cv_r2 = defined.mean(axis=0) if len(defined) else scores.valid_r2[0]
-    merit = defined if len(defined) == len(scores.valid_r2) else -scores.valid_mse
+def _choose(scores: FoldScores) -> tuple[int, int]:
+    """The best alpha, and the largest within one standard error of it."""
+    merit = -np.nan_to_num(scores.mse) if np.isnan(scores.r2).any() else scores.r2
     mean = merit.mean(axis=0)
     best = int(np.argmax(mean))
     error = merit[:, best].std(ddof=1) / math.sqrt(len(merit))
-    return cv_r2, best, int(np.flatnonzero(mean >= mean[best] - error)[-1])
+    return best, int(np.flatnonzero(mean >= mean[best] - error)[-1])
 
 
-def run_sweeps(
-    parts: list[Path], training: Training, folds: Folds, asked: tuple[float, ...] | None
-) -> list[Sweep]:
-    problems = [problem_of(fit) for fit in folds.for_fits(training)]
-
-    def sweep(model: str) -> Sweep:
-        alphas = np.unique(asked) if asked else grid(model, problems[0])
-
-        def path(problem: Problem) -> tuple[Floats, Floats]:
-            if L1_SHARE[model]:
-                return sparse_path(problem, alphas, L1_SHARE[model])
-            return ridge_path(problem, alphas), np.zeros(len(alphas))
-
-        slopes, faults = zip(
-            *with_progress(on_threads(path, problems), model, len(problems)), strict=True
-        )
-        weights = np.array(list(map(Problem.with_intercept, problems, slopes)))
-        scores = score(parts, training, folds, weights)
-        unconverged = alphas[np.max(faults, axis=0) > TOLERANCE].tolist()
-        return Sweep(model, alphas, slopes[0], scores, *_choose(scores), unconverged)
-
-    return [sweep(model) for model in L1_SHARE]
-
-
-def dropped(sweep: Sweep, training: Training, index: int) -> list[str]:
-    return [training.design.columns[j] for j in np.flatnonzero(sweep.slopes[index] == 0)]
-
-
-def sweep_findings(sweep: Sweep, training: Training, asked: bool) -> list[Finding]:
-    findings, alpha = [], sweep.alphas[sweep.best]
-    if sweep.unconverged:
-        alphas = listed(f"{each:g}" for each in sweep.unconverged)
+def _findings(data: Dataset, path: AlphaPath, violations: Floats, asked: bool) -> list[Finding]:
+    findings = []
+    if len(unconverged := path.alphas[violations > TOLERANCE]):
         message = (
-            f"{sweep.model} did not converge at alpha {alphas}, so its weights there are "
-            "approximate. Use larger sweep.alphas."
+            f"{path.model} did not converge at alpha {listed(f'{a:g}' for a in unconverged)}, so "
+            "its coefficients there are approximate. Use larger sweep.alphas."
         )
         findings.append(Finding("unconverged", "warning", [], message))
-    if asked and len(sweep.alphas) > 1 and sweep.best in (0, len(sweep.alphas) - 1):
+    if asked and len(path.alphas) > 1 and path.best in (0, len(path.alphas) - 1):
         message = (
-            f"{sweep.model}'s best alpha, {alpha:g}, is at the end of sweep.alphas. Extend the "
+            f"{path.model}'s best alpha, {path.alpha:g}, is at the end of sweep.alphas. Extend the "
             "list, or set it to auto."
         )
         findings.append(Finding("alpha-at-edge", "note", [], message))
-    if sweep.model == "lasso" and (terms := dropped(sweep, training, sweep.best)):
-        message = f"At its best alpha, {alpha:g}, lasso drops {listed(terms, 12)}."
-        columns = training.columns_behind(np.flatnonzero(sweep.slopes[sweep.best] == 0))
-        findings.append(Finding("lasso-drops", "note", columns, message))
+    if path.model == "lasso" and len(zero := np.flatnonzero(path.standardized[path.best] == 0)):
+        terms = listed((data.design.columns[j] for j in zero), 12)
+        message = f"At its best alpha, {path.alpha:g}, lasso drops {terms}."
+        findings.append(Finding("lasso-drops", "note", data.columns_behind(zero), message))
     return findings
 
 
-def summary(sweep: Sweep, training: Training) -> dict[str, object]:
-    """For the report."""
-    return {
-        "model": sweep.model,
-        "choices": [
-            {
-                "rule": rule,
-                "alpha": sweep.alphas[index],
-                "cv_r2": sweep.cv_r2[index],
-                "dropped": dropped(sweep, training, index) if L1_SHARE[sweep.model] else [],
-            }
-            for rule, index in (("best", sweep.best), ("one standard error", sweep.one_se))
-        ],
-    }
+def _solve(model: str, alphas: Floats, problems: list[Problem]) -> tuple[list[Floats], Floats]:
+    """Each problem's standardized slopes by alpha, and the worst KKT violation at each alpha."""
+
+    def path(problem: Problem) -> tuple[Floats, Floats]:
+        if L1_SHARE[model]:
+            return sparse_path(problem, alphas, L1_SHARE[model])
+        return ridge_path(problem, alphas), np.zeros(len(alphas))
+
+    paths = list(with_progress(on_threads(path, problems), model, len(problems)))
+    return [slopes for slopes, _ in paths], np.max([violations for _, violations in paths], axis=0)
 
 
-def score_lines(sweep: Sweep) -> list[tuple[object, ...]]:
-    nonzero = np.count_nonzero(sweep.slopes, axis=1)
-    lines = zip(sweep.alphas, sweep.cv_r2, sweep.scores.train_r2[0], nonzero, strict=True)
-    return [(sweep.model, *line) for line in lines]
+def fit_sweep(
+    data: Dataset, factors: FoldFactors, alphas: Mapping[str, Sequence[float] | None]
+) -> Learned[SweepSummary]:
+    """`alphas` are by model; None is the automatic grid. With no folds, the first is taken."""
+    problems = [problem_of(factor) for factor in factors.for_fits(data.folds)]
+    fits: dict[str, Fit | Status] = {}
+    summary = SweepSummary([], data.design.columns, [])
+    for model, asked in alphas.items():
+        tried = np.unique(asked) if asked else grid(model, problems[0])
+        slopes, violations = _solve(model, tried, problems)
+        scored = score(data, factors, np.array(list(map(Problem.with_intercept, problems, slopes))))
+        if data.folds.count:
+            cv_r2, (best, one_se) = scored.validation.cv_r2, _choose(scored.validation)
+        else:
+            cv_r2, best, one_se = np.full(len(tried), np.nan), 0, 0
+        path = AlphaPath(
+            model, tried, cv_r2, scored.train_r2[0], slopes[0], best, one_se, scored.coef[0, best]
+        )
+        fits[model] = scored.fit(data, best)
+        summary.paths.append(path)
+        summary.findings.extend(_findings(data, path, violations, bool(asked)))
+    return Learned(fits, summary)

@@ -15,9 +15,18 @@ class Band:
     at: list[float]
     below: list[float]
     above: list[float]
+    # The least value that the target can take.
+    floor: float | None = None
 
     def around(self, predicted: Floats) -> tuple[Floats, Floats]:
-        return (
-            predicted - np.interp(predicted, self.at, self.below),
-            predicted + np.interp(predicted, self.at, self.above),
-        )
+        lower = predicted - np.interp(predicted, self.at, self.below)
+        upper = predicted + np.interp(predicted, self.at, self.above)
+        if self.floor is None:
+            return lower, upper
+        return np.maximum(lower, self.floor), np.maximum(upper, self.floor)
+
+
+def bounds(band: Band | None, predicted: Floats) -> tuple[Floats, Floats]:
+    """A probability has no band, and its bounds are NaN."""
+    empty = np.full(len(predicted), np.nan)
+    return band.around(predicted) if band else (empty, empty)

@@ -5,12 +5,12 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from .features import MISSING, Values
+from .features import MISSING, Values, distinct
 
 
 @dataclass(frozen=True)
@@ -79,11 +79,11 @@ class Design:
     @cached_property
     def columns(self) -> list[str]:
         """`RM`, `RM^2`, `RM:LSTAT`, `fuel=Diesel`."""
-        return [
+        return distinct(
             ":".join(parts)
             for term in self._powers
             for parts in itertools.product(*(self.bases[b].names(power) for b, power in term))
-        ]
+        )
 
     def bases_of(self, column: int) -> list[Basis]:
         term = self._powers[int(np.searchsorted(self.offsets, column, side="right")) - 1]
@@ -108,31 +108,37 @@ class Design:
         return out
 
     @cached_property
-    def _groups(self) -> dict[str, int]:
-        """Where each named contribution starts. An indicator counts with its feature."""
-        starts: dict[str, int] = {}
+    def _groups(self) -> dict[tuple[tuple[str, int], ...], int]:
+        """Where each contribution starts, by its features and their powers.
+
+        A missing indicator counts with its feature.
+        """
+        starts: dict[tuple[tuple[str, int], ...], int] = {}
         for term, start in zip(self._powers, self.offsets, strict=False):
-            parts = (self.bases[b].feature + (f"^{n}" if n > 1 else "") for b, n in term)
-            starts.setdefault(":".join(parts), start)
+            starts.setdefault(tuple((self.bases[b].feature, power) for b, power in term), start)
         return starts
 
-    @property
-    def names(self) -> list[str]:
-        return list(self._groups)
+    @cached_property
+    def term_features(self) -> list[tuple[str, ...]]:
+        """The features behind each contribution."""
+        return [tuple(feature for feature, _ in group) for group in self._groups]
 
-    def contributions(self, values: Values, weights: Floats) -> Floats:
+    @cached_property
+    def names(self) -> list[str]:
+        return distinct(
+            ":".join(feature + f"^{power}" * (power > 1) for feature, power in group)
+            for group in self._groups
+        )
+
+    def contributions(self, values: Values, coef: Floats) -> Floats:
         """(names, rows), each measured from the average training row."""
         centred = self.matrix(values) - np.array(self.means)[:, None]
-        return np.add.reduceat(centred * weights[:, None], list(self._groups.values()))
+        return np.add.reduceat(centred * coef[:, None], list(self._groups.values()))
 
     @cached_property
     def _means(self) -> Floats:
         return np.array(self.means)
 
-    def total(self, values: Values, weights: Floats) -> Floats:
-        """The sum of the contributions. `weights` may stack several models, one to a row."""
-        return np.asarray(weights @ self.matrix(values) - (weights @ self._means)[..., None])
-
-
-def design_from(saved: dict[str, Any]) -> Design:
-    return Design([Basis(**basis) for basis in saved["bases"]], saved["terms"], saved["means"])
+    def total(self, values: Values, coef: Floats) -> Floats:
+        """The sum of the contributions. `coef` may stack several models, one to a row."""
+        return np.asarray(coef @ self.matrix(values) - (coef @ self._means)[..., None])

@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints, Labels, Rows
+from ..core.names import unused
 from ..core.text import key
 
 MISSING = "(missing)"
+# The text that pandas reads as missing, after which nothing tells it from an empty cell.
+BLANKED = ("NA", "N/A", "n/a", "None", "NULL", "null", "NaN", "nan", "<NA>", "#N/A", "#NA")
 DAY, YEAR = 86_400, 31_556_952
 CALENDAR = {
     "month": [f"{month:02d}" for month in range(1, 13)],
@@ -36,8 +39,8 @@ def labels_of(cells: Floats | Labels, part: str) -> Labels:
     known = ~np.isnan(cells)
     codes = np.full(len(cells), -1)
     if part not in CALENDAR:
-        distinct, codes[known] = np.unique(cells[known], return_inverse=True)
-        return Labels(codes, [f"{value + 0:.15g}" for value in distinct.tolist()])
+        numbers, codes[known] = np.unique(cells[known], return_inverse=True)
+        return Labels(codes, [f"{value + 0:.15g}" for value in numbers.tolist()])
     seconds = np.floor(cells[known]).astype(np.int64)
     if part == "month":
         codes[known] = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(int) % 12
@@ -57,6 +60,12 @@ class Number:
     low: float
     high: float
     missing: int
+    # How many rows there were. Models of format 1 do not say.
+    rows: int = 0
+
+    @property
+    def missing_share(self) -> float:
+        return self.missing / self.rows if self.rows else 0.0
 
     def read(self, rows: Rows) -> Floats:
         return numbers_of(rows[self.column], self.part)
@@ -71,10 +80,20 @@ class Category:
     part: str
     levels: list[str]
     counts: list[int]
+    # The level taken by an empty cell, or a BLANKED one, that has none of its own.
+    gap: str | None = None
+
+    @property
+    def missing_share(self) -> float:
+        code = self._exact.get(MISSING)
+        return 0.0 if code is None else self.counts[code] / sum(self.counts)
 
     @cached_property
     def _exact(self) -> dict[str, int]:
-        return {level: code for code, level in enumerate(self.levels)}
+        codes = {level: code for code, level in enumerate(self.levels)}
+        if self.gap not in codes:
+            return codes
+        return dict.fromkeys((MISSING, *BLANKED), codes[self.gap]) | codes
 
     @cached_property
     def _loose(self) -> dict[str, int]:
@@ -91,12 +110,18 @@ class Category:
 Feature = Number | Category
 
 
-def feature_from(saved: dict[str, Any]) -> Feature:
-    return Category(**saved) if "levels" in saved else Number(**saved)
+def public_level(feature: Category, code: int) -> str:
+    """A level's name for files that git holds, where one that a single row has would be a leak."""
+    level = feature.levels[code]
+    return level if feature.counts[code] > 1 or level == MISSING or feature.part else "(one row)"
 
 
-def encode(features: Iterable[Feature], rows: Rows) -> Values:
-    return {feature.name: feature.read(rows) for feature in features}
+def distinct(labels: Iterable[str]) -> list[str]:
+    """A column may be named `a:b` beside the pair of a and b: the later label gets a suffix."""
+    taken: dict[str, None] = {}
+    for label in labels:
+        taken[unused(label, taken)] = None
+    return list(taken)
 
 
 def take(values: Values, which: slice | NDArray[Any]) -> Values:

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from .features import Values
+from .features import Values, distinct
 
 
 @dataclass(frozen=True)
@@ -49,14 +48,18 @@ class Axis:
 
 @dataclass(frozen=True)
 class Grids:
-    """`terms` index `axes`, single ones before pairs. Weights: each grid in turn, row-major."""
+    """`terms` index `axes`, single ones before pairs. `coef` is each grid in turn, row-major."""
 
     axes: list[Axis]
     terms: list[list[int]]
 
     @cached_property
+    def term_features(self) -> list[tuple[str, ...]]:
+        return [tuple(self.axes[axis].feature for axis in term) for term in self.terms]
+
+    @cached_property
     def names(self) -> list[str]:
-        return [":".join(self.axes[axis].feature for axis in term) for term in self.terms]
+        return distinct(map(":".join, self.term_features))
 
     @cached_property
     def offsets(self) -> Ints:
@@ -69,7 +72,7 @@ class Grids:
         first, second = np.array([t for t in self.terms if len(t) == 2], int).reshape(-1, 2).T
         return singles, first, second, np.array([[axis.size] for axis in self.axes])
 
-    def contributions(self, values: Values, weights: Floats) -> Floats:
+    def contributions(self, values: Values, coef: Floats) -> Floats:
         """(terms, rows). All terms at once, so that one row costs few calls."""
         singles, first, second, sizes = self._layout
         position = np.fmin(np.array([axis.position(values) for axis in self.axes]), sizes - 1)
@@ -78,8 +81,8 @@ class Grids:
         step = share > 0
 
         def along(at: Ints, axis: Ints) -> Floats:
-            low = weights[at]
-            return np.asarray(low + share[axis] * (weights[at + step[axis]] - low))
+            low = coef[at]
+            return np.asarray(low + share[axis] * (coef[at + step[axis]] - low))
 
         starts, width = self.offsets[:-1, None], sizes[second]
         curves = along(starts[: len(singles)] + place[singles], singles)
@@ -87,14 +90,10 @@ class Grids:
         near, far = along(corner, second), along(corner + step[first] * width, second)
         return np.concatenate([curves, near + share[first] * (far - near)])
 
-    def total(self, values: Values, weights: Floats) -> Floats:
-        return np.asarray(self.contributions(values, weights).sum(axis=0))
+    def total(self, values: Values, coef: Floats) -> Floats:
+        return np.asarray(self.contributions(values, coef).sum(axis=0))
 
     @property
     def cost(self) -> int:
         """Roughly the floats held per row while predicting."""
         return 2 * len(self.terms)
-
-
-def grids_from(saved: dict[str, Any]) -> Grids:
-    return Grids([Axis(**axis) for axis in saved["axes"]], saved["terms"])

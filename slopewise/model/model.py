@@ -2,44 +2,84 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats
+from ..families import LinkName, inverse_link
 from .design import Design
 from .features import Values, take
 from .grids import Grids
 
 Recipe = Design | Grids
-
-
-def exp(link: Floats) -> Floats:
-    """Capped far above any real target, so that sums of squared errors stay finite."""
-    return np.exp(np.minimum(link, 150.0))
+# Why there is no model.
+Status = Literal["disabled", "diverged", "too-wide"]
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """base + contributions; under `log`, scale * exp(base + contributions)."""
+    """mu = scale × inverse_link(min(base + contributions, cap) + offset).
+
+    Least squares on a log-transformed target predicts through the log link's inverse too.
+    """
 
     recipe: Recipe
-    weights: Floats
+    coef: Floats
     base: float
-    log: bool = False
-    # sum(y) / sum(exp(fit)) over training rows, so that predictions estimate the mean.
+    link: LinkName = "identity"
+    # Σy / Σexp(eta) over the training rows, so that exponentials estimate the mean.
     scale: float = 1.0
+    # Stops a straight line in the logarithm from exploding on an extreme row.
+    cap: float | None = None
+    # Whether it predicts a rate, which a row's exposure multiplies.
+    uses_offset: bool = False
 
-    def predict(self, values: Values) -> Floats:
-        return np.asarray(predict_all([self], values)[0])
+    def predict(self, values: Values, offset: Floats | None = None) -> Floats:
+        """With no `offset`, per unit of exposure."""
+        return np.asarray(predict_all([self], values, offset)[0])
+
+    def mean(self, eta: Floats, offset: Floats | None = None) -> Floats:
+        """From the linear predictor to the target's units."""
+        if self.link == "identity":
+            return eta
+        eta = eta if self.cap is None else np.minimum(eta, self.cap)
+        eta = eta + offset if self.uses_offset and offset is not None else eta
+        return self.scale * inverse_link(self.link, eta)
+
+    def capped(self, mu: Floats, offset: Floats | None = None) -> Bools:
+        """Which of these predictions `cap` held down."""
+        if self.cap is None:
+            return np.zeros(len(mu), bool)
+        return mu >= self.mean(np.full(len(mu), self.cap), offset)
+
+    def contributions(self, values: Values) -> Floats:
+        """(terms, rows), on the linear predictor's scale."""
+        parts = (self.recipe.contributions(run, self.coef) for _, run in runs(values, self.recipe))
+        return np.hstack(list(parts))
 
     def explain(self, values: Values) -> tuple[float, Floats]:
-        """A start and each term's part, (names, rows): to add up or, under `log`, to multiply."""
-        parts = np.hstack(
-            [self.recipe.contributions(run, self.weights) for _, run in runs(values, self.recipe)]
-        )
-        if self.log:
-            return self.scale * float(np.exp(self.base)), exp(parts)
-        return self.base, parts
+        """A start and each term's part, (terms, rows).
+
+        They add up to the prediction or its log odds; under the log link, they multiply to it.
+        """
+        parts = self.contributions(values)
+        if self.link != "log":
+            return self.base, parts
+        if self.cap is not None:
+            # The terms that raise a capped row give up the excess in proportion.
+            excess = np.maximum(self.base + parts.sum(axis=0) - self.cap, 0)
+            rises = np.maximum(parts, 0)
+            parts = parts - rises * (excess / np.maximum(rises.sum(axis=0), 1e-300))
+        return self.scale * float(np.exp(self.base)), inverse_link("log", parts)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model of all the training rows, and for each fold one that did not see that fold."""
+
+    model: Model
+    folds: list[Model]
 
 
 def runs(values: Values, recipe: Recipe) -> Iterator[tuple[slice, Values]]:
@@ -52,22 +92,19 @@ def runs(values: Values, recipe: Recipe) -> Iterator[tuple[slice, Values]]:
         yield slice(start, start + step), take(values, slice(start, start + step))
 
 
-def predict_all(models: Sequence[Model], values: Values) -> Floats:
+def predict_all(models: Sequence[Model], values: Values, offset: Floats | None = None) -> Floats:
     """(models, rows), in the target's units. Models that share a Design build it once."""
     out = np.empty((len(models), len(next(iter(values.values())))))
-    sharing: dict[tuple[str, int], list[int]] = {}
+    sharing: dict[int, list[int]] = {}
     for index, model in enumerate(models):
-        linear = isinstance(model.recipe, Design)
-        sharing.setdefault(("design", id(model.recipe)) if linear else ("own", index), []).append(
-            index
-        )
+        owner = model.recipe if isinstance(model.recipe, Design) else model.coef
+        sharing.setdefault(id(owner), []).append(index)
     for group in sharing.values():
         first = models[group[0]]
-        weights = np.array([models[i].weights for i in group]) if group[1:] else first.weights
+        stacked = isinstance(first.recipe, Design) and len(group) > 1
+        coef = np.array([models[index].coef for index in group]) if stacked else first.coef
         for where, run in runs(values, first.recipe):
-            out[group, where] = first.recipe.total(run, weights)
+            out[group, where] = first.recipe.total(run, coef)
     for row, model in zip(out, models, strict=True):
-        row += model.base
-        if model.log:
-            row[:] = model.scale * exp(row)
+        row[:] = model.mean(row + model.base, offset)
     return out

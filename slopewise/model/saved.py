@@ -1,32 +1,30 @@
-"""Models as JSON: fits between stages, and the released file that users keep."""
+"""The model that users keep: saved as JSON, and loaded from any released format."""
 
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from ..core.errors import UserError
 from ..core.files import read_json, write_json
-from ..core.schema import Schema, schema_from
-from ..project import paths
+from ..core.schema import Schema
 from .band import Band
-from .design import Design, design_from
-from .features import Feature, feature_from
-from .grids import grids_from
-from .model import Model, Recipe
-
-FORMAT = 1
+from .design import Basis, Design
+from .features import Category, Feature, Number
+from .file_format import FORMAT, DesignEntry, GridsEntry, ModelFile, NumberEntry, from_format_1
+from .grids import Axis, Grids
+from .model import Model, Recipe, Status
+from .preprocessor import Preprocessor
+from .target import Target
 
 
 @dataclass(frozen=True)
-class Fit:
-    """A model of all the training rows, and for each fold one that did not see that fold."""
+class Claim:
+    """The errors that a model had on held-out rows."""
 
-    model: Model
-    folds: list[Model]
+    rmse: float
+    mae: float
 
 
 @dataclass(frozen=True)
@@ -34,71 +32,70 @@ class Saved:
     """All that it takes to read new rows and predict them."""
 
     name: str
-    schema: Schema
-    features: list[Feature]
+    preprocessor: Preprocessor
     model: Model
-    band: Band
-    # The target's least value in the training rows.
-    lowest: float
+    # None for a probability.
+    band: Band | None
+    claim: Claim | None
+
+    @property
+    def schema(self) -> Schema:
+        return self.preprocessor.schema
+
+    @property
+    def features(self) -> list[Feature]:
+        return self.preprocessor.features
 
 
-def _model_from(saved: dict[str, Any], recipe: Recipe) -> Model:
-    weights = np.array(saved["weights"], float)
-    return Model(recipe, weights, saved["base"], saved["log"], saved["scale"])
+def save_model(path: Path, saved: Saved | Status) -> None:
+    """A status in place of a model says why there is none."""
+    if isinstance(saved, str):
+        return write_json(path, {"format": FORMAT, "status": saved})
+    content = {"format": FORMAT, **vars(saved), **vars(saved.preprocessor)}
+    del content["preprocessor"]
+    return write_json(path, ModelFile.model_validate(content).model_dump(by_alias=True))
 
 
-def save_fit(name: str, fit: Fit | str) -> None:
-    """A text in place of a fit is the status that says why there is none."""
-    if isinstance(fit, str):
-        return write_json(paths.FITS / f"{name}.json", {"status": fit})
-    # Folds may share a model.
-    distinct = list(dict.fromkeys([fit.model, *fit.folds]))
-    # Every linear model has the split's design, which is stored once, there.
-    models = [
-        {**vars(model), "recipe": None if isinstance(model.recipe, Design) else model.recipe}
-        for model in distinct
+def _recipe(entry: DesignEntry | GridsEntry) -> Recipe:
+    if isinstance(entry, DesignEntry):
+        return Design([Basis(**dict(basis)) for basis in entry.bases], entry.terms, entry.means)
+    return Grids([Axis(**dict(axis)) for axis in entry.axes], entry.terms)
+
+
+def _saved(file: ModelFile) -> Saved:
+    features = [
+        Number(**dict(entry)) if isinstance(entry, NumberEntry) else Category(**dict(entry))
+        for entry in file.features
     ]
-    folds = list(map(distinct.index, fit.folds))
-    return write_json(paths.FITS / f"{name}.json", {"models": models, "folds": folds})
-
-
-def load_fits(names: Sequence[str], design: Design) -> dict[str, Fit | str]:
-    fits: dict[str, Fit | str] = {}
-    for name in names:
-        saved = read_json(paths.FITS / f"{name}.json")
-        models = [
-            _model_from(each, grids_from(each["recipe"]) if each["recipe"] else design)
-            for each in saved.get("models", [])
-        ]
-        fits[name] = saved.get("status") or Fit(models[0], [models[at] for at in saved["folds"]])
-    return fits
-
-
-def save_model(name: str, saved: Saved | str) -> None:
-    content = {"status": saved} if isinstance(saved, str) else vars(saved)
-    write_json(paths.MODELS / f"{name}.json", {"format": FORMAT, **content})
+    settings = file.model.model_dump(exclude={"recipe", "weights"})
+    return Saved(
+        file.name,
+        Preprocessor(file.table_schema, features, Target(**dict(file.target))),
+        Model(_recipe(file.model.recipe), np.array(file.model.weights), **settings),
+        Band(**dict(file.band)) if file.band else None,
+        Claim(**dict(file.claim)) if file.claim else None,
+    )
 
 
 def load_model(path: Path) -> Saved:
     try:
-        saved = read_json(path)
-        if saved["format"] != FORMAT:
+        content = read_json(path)
+        if content["format"] not in (1, FORMAT):
             raise UserError(
-                f"{path} has model format version {saved['format']!r}; this slopewise reads "
-                f"version {FORMAT}. Upgrade slopewise, or fit the model again."
+                f"{path} has model format version {content['format']!r}; this slopewise reads "
+                f"versions 1 and {FORMAT}. Upgrade slopewise, or fit the model again."
             )
-        if "status" in saved:
-            raise UserError(f"{path} holds no model (status: {saved['status']}). Choose another.")
-        recipe = saved["model"]["recipe"]
-        return Saved(
-            saved["name"],
-            schema_from(saved["schema"]),
-            [feature_from(feature) for feature in saved["features"]],
-            _model_from(saved["model"], (grids_from if "axes" in recipe else design_from)(recipe)),
-            Band(**saved["band"]),
-            saved["lowest"],
-        )
-    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
-        raise UserError(
-            f"{path} is not a slopewise model. Use a file from {paths.MODELS.as_posix()}."
-        ) from None
+        if "status" in content:
+            raise UserError(f"{path} holds no model (status: {content['status']}). Choose another.")
+        current = from_format_1(content) if content["format"] == 1 else content
+        return _saved(ModelFile.model_validate(current))
+    except UserError:
+        raise
+    except ValidationError as error:
+        first = error.errors()[0]
+        why = f" ({'.'.join(map(str, first['loc'][:2])) or 'the file'}: {first['msg']})"
+    except (ValueError, KeyError, TypeError, RecursionError):
+        why = ""
+    raise UserError(
+        f"{path} is not a slopewise model{why}. Use a file as the pipeline or `save` wrote it."
+    )

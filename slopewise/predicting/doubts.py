@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Bools, Ints, Labels, Rows
-from ..core.text import number
-from ..model.features import MISSING, YEAR, Category, Feature, Number, Values, labels_of
+from ..core.arrays import Bools, Floats, Ints, Labels, Rows
+from ..model.features import MISSING, Category, Feature, Number, Values, labels_of
 from ..model.grids import Grids
 from ..model.model import Recipe
 from ..model.saved import Saved
+from ..model.unusual import Oddity, gaps_are_usual, oddities, written_range
 from ..reading.columns.notes import quoted
 from .inputs import Input
 
 # Some rows, and for each its place in a list of messages.
 Doubt = tuple[Ints, Ints | int, list[str]]
 _NEGATIVE = "prediction: below zero, which the target never was"
+_CAPPED = "prediction: capped, being far above any training target"
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,6 @@ class Typed:
     reasons: dict[str, Labels]
 
 
-def _range(feature: Number) -> str:
-    if feature.part == "year":
-        seconds = (round((end - 1970) * YEAR) for end in (feature.low, feature.high))
-        return " to ".join(str(np.datetime64(end, "s"))[:10] for end in seconds)
-    return f"{number(feature.low, 6)} to {number(feature.high, 6)}"
-
-
 def _empty(cells: Rows, source: Input) -> Bools:
     first = cells[source.columns[0].name]
     if isinstance(first, Labels):
@@ -43,8 +37,9 @@ def _empty(cells: Rows, source: Input) -> Bools:
     return np.asarray(np.isnan(np.array([cells[c.name] for c in source.columns])).all(axis=0))
 
 
-def _gaps(source: Input, typed: Typed) -> Doubt:
-    empty, reasons = _empty(typed.rows, source), typed.reasons.get(source.name)
+def _gaps(source: Input, typed: Typed, usual: bool) -> Doubt:
+    """Cells that could not be read, and empty ones unless those are `usual`."""
+    empty, reasons = _empty(typed.rows, source) & (not usual), typed.reasons.get(source.name)
     rows = np.flatnonzero(empty | (reasons.codes >= 0) if reasons else empty)
     messages = [*(reasons.names if reasons else ()), "missing value"]
     codes = reasons.codes[rows] if reasons else 0
@@ -92,13 +87,18 @@ class Doubts:
         self._high = np.array([[feature.high] for feature in self._drawn.values()])
         self._seen = np.array([[len(f.levels) - (MISSING in f.levels)] for f in self._categories])
         self._inputs = {column.name: each for each in inputs for column in each.columns}
+        self._never_negative = saved.preprocessor.target.low >= 0
+        self._usual_gaps = {
+            each.name: gaps_are_usual([f for f in features if self._inputs[f.column] is each])
+            for each in inputs
+        }
         self._outside = {
             f.name: [
-                f"{name}: beyond its curve ({_range(self._drawn[f.name])}), where few rows lie",
-                f"{name}: outside the training range ({_range(f)})",
+                f"{name}: beyond its curve ({written_range(drawn)}), where few rows lie",
+                f"{name}: outside the training range ({written_range(f)})",
             ]
             for f in self._numbers
-            for name in [self._inputs[f.column].name]
+            for name, drawn in [(self._inputs[f.column].name, self._drawn[f.name])]
         }
 
     def _suspects(self, values: Values) -> Iterator[Feature]:
@@ -115,19 +115,18 @@ class Doubts:
     def _beyond(self, feature: Feature, typed: Typed) -> Doubt:
         values = typed.values[feature.name]
         if isinstance(feature, Number):
-            drawn = self._drawn[feature.name]
-            rows = np.flatnonzero((values < drawn.low) | (values > drawn.high))
-            outside = (values[rows] < feature.low) | (values[rows] > feature.high)
+            rows = np.flatnonzero(oddities(self._drawn[feature.name], values) == Oddity.OUTSIDE)
+            outside = oddities(feature, values[rows]) == Oddity.OUTSIDE
             return rows, outside.astype(int), self._outside[feature.name]
         labels = labels_of(typed.rows[feature.column], feature.part)
-        rows = np.flatnonzero((values == len(feature.levels)) & (labels.codes >= 0))
+        rows = np.flatnonzero((oddities(feature, values) == Oddity.UNSEEN) & (labels.codes >= 0))
         if not len(rows):
             return rows, 0, []
         unseen, codes = np.unique(labels.codes[rows], return_inverse=True)
         levels = (quoted([labels.names[at]]) for at in unseen)
         return rows, codes, [f"{feature.name}: unseen level {level}" for level in levels]
 
-    def of(self, typed: Typed, impossible: Bools) -> pa.Array:
+    def of(self, typed: Typed, predicted: Floats, capped: Bools) -> pa.Array:
         """Each row's warnings, or an empty text. Their order does not depend on the other rows."""
         suspects = {feature.name for feature in self._suspects(typed.values)}
         doubts, done = [], set()
@@ -136,7 +135,8 @@ class Doubts:
             if feature.name in suspects or source.name in typed.reasons:
                 if source.name not in done:
                     done.add(source.name)
-                    doubts.append(_gaps(source, typed))
+                    doubts.append(_gaps(source, typed, self._usual_gaps[source.name]))
                 doubts.append(self._beyond(feature, typed))
-        doubts.append((np.flatnonzero(impossible), 0, [_NEGATIVE]))
-        return _joined(doubts, len(impossible))
+        doubts.append((np.flatnonzero((predicted < 0) & self._never_negative), 0, [_NEGATIVE]))
+        doubts.append((np.flatnonzero(capped), 0, [_CAPPED]))
+        return _joined(doubts, len(predicted))

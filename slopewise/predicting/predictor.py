@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Floats, Labels, Rows
+from ..core.arrays import Floats
 from ..core.names import unused
-from ..model.features import encode
+from ..model.band import bounds
 from ..model.saved import Saved
-from ..reading.fresh import Raw, read_new
 from .doubts import Doubts, Typed
-from .inputs import find_inputs
+from .inputs import find_inputs, read_inputs
 
 RESULTS = ("prediction", "lower", "upper", "warnings")
 
@@ -31,28 +30,22 @@ class Predictor:
         # The columns to hand over, in this order.
         self.places = [each.place for each in self._inputs]
 
-    def _read(self, cells: Sequence[Raw]) -> Typed:
-        rows: Rows = {}
-        reasons = {}
-        for each, raw in zip(self._inputs, cells, strict=True):
-            typed, why = read_new(raw, each.columns, self._saved.schema)
-            for column, values in zip(each.columns, typed, strict=True):
-                rows[column.name] = each.respelled(values) if isinstance(values, Labels) else values
-            if why:
-                reasons[each.name] = why
-        return Typed(rows, encode(self._saved.features, rows), reasons)
+    def _read(self, cells: Sequence[pa.Array]) -> Typed:
+        rows, reasons = read_inputs(self._inputs, cells, self._saved.schema)
+        return Typed(rows, self._saved.preprocessor.encode(rows), reasons)
 
-    def predict(self, cells: Sequence[Raw]) -> tuple[Floats, pa.Array]:
+    def predict(self, cells: Sequence[pa.Array]) -> tuple[Floats, pa.Array]:
         """For one row or more: the first three RESULTS as (3, rows), and the warnings."""
         typed = self._read(cells)
         # A value such as 1e300 gives no prediction, and is warned of as out of range.
         with np.errstate(over="ignore", invalid="ignore"):
-            predicted = self._saved.model.predict(typed.values)
+            model, offset = self._saved.model, self._saved.preprocessor.offset(typed.rows)
+            predicted = model.predict(typed.values, offset)
             predicted[np.isinf(predicted)] = np.nan
-            figures = np.array([predicted, *self._saved.band.around(predicted)])
-        return figures, self._doubts.of(typed, (predicted < 0) & (self._saved.lowest >= 0))
+            figures = np.array([predicted, *bounds(self._saved.band, predicted)])
+        return figures, self._doubts.of(typed, predicted, model.capped(predicted, offset))
 
-    def explain(self, cells: Sequence[Raw]) -> Floats:
+    def explain(self, cells: Sequence[pa.Array]) -> Floats:
         """(1 + terms, rows): the base, then each term's part."""
         with np.errstate(over="ignore", invalid="ignore"):
             base, parts = self._saved.model.explain(self._read(cells).values)

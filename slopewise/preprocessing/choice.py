@@ -8,6 +8,7 @@ from ..core.findings import Finding
 from ..core.params import Features
 from ..core.schema import Column, Schema
 from ..core.text import listed
+from ..model.target import Target
 
 
 class Choice(NamedTuple):
@@ -37,7 +38,7 @@ _WHY = {
 }
 
 
-def choose(schema: Schema, features: Features, group: str | None) -> Choice:
+def choose(schema: Schema, target: Target, features: Features, group: str | None) -> Choice:
     drop = _named(schema, features.drop, "features.drop")
     codes = _named(schema, features.categorical, "features.categorical")
     keep = codes | _named(schema, features.keep, "features.keep")
@@ -45,7 +46,7 @@ def choose(schema: Schema, features: Features, group: str | None) -> Choice:
     choice = Choice([], [], [], [])
     left_out: dict[str, list[str]] = {}
     for column in schema.columns:
-        if column.name == schema.target or column.name in drop:
+        if column.name in target.columns or column.name in drop:
             continue
         if column.name not in keep and (reason := _reason(column, groups)):
             left_out.setdefault(reason, []).append(column.name)

@@ -7,31 +7,34 @@ import numpy as np
 
 from ..core.errors import UserError
 from ..core.findings import Finding
-from ..core.names import unused
 from ..core.params import Features
 from ..core.schema import Schema
+from ..core.statistics import commonest
 from ..core.text import counted, listed
 from ..model.design import Basis, Design
-from ..model.features import MISSING, Category, Feature, Number
+from ..model.features import MISSING, Category, Feature, Number, distinct, public_level
+from .target import LARGEST
 
-MOST_TERMS, MOST_LEVELS = 2500, 100
-# Sums of squares of larger values overflow.
-LARGEST = 1e60
+# The factors' memory grows with the square of this, and the sweep's time with the cube.
+MOST_TERMS = 2500
+# Of one category. Rarer levels share one dummy.
+MOST_DUMMIES = 100
+OTHER = "(other)"
 
 
 def _dummies(feature: Category) -> tuple[Basis, int]:
     """The basis, and how many levels it pools."""
     counts = np.array(feature.counts)
-    common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    common = commonest(counts, MOST_DUMMIES)
     fewest = min(max(math.ceil(counts.sum() / 100), 2), 10, counts.max())
     own = np.zeros(len(counts), bool)
     own[common] = counts[common] >= fewest
     own[-1] |= feature.levels[-1] == MISSING
     # A pool of one level would only hide its name.
     own |= np.sum(~own) == 1
-    labels = [feature.levels[code] for code in np.flatnonzero(own)]
+    labels = [public_level(feature, code) for code in np.flatnonzero(own).tolist()]
     slots = np.where(own, np.cumsum(own) - 1, len(labels))
-    labels += [] if own.all() else [unused("(other)", labels)]
+    labels = distinct(labels + ([] if own.all() else [OTHER]))
     shares = np.bincount(slots, counts) / counts.sum()
     basis = Basis(feature.name, "levels", shares[1:].tolist(), labels, [*(slots - 1).tolist(), -2])
     return basis, int(np.sum(~own))
@@ -89,16 +92,21 @@ def _refuse_extremes(features: list[Feature], power: int) -> None:
 
 def _refuse_width(width: int, cause: str, fix: str) -> None:
     if width > MOST_TERMS:
-        raise UserError(
-            f"{cause} makes {width:,} terms; the limit is {MOST_TERMS:,}. {fix}, or list columns "
-            "in features.drop."
-        )
+        raise UserError(f"{cause} {width:,} terms; the limit is {MOST_TERMS:,}. {fix}.")
 
 
-def refuse_degree(numbers: int, degree: int) -> None:
-    """Counts the terms without making them, so it can come before any pass over rows."""
-    cause = f"features.degree: {degree} on {counted(numbers, 'numeric column')}"
-    _refuse_width(math.comb(numbers + degree, degree) - 1, cause, "Lower the degree")
+def refuse_columns(count: int) -> None:
+    """For `count` columns that vary. It needs no design, so it can come before any slow work."""
+    excess = counted(count - MOST_TERMS, "column")
+    fix = f"Remove {excess} from the file, or list them in features.drop"
+    _refuse_width(count, "The table's columns alone make", fix)
+
+
+def _refuse_degree(numbers: int, degree: int) -> None:
+    """Counts the terms without making them."""
+    cause = f"features.degree: {degree} on {counted(numbers, 'numeric column')} makes"
+    fix = "Lower the degree, or list columns in features.drop"
+    _refuse_width(math.comb(numbers + degree, degree) - 1, cause, fix)
 
 
 def lay_out(
@@ -110,15 +118,19 @@ def lay_out(
             "No column is left to predict from: each is dropped, constant, free text or an "
             "identifier. See features.drop and features.keep."
         )
+    refuse_columns(len({feature.column for feature in features}))
     _refuse_extremes(features, params.degree)
     bases, findings = _bases(features)
     numbers = [index for index, basis in enumerate(bases) if basis.kind == "value"]
+    _refuse_degree(len(numbers), params.degree)
     terms = [[index] for index in range(len(bases))]
     for degree in range(2, params.degree + 1):
         terms += map(list, itertools.combinations_with_replacement(numbers, degree))
     for pair in _interactions(bases, schema, params):
         terms += [] if pair in terms or pair[::-1] in terms else [pair]
     design = Design(bases, terms, [])
-    fix = "Lower features.degree, remove features.interactions"
-    _refuse_width(design.width, "With its dummies, powers and pairs, the design", fix)
+    fixes = ["List columns of many levels in features.drop"]
+    fixes += ["lower features.degree"] * (params.degree > 1)
+    fixes += ["remove features.interactions"] * bool(params.interactions)
+    _refuse_width(design.width, "With its dummies, the design has", ", or ".join(fixes))
     return design, findings

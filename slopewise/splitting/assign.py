@@ -16,13 +16,13 @@ BLOCKS, ORDERED_BLOCKS = 100, 20
 
 
 class Sides(NamedTuple):
-    """For each row: its fold or TEST, and its block, or -1 if it has no out-of-fold error."""
+    """For each row: its fold or TEST, and its block, or -1 if it is UNJUDGED."""
 
     fold: Ints
     block: Ints
 
 
-def moments(time: Floats, groups: Ints | None) -> Ints:
+def time_indices(time: Floats, groups: Ints | None) -> Ints:
     """Units numbered in time order, which part neither equal times nor a group."""
     order = np.argsort(time, kind="stable")
     opens = np.diff(time[order]) > 0
@@ -53,7 +53,7 @@ def _deal(sizes: Ints, count: int) -> Ints:
         done = int(ends[cuts[-1] - 1]) if cuts[-1] else 0
         cut = _nearest(ends, done + math.ceil((int(ends[-1]) - done) / left))
         cuts.append(min(max(cut, cuts[-1] + 1), len(sizes) - left + 1))
-    return np.repeat(np.arange(count, dtype=np.int8), np.diff([*cuts, len(sizes)]))
+    return np.repeat(np.arange(count, dtype=np.int16), np.diff([*cuts, len(sizes)]))
 
 
 def assign(units: Ints, split: Split, noun: str) -> Sides:
@@ -76,9 +76,14 @@ def assign(units: Ints, split: Split, noun: str) -> Sides:
             f"{split.folds} folds need at least {max(pieces, 3)}. Add rows, or lower "
             "split.folds or split.test_size."
         )
-    fold, block = np.full(len(sizes), TEST, np.int8), np.full(len(sizes), -1, np.int8)
+    fold, block = np.full(len(sizes), TEST, np.int8), np.full(len(sizes), -1, np.int16)
     fold[train] = _deal(sizes[train], pieces) - forward
     judged = train[fold[train] >= 0]
     count = min(BLOCKS if shuffle else ORDERED_BLOCKS, max(2, len(judged) // 2))
     block[judged] = _deal(sizes[judged], count)
+    if held:
+        # For the refit, which trains on the test rows too: further blocks of about the same size.
+        test = order[:held] if shuffle else order[len(order) - held :]
+        more = min(math.ceil(count * held / len(judged)), held, 100 * BLOCKS)
+        block[test] = count + _deal(sizes[test], more)
     return Sides(fold[units], block[units])

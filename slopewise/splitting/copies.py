@@ -1,19 +1,21 @@
 """Find the rows that are copies of each other, or share a group."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints, Labels, Rows
-from ..core.parallel import each
-from ..core.parts import read_part, to_rows
+from ..core.parts import to_rows
+from ..core.table import Part, Table
 
 Hashes = NDArray[np.uint64]
 _STEP = 1 << 20
+# Columns that depend on each other repeat more often than independent ones would.
+CHANCE_ALLOWANCE = 20
 
 
 def _bits(cells: Floats | Labels) -> Hashes:
@@ -33,8 +35,8 @@ def _hash(rows: Rows) -> Hashes:
     return mixed
 
 
-def _hash_part(part: Path, columns: Sequence[str], group: str | None) -> Hashes:
-    rows = to_rows(read_part(part, [*columns, *filter(None, [group])]))
+def _hash_part(part: Part, columns: Sequence[str], group: str | None) -> Hashes:
+    rows = to_rows(part.read([*columns, *filter(None, [group])]))
     if group is None:
         return _hash(rows)
     cells = rows[group]
@@ -62,24 +64,37 @@ def number_alike(hashes: Hashes) -> Ints:
     return (np.cumsum(is_first, dtype=np.int32) - 1)[original]
 
 
-def find_units(parts: list[Path], rows: int, columns: Sequence[str], group: str | None) -> Ints:
+def find_units(table: Table, columns: Sequence[str], group: str | None) -> Ints:
     """A number for each row, shared by its `group` or, with none, by rows equal in `columns`."""
-    hashes, start = np.empty(rows, np.uint64), 0
-    for some in each(partial(_hash_part, columns=columns, group=group), parts, "Finding copies"):
+    hashes, start = np.empty(table.rows, np.uint64), 0
+    for some in table.map(
+        partial(_hash_part, columns=columns, group=group), table.parts, "Finding copies"
+    ):
         hashes[start : start + len(some)] = some
         start += len(some)
     return number_alike(hashes)
 
 
-def _pairs(counts: Ints) -> float:
+def _equal_pairs(hashes: Hashes | Ints) -> float:
+    counts = np.unique(hashes, return_counts=True)[1]
     return float(np.sum(counts * (counts - 1))) / 2
 
 
-def repeat_by_chance(units: Ints, sample: Rows) -> bool:
-    """Whether columns with so few values would give this many equal rows with no copying."""
-    expected = len(units) * (len(units) - 1) / 2
-    for cells in sample.values():
-        counts = np.unique(_bits(cells), return_counts=True)[1]
-        expected *= _pairs(counts) / max(_pairs(counts.sum(keepdims=True)), 1)
-    # Columns that depend on each other repeat more often than independent ones would.
-    return expected * 20 >= _pairs(np.bincount(units))
+def repeat_by_chance(units: Ints, sample: Rows, target: str) -> bool:
+    """Whether this many rows would be equal with no copying. `units` number the distinct rows."""
+    size = len(np.asarray(sample[target]))
+    agree = {
+        name: _equal_pairs(_bits(cells)) / max(size * (size - 1) / 2, 1)
+        for name, cells in sample.items()
+    }
+    counts = np.bincount(units)
+    # Columns with few values repeat by themselves.
+    expected = len(units) * (len(units) - 1) / 2 * math.prod(agree.values())
+    if CHANCE_ALLOWANCE * expected >= counts @ (counts - 1) / 2:
+        return True
+    # Rows that differ in the target alone are no copies: they show how often features repeat
+    # honestly, and so how often a target with few values would then repeat too.
+    features = {name: cells for name, cells in sample.items() if name != target}
+    equal = _equal_pairs(_hash(sample))
+    differing = _equal_pairs(_hash(features)) - equal if features else 0
+    return CHANCE_ALLOWANCE * differing * agree[target] > equal * (1 - agree[target])

@@ -1,63 +1,58 @@
-"""Write the training and test rows, and survey the training rows on the way."""
+"""Part the table into training and test rows."""
 
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from ..core.arrays import Ints
-from ..core.errors import UserError
-from ..core.parallel import each
-from ..core.parts import FOLD, ROW, part_path, read_part, row_starts, to_rows, write_part
-from ..preprocessing.choice import Choice
-from ..preprocessing.survey import Survey, survey_rows
-from ..preprocessing.terms import LARGEST
-from ..project import paths
+from ..core.parts import FOLD, ROW, from_numpy
+from ..core.table import Part, Store, Table
+from ..dataset import UNJUDGED, PlacedRows
 from .assign import TEST
+
+SIDES = ("train", "test")
+# From a side's name to the stores of its rows and of their placement.
+Stores = Callable[[str], tuple[Store, Store]]
 
 
 def _divide_part(
-    item: tuple[int, Path, int, Ints], train: Path, test: Path, choice: Choice, target: str
-) -> Survey:
-    index, part, start, fold = item
-    table = read_part(part).append_column(ROW, [np.arange(start, start + len(fold))])
-    if len(held := np.flatnonzero(fold == TEST)):
-        write_part(part_path(test, index), table.take(held))
-    if not len(kept := np.flatnonzero(fold != TEST)):
-        return Survey()
-    table = table.take(kept).append_column(FOLD, [fold[kept]])
-    write_part(part_path(train, index), table)
-    used = table.select([target, *choice.numbers, *choice.categories, *choice.dates])
-    return survey_rows(to_rows(used), choice, target)
-
-
-def divide(parts: list[Path], fold: Ints, choice: Choice, target: str) -> Survey:
-    starts = row_starts(parts)
-    items = [(i, part, starts[i], fold[starts[i] : starts[i + 1]]) for i, part in enumerate(parts)]
-    train, test = paths.TRAIN.absolute(), paths.TEST.absolute()
-    train.mkdir(parents=True, exist_ok=True)
-    test.mkdir(parents=True, exist_ok=True)
-    survey = Survey()
-    work = partial(_divide_part, train=train, test=test, choice=choice, target=target)
-    for some in each(work, items, "Splitting"):
-        survey.add(some)
-    return survey
-
-
-def check_target(survey: Survey, target: str, log: bool) -> None:
-    _, _, low, high = survey.extents[target, ""]
-    if low == high:
-        raise UserError(
-            f"The target {target!r} is constant ({low:g}) in the training rows. Add rows, or "
-            "change the split."
+    stores: dict[str, tuple[Store, Store]], item: tuple[Part, int, dict[str, Ints]]
+) -> dict[str, tuple[Part, Part]]:
+    part, start, placed = item
+    table, held = part.read(), placed["fold"] == TEST
+    placed = placed | {
+        "row": np.arange(start, start + part.rows),
+        "fold": np.where(held, np.int8(UNJUDGED), placed["fold"]),
+    }
+    made = {}
+    for side, rows in zip(SIDES, (np.flatnonzero(~held), np.flatnonzero(held)), strict=True):
+        if not len(rows):
+            continue
+        placement = {name: from_numpy(column[rows]) for name, column in placed.items()}
+        # For people who open the files.
+        cells = table.take(from_numpy(rows)).append_column(ROW, placement["row"])
+        cells = cells.append_column(FOLD, placement["fold"]) if side == "train" else cells
+        placement_table = pa.Table.from_arrays(list(placement.values()), list(placement))
+        made[side] = (
+            stores[side][0].put(str(start), cells),
+            stores[side][1].put(str(start), placement_table),
         )
-    if max(-low, high) > LARGEST:
-        raise UserError(
-            f"The target {target!r} holds {max(low, high, key=abs):g}, too large to compute with. "
-            "If it means 'no value', list it in data.missing; if not, rescale the column."
-        )
-    if log and low <= 0:
-        raise UserError(
-            f"features.log_target needs a target above 0, but {target!r} goes down to {low:g}. "
-            "Set it to false, or list such codes in data.missing."
-        )
+    return made
+
+
+def divide(table: Table, placed: dict[str, Ints], stores: Stores) -> tuple[PlacedRows, PlacedRows]:
+    """The training rows and the test rows. `placed` are a Placement's columns."""
+    by_side = {side: stores(side) for side in SIDES}
+    items = [
+        (part, start, {name: column[start : start + part.rows] for name, column in placed.items()})
+        for part, start in zip(table.parts, table.starts, strict=True)
+    ]
+    made = list(table.map(partial(_divide_part, by_side), items, "Splitting"))
+
+    def collected(side: str) -> PlacedRows:
+        parts, (rows, placement) = [each[side] for each in made if side in each], by_side[side]
+        return PlacedRows(rows.collect(p[0] for p in parts), placement.collect(p[1] for p in parts))
+
+    return collected("train"), collected("test")

@@ -1,14 +1,10 @@
 """Fit curves on a made-up table, and read the models back."""
 
-import contextlib
-
 import numpy as np
 import pandas as pd
 
 from slopewise.core.arrays import Labels
-from slopewise.model.features import encode
-from slopewise.model.saved import load_fits
-from slopewise.model.training import load_training
+from slopewise.project.project import Project
 
 ON = {"curves.enabled": True}
 CURVES_ONLY = ["ingest", "split_scale", "train_curves"]
@@ -27,9 +23,8 @@ class Curves:
         self.load()
 
     def load(self):
-        with contextlib.chdir(self.run.folder):
-            self.training = load_training()
-            self.fit = load_fits(["curves"], self.training.design)["curves"]
+        project = Project(self.run.folder)
+        self.data, self.fit = project.train(), project.fits(["curves"])["curves"]
         self.model, self.notes = self.fit.model, self.run.notes("curves")
         self.importance = {term["name"]: term["importance"] for term in self.notes["terms"]}
 
@@ -41,7 +36,7 @@ class Curves:
             else:
                 codes, names = pd.factorize(cells)
                 rows[name] = Labels(codes, list(names))
-        return encode(self.training.features, rows)
+        return self.data.preprocessor.encode(rows)
 
     def predict(self, frame):
         return self.model.predict(self.values(frame))

@@ -1,12 +1,11 @@
 """The scores can be trusted, and odd input does no harm."""
 
 import sys
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from curve_tools import CURVES_ONLY, ON, Curves, uniform
+from curve_tools import CURVES_ONLY, ON, Curves, rmse, uniform
 from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.projects import ROOT, STAGES, call
@@ -46,14 +45,14 @@ def test_a_fold_model_owes_nothing_to_the_rows_it_predicts(run, monkeypatch, set
     frame = curved(300)
     before = Curves(run, frame, settings)
     rows = before.run.rows("train")
-    hidden = rows._row[~rows._fold.isin(before.training.trains_on(1))]
+    hidden = rows._row[~rows._fold.isin(before.data.folds.trains_on(1))]
     frame.loc[hidden, ["a", "y"]] = frame.loc[hidden, ["a", "y"]] * 7 - 20
     after = Curves(run, frame, settings)
 
     values = before.values(frame)
     assert_array_equal(after.fit.folds[1].predict(values), before.fit.folds[1].predict(values))
     assert not np.allclose(after.model.predict(values), before.model.predict(values))
-    assert len(after.fit.folds) == after.training.folds
+    assert len(after.fit.folds) == after.data.folds.count
 
 
 @pytest.mark.parametrize("log", [False, True])
@@ -85,9 +84,12 @@ def test_a_typo_in_the_training_rows_does_not_bend_the_curve(run):
 def test_five_rows_of_one_feature_give_sane_models(run, columns, folds):
     frame = pd.DataFrame(columns)
     curves = Curves(run, frame, {"split.test_size": 0, "split.folds": folds})
-    assert curves.predict(frame).mean() == pytest.approx(frame.y.mean())
-    for model in curves.fit.folds:
-        assert np.all(np.abs(model.predict(curves.values(frame))) < 20)
+    # In every table the target rises with the feature, so the fit must beat the mean.
+    assert rmse(curves.predict(frame) - frame.y) < 0.99 * frame.y.std(ddof=0)
+    reach = np.ptp(frame.y) / 2
+    for model in (curves.model, *curves.fit.folds):
+        predicted = model.predict(curves.values(frame))
+        assert frame.y.min() - reach < predicted.min() <= predicted.max() < frame.y.max() + reach
 
 
 def test_a_fold_too_small_for_the_sample_still_gives_a_model(run, monkeypatch):
@@ -108,23 +110,10 @@ def test_the_bytes_do_not_depend_on_the_threads(run, monkeypatch):
     assert len(fits) == 1
 
 
-def test_every_term_is_drawn_with_its_name_as_written(run):
-    frame = curved(300).rename(columns={"a": "面积 <m²>"})
-    frame["kind"] = np.where(frame.b > 0, "a & b", "c")
-    curves = Curves(run, frame)
-    stems = list(curves.notes["figures"])
-    assert stems == ["importance", *(f"term-{n + 1:03d}" for n in range(len(curves.importance)))]
-    for stem, name in zip(stems[1:], curves.importance, strict=True):
-        drawn = ElementTree.fromstring(curves.run.text(f"reports/figures/curves/{stem}.svg"))
-        assert name in drawn.itertext()
-
-
 def test_switched_off_it_writes_every_output_without_loading_scipy(run):
     done = run(curved(50), "y", stages=[])
     command = [sys.executable, "-X", "importtime", "-m", "stages.train_curves"]
     imports = call(done.folder, *command, PYTHONPATH=str(ROOT)).stderr
 
     assert "numpy" in imports and "scipy" not in imports
-    assert done.json("data/work/fits/curves.json") == {"status": "disabled"}
-    assert done.notes("curves")["status"] == "disabled"
-    assert "curves.enabled" in done.text("reports/figures/curves/importance.svg")
+    assert done.json("data/work/fits/curves.json")["status"] == "disabled"

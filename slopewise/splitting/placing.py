@@ -1,6 +1,5 @@
-"""Decide which rows must stay together, and then which side each falls on."""
+"""Decide which rows must stay together, and then which side and fold each falls in."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,27 +9,32 @@ from ..core.arrays import Floats, Ints, sampled
 from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.params import Split
-from ..core.parts import read_part, row_starts, to_rows, to_values
+from ..core.parts import from_numpy, to_rows
 from ..core.schema import Schema
+from ..core.table import Table
 from ..core.text import counted
-from .assign import assign, moments
+from ..dataset import Folds
+from .assign import assign, time_indices
 from .copies import find_units, repeat_by_chance
 
+# Enough to tell how often each column's values agree.
+SAMPLE_ROWS = 50_000
 
-class Plan(NamedTuple):
-    fold: Ints
-    # What later stages need to know of each row: its block, and any group or place in time.
-    by_row: dict[str, Ints]
+
+class Placement(NamedTuple):
+    # For each row of the table, by the name of its field in a Batch. Test rows have fold TEST.
+    columns: dict[str, Ints]
+    folds: Folds
     findings: list[Finding]
 
 
-def _times(parts: list[Path], schema: Schema, name: str) -> Floats:
+def _times(table: Table, schema: Schema, name: str) -> Floats:
     column = schema.find(name, "split.time")[0]
     if column.kind not in ("number", "date"):
         raise UserError(
             f"split.time: {column.name!r} holds text. Name a column of dates or numbers."
         )
-    time = np.concatenate([np.asarray(to_values(read_part(p, [column.name])[0])) for p in parts])
+    time = table.numbers(column.name)
     if missing := int(np.isnan(time).sum()):
         raise UserError(
             f"split.time: {column.name!r} is missing in {counted(missing, 'row')}, which could be "
@@ -39,17 +43,19 @@ def _times(parts: list[Path], schema: Schema, name: str) -> Floats:
     return time
 
 
-def _copies(parts: list[Path], rows: int, columns: list[str]) -> tuple[Ints, list[Finding]]:
-    units = find_units(parts, rows, columns, None)
+def _copy_sets(table: Table, columns: list[str], target: str) -> tuple[Ints | None, list[Finding]]:
+    """The one place that decides which rows are copies. None if there are none."""
+    units, rows = find_units(table, columns, None), table.rows
     if not (copies := rows - 1 - int(units.max())):
-        return units, []
-    some = [read_part(part, columns) for part in parts[:: len(parts) // 4 + 1]]
-    table = pa.concat_tables(some)
-    sample = to_rows(table.take(sampled(np.arange(len(table)), 50_000 / len(table))))
+        return None, []
+    some = pa.concat_tables(
+        part.read(columns) for part in table.parts[:: len(table.parts) // 4 + 1]
+    )
+    sample = to_rows(some.take(from_numpy(sampled(np.arange(len(some)), SAMPLE_ROWS / len(some)))))
     found = f"The table has {counted(copies, 'repeated row')} among its {rows:,}"
-    if repeat_by_chance(units, sample):
+    if repeat_by_chance(units, sample, target):
         message = f"{found}, as columns with so few values would by chance. Each counts by itself."
-        return np.arange(rows, dtype=np.int32), [Finding("repeats", "note", [], message)]
+        return None, [Finding("repeats", "note", [], message)]
     message = (
         f"{found}. Copies stay on one side of every split, so the scores are fair, but they weigh "
         "more in the fit and narrow the coefficients' intervals. Remove accidental ones."
@@ -57,18 +63,19 @@ def _copies(parts: list[Path], rows: int, columns: list[str]) -> tuple[Ints, lis
     return units, [Finding("duplicates", "warning" if copies > rows / 50 else "note", [], message)]
 
 
-def plan_split(parts: list[Path], schema: Schema, split: Split) -> Plan:
-    rows = row_starts(parts)[-1]
+def place_rows(table: Table, schema: Schema, split: Split) -> Placement:
     # A listing scraped twice has a new number or link, and is a copy all the same.
-    columns = [column.name for column in schema.columns if not column.identifier]
-    units, findings = _copies(parts, rows, columns)
-    noun, by_row = "distinct row", {}
+    names = [column.name for column in schema.columns if not column.identifier]
+    copy_sets, findings = _copy_sets(table, names, schema.target)
+    columns = {} if copy_sets is None else {"copy_set": copy_sets}
+    units, noun = columns.get("copy_set", np.arange(table.rows, dtype=np.int32)), "distinct row"
     if split.group is not None:
         group = schema.find(split.group, "split.group")[0].name
-        units = by_row["groups"] = find_units(parts, rows, columns, group)
+        units = columns["group"] = find_units(table, names, group)
         noun = "split.group value"
     if split.time is not None:
-        units = by_row["moments"] = moments(_times(parts, schema, split.time), by_row.get("groups"))
+        time = _times(table, schema, split.time)
+        units = columns["time_index"] = time_indices(time, columns.get("group"))
         noun = "split.time value"
         if split.group is not None and units.max() <= split.folds:
             raise UserError(
@@ -76,5 +83,5 @@ def plan_split(parts: list[Path], schema: Schema, split: Split) -> Plan:
                 "whole and trains on the past. Keep split.time to forecast known groups, or "
                 "split.group to predict new ones."
             )
-    fold, by_row["blocks"] = assign(units, split, noun)
-    return Plan(fold, by_row, findings)
+    columns["fold"], columns["block"] = assign(units, split, noun)
+    return Placement(columns, Folds(split.folds, split.time is not None), findings)

@@ -1,0 +1,94 @@
+"""Statistics of one column, which merge across the parts of a table."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats, Ints, Labels
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of the known values. The mean and the squares are weighted; unweighted, weight is count."""
+
+    count: int = 0
+    weight: float = 0.0
+    mean: float = 0.0
+    # The sum of squares about the mean.
+    squares: float = 0.0
+    low: float = np.inf
+    high: float = -np.inf
+
+    def __add__(self, other: "Moments") -> "Moments":
+        weight, step = self.weight + other.weight, other.mean - self.mean
+        share = other.weight / (weight or 1)
+        return Moments(
+            self.count + other.count,
+            weight,
+            self.mean + step * share,
+            self.squares + other.squares + step * self.weight * step * share,
+            min(self.low, other.low),
+            max(self.high, other.high),
+        )
+
+    @property
+    def std(self) -> float:
+        return float((self.squares / max(self.weight - 1, 1)) ** 0.5)
+
+    @property
+    def varies(self) -> bool:
+        """Values that differ only by rounding are one value."""
+        return self.high - self.low > 1e-14 * abs(self.high)
+
+    def r2(self, squared_error: ArrayLike) -> Floats:
+        """NaN if the values are constant. Rounded, so that predicting the mean scores exactly 0."""
+        total = self.squares if self.varies and self.squares else np.nan
+        return np.asarray(np.round(1 - np.divide(squared_error, total), 13) + 0)
+
+
+def known(values: Floats) -> Floats:
+    gaps = np.isnan(values)
+    return values[~gaps] if gaps.any() else values
+
+
+def moments_of(values: Floats, sample_weight: Floats | None = None) -> Moments:
+    """Missing values are passed over. With `sample_weight`, there must be none."""
+    if not len(values := known(values)):
+        return Moments()
+    weight = float(len(values) if sample_weight is None else sample_weight.sum())
+    if not weight:
+        return Moments()
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = float(np.average(values, weights=sample_weight))
+        centred = values - mean
+        squares = float(centred @ (centred if sample_weight is None else centred * sample_weight))
+    return Moments(len(values), weight, mean, squares, float(values.min()), float(values.max()))
+
+
+def pooled(moments: Iterable[Moments]) -> Moments:
+    return reduce(Moments.__add__, moments, Moments())
+
+
+def level_counts(labels: Labels, missing: str | None = None) -> Counter[str]:
+    """Of the levels that occur. Gaps count under the name `missing`, if there is one."""
+    counts, found = Counter[str](), np.bincount(labels.codes + 1).tolist()
+    for level, count in zip([missing, *labels.names], found, strict=False):
+        if count and level is not None:
+            counts[level] += count
+    return counts
+
+
+def commonest(counts: Sequence[int] | Ints, most: int) -> Ints:
+    """The codes of up to `most` levels that occur, commonest first. Ties keep their order."""
+    counted = np.asarray(counts)
+    order = np.argsort(-counted, kind="stable")[:most]
+    return order[counted[order] > 0]
+
+
+def skew(values: Floats) -> float:
+    centred = values - values.mean()
+    return float(np.mean((centred / (centred.std() or 1)) ** 3))

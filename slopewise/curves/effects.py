@@ -1,0 +1,62 @@
+"""The curves model's terms as figures that can be drawn, ranked by how much they matter."""
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..core.statistics import commonest
+from ..dataset import Batch
+from ..model.features import Category, Feature
+from ..model.grids import Axis
+from ..model.model import Model
+from .assemble import effects_of
+from .cells import Effect, locate
+from .summary import Margin, TermEffect
+
+# As many as a reader can take in: levels of a category, and knots along each side of a pair.
+SHOWN_LEVELS, SHOWN_PAIR_KNOTS = 24, 40
+
+
+def _margin(axis: Axis, feature: Feature, paired: bool) -> tuple[Margin, Floats | Ints, Axis]:
+    """With the values at which it is shown, and an axis with a place for each and one to spare."""
+    if isinstance(feature, Category):
+        codes = np.sort(commonest(feature.counts, SHOWN_LEVELS))
+        codes = codes[np.array(feature.counts)[codes] > 1]
+        slots = np.full(len(axis.slots), len(codes))
+        slots[codes] = np.arange(len(codes))
+        levels = [feature.levels[code] for code in codes]
+        margin = Margin(feature.name, np.empty(0), levels, len(feature.levels))
+        return margin, codes, Axis(feature.name, [], slots.tolist())
+    knots = np.array(axis.knots)
+    if paired and len(knots) > SHOWN_PAIR_KNOTS:
+        knots = knots[np.linspace(0, len(knots) - 1, SHOWN_PAIR_KNOTS).round().astype(int)]
+    return Margin(feature.name, knots, [], 0), knots, Axis(feature.name, knots.tolist(), [])
+
+
+def _term(
+    name: str, effect: Effect, features: dict[str, Feature], rows: Batch, unit: float
+) -> TermEffect:
+    paired = len(effect.axes) > 1
+    margins, points, axes = zip(
+        *(_margin(axis, features[axis.feature], paired) for axis in effect.axes), strict=True
+    )
+    shares = locate(axes, rows.values).sums() / len(rows)
+    gaps = not paired and bool(axes[0].knots) and shares[-1] > 0
+    return TermEffect(
+        name,
+        unit * float(locate(effect.axes, rows.values).read(effect.grid).std()),
+        list(margins),
+        effect.at(points),
+        shares[(slice(-1),) * len(axes)],
+        float(effect.grid[-1]) if gaps else None,
+    )
+
+
+def term_effects(model: Model, features: list[Feature], rows: Batch) -> list[TermEffect]:
+    """Under a log link, an effect is sized at the average target."""
+    unit = float(rows.y.mean()) if model.link == "log" else 1.0
+    by_name = {feature.name: feature for feature in features}
+    terms = (
+        _term(name, effect, by_name, rows, unit)
+        for name, effect in zip(model.recipe.names, effects_of(model), strict=True)
+    )
+    return sorted(terms, key=lambda term: -term.importance)

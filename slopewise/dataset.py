@@ -1,0 +1,193 @@
+"""Rows as learners take them: an ordered map over batches, wherever the rows lie."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from .core.arrays import Bools, Floats, Ints, sampled
+from .core.parts import to_numpy, to_rows
+from .core.table import Part, Table
+from .model.design import Design
+from .model.features import Feature, Values, take
+from .model.preprocessor import Preprocessor
+from .model.target import Target
+
+Result = TypeVar("Result")
+
+# The fold of rows that are trained on and never held out, such as the earliest in time.
+UNJUDGED = -1
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows. Each optional array is None where the table has no such thing."""
+
+    values: Values
+    y: Floats
+    # The row's number in the typed table.
+    row: Ints
+    fold: Ints
+    # Blocks keep copies, groups and times whole, so their errors count as independent.
+    block: Ints
+    sample_weight: Floats | None = None
+    # The logarithm of the exposure.
+    offset: Floats | None = None
+    # Numbers that rows share: with their copies, their split.group, and rows of the same time.
+    copy_set: Ints | None = None
+    group: Ints | None = None
+    time_index: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def weight(self) -> Floats:
+        """`sample_weight`, or ones."""
+        return np.ones(len(self)) if self.sample_weight is None else self.sample_weight
+
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        named = ((field.name, getattr(self, field.name)) for field in fields(self)[1:])
+        return {name: array for name, array in named if array is not None}
+
+    def take(self, which: slice | Ints) -> "Batch":
+        return Batch(take(self.values, which), **take(self._arrays(), which))
+
+    def where(self, chosen: Bools) -> "Batch":
+        return self if chosen.all() else self.take(np.flatnonzero(chosen))
+
+    def within(self, folds: Sequence[int]) -> "Batch":
+        return self.where(np.isin(self.fold, folds))
+
+    def by_fold(self) -> Iterator[tuple[int, "Batch"]]:
+        for fold in (np.flatnonzero(np.bincount(self.fold - UNJUDGED)) + UNJUDGED).tolist():
+            yield fold, self.where(self.fold == fold)
+
+    def runs(self, length: int) -> Iterator["Batch"]:
+        return (self.take(slice(start, start + length)) for start in range(0, len(self), length))
+
+
+def join(batches: Iterable[Batch]) -> Batch:
+    def joined(columns: list[Values]) -> Values:
+        return {name: np.concatenate([each[name] for each in columns]) for name in columns[0]}
+
+    batches = list(batches)
+    return Batch(joined([b.values for b in batches]), **joined([b._arrays() for b in batches]))
+
+
+@dataclass(frozen=True)
+class PlacedRows:
+    """Typed rows and, part for part, where the split put each: a Batch's columns of integers."""
+
+    table: Table
+    placement: Table
+
+    @property
+    def parts(self) -> list[tuple[Part, Part]]:
+        return list(zip(self.table.parts, self.placement.parts, strict=True))
+
+    @property
+    def placed(self) -> list[str]:
+        """The names of those columns."""
+        return list(self.placement.parts[0].read().column_names)
+
+    def __add__(self, other: "PlacedRows") -> "PlacedRows":
+        return PlacedRows(
+            Table(self.table.parts + other.table.parts),
+            Table(self.placement.parts + other.placement.parts),
+        )
+
+
+@dataclass(frozen=True)
+class Folds:
+    """With a `count` of 0 there is no validation: every row is UNJUDGED."""
+
+    count: int
+    # Under a split in time, a fold is predicted from earlier folds only.
+    forward: bool = False
+
+    def trains_on(self, held_out: int | None) -> list[int]:
+        """The folds that a model may see if it is to predict `held_out`; None: all of them."""
+        folds = range(UNJUDGED if self.forward or not self.count else 0, self.count)
+        if held_out is None:
+            return list(folds)
+        return [f for f in folds if (f < held_out if self.forward else f != held_out)]
+
+    @property
+    def training_folds(self) -> list[list[int]]:
+        """What each fit sees: first the final fit, then the one that predicts each fold."""
+        return [self.trains_on(fold) for fold in (None, *range(self.count))]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: PlacedRows
+    preprocessor: Preprocessor
+    # The terms of the straight-line models.
+    design: Design
+    folds: Folds
+    seed: int
+
+    @property
+    def rows(self) -> int:
+        return self.source.table.rows
+
+    @property
+    def features(self) -> list[Feature]:
+        return self.preprocessor.features
+
+    @property
+    def target(self) -> Target:
+        return self.preprocessor.target
+
+    def on(self, source: PlacedRows) -> "Dataset":
+        """Other rows, such as the test rows, prepared as these are."""
+        return replace(self, source=source)
+
+    def batch(self, cells: pa.Table, placement: pa.Table) -> Batch:
+        rows, target = to_rows(cells.select(self.preprocessor.columns)), self.target
+        placed = {name: to_numpy(placement[name]) for name in placement.column_names}
+        if not self.folds.count:
+            placed["fold"] = np.full(len(cells), UNJUDGED, np.int8)
+        weights = np.asarray(rows[target.weights]) / target.mean_weight if target.weights else None
+        return Batch(
+            self.preprocessor.encode(rows),
+            np.asarray(rows[target.name]),
+            sample_weight=weights,
+            offset=self.preprocessor.offset(rows),
+            **placed,
+        )
+
+    def _read(self, parts: tuple[Part, Part]) -> Batch:
+        return self.batch(parts[0].read(self.preprocessor.columns), parts[1].read())
+
+    def _on_part(self, work: Callable[[Batch], Result], parts: tuple[Part, Part]) -> Result:
+        return work(self._read(parts))
+
+    def batches(self) -> Iterator[Batch]:
+        """In order, in this process."""
+        return map(self._read, self.source.parts)
+
+    def map(self, work: Callable[[Batch], Result], label: str) -> Iterator[Result]:
+        """A pass over the rows, in order. `work` must pickle: a cluster may run it."""
+        return self.source.table.map(partial(self._on_part, work), self.source.parts, label)
+
+    def sample(self, size: int) -> Batch:
+        """About `size` rows, the same however the table is parted, with one of every fold."""
+        return join(self.map(partial(_draw, size / self.rows, self.seed), "Sampling"))
+
+    def columns_behind(self, terms: Iterable[int]) -> list[str]:
+        """The table's columns that make these columns of the design."""
+        column_of = {feature.name: feature.column for feature in self.features}
+        bases = (basis for term in terms for basis in self.design.bases_of(term))
+        return list(dict.fromkeys(column_of[basis.feature] for basis in bases))
+
+
+def _draw(share: float, seed: int, batch: Batch) -> Batch:
+    # A tiny fold may be all that a fold model has to learn from.
+    firsts = np.unique(batch.fold, return_index=True)[1]
+    return batch.take(np.union1d(sampled(batch.row + seed, share), firsts))

@@ -1,0 +1,75 @@
+"""A cell so far from the rest of its column that it alone decides a straight-line fit."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.findings import Finding
+from ..core.parts import ROW, to_rows
+from ..core.statistics import known
+from ..core.table import Part, Table
+from ..core.text import listed, number
+from .profile import Profile
+from .traps import missing_code
+
+# A cell is wild if it lies this many times the range of the others beyond them.
+WILD_GAP = 5
+# More such cells than this are a kind of row, and no slip.
+MOST_WILD = 3
+# With fewer distinct values, a column has no range to judge by.
+FEWEST_VALUES = 15
+
+
+def _suspect(profile: Profile, name: str) -> bool:
+    """Judged from the sample, whose range is no wider than the table's."""
+    values = np.sort(known(profile.numbers(name)))
+    if np.count_nonzero(np.diff(values)) < FEWEST_VALUES or missing_code(values) is not None:
+        return False
+    low, high, moments = values[MOST_WILD], values[-1 - MOST_WILD], profile.moments[name]
+    return bool(max(moments.high - high, low - moments.low) > WILD_GAP * (high - low))
+
+
+def _ends(points: Floats) -> Floats:
+    """Of (value, row) pairs: the lowest and the highest few, in order."""
+    points = points[~np.isnan(points[:, 0])]
+    ordered = points[np.argsort(points[:, 0], kind="stable")]
+    few = MOST_WILD + 1
+    return ordered if len(ordered) <= 2 * few else np.vstack([ordered[:few], ordered[-few:]])
+
+
+def _part_ends(names: list[str], item: tuple[Part, int]) -> list[Floats]:
+    part, start = item
+    row, rows = start + np.arange(part.rows), to_rows(part.read(names))
+    return [_ends(np.column_stack([np.asarray(rows[name]), row])) for name in names]
+
+
+def _cuts() -> Iterator[tuple[int, int]]:
+    """How many to take off at the bottom and at the top, most first."""
+    for count in range(MOST_WILD, 0, -1):
+        yield from ((below, count - below) for below in range(count + 1))
+
+
+def _finding(name: str, ends: Floats) -> Finding | None:
+    for below, above in _cuts():
+        low, high = ends[below, 0], ends[-1 - above, 0]
+        wild = np.vstack([ends[:below], ends[len(ends) - above :]])
+        if np.all(np.maximum(low - wild[:, 0], wild[:, 0] - high) > WILD_GAP * (high - low)):
+            cells = listed(f"{value:.10g} in {ROW} {row:.0f}" for value, row in wild.tolist())
+            message = (
+                f"{name} is {cells} (counted from 0), where every other row has {number(low, 4)} "
+                f"to {number(high, 4)}. Such a cell outweighs all the rest in a fit or a score. "
+                "If it is a typo, correct it; if it means 'no value', list it in data.missing."
+            )
+            return Finding("wild-value", "serious", [name], message)
+    return None
+
+
+def wild_values(table: Table, profile: Profile, names: list[str]) -> list[Finding]:
+    if not (suspects := [name for name in names if _suspect(profile, name)]):
+        return []
+    items = list(zip(table.parts, table.starts, strict=True))
+    by_part = table.map(partial(_part_ends, suspects), items, "Checking extremes")
+    ends = (_ends(np.vstack(some)) for some in zip(*by_part, strict=True))
+    return list(filter(None, map(_finding, suspects, ends)))

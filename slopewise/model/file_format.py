@@ -1,0 +1,187 @@
+"""A model's JSON file, as released. Names here are the format: working classes may change."""
+
+import math
+from typing import Any, Literal, Self
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
+
+from ..core.schema import Schema
+from ..families import FamilyName, LinkName
+
+FORMAT = 2
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def _rising(values: list[float]) -> bool:
+    return values == sorted(values)
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, from_attributes=True, defer_build=True
+    )
+
+
+class NumberEntry(Entry):
+    name: str
+    column: str
+    part: str
+    mean: float
+    low: float
+    high: float
+    missing: NonNegativeInt
+    rows: NonNegativeInt = 0
+
+
+class CategoryEntry(Entry):
+    name: str
+    column: str
+    part: str
+    levels: list[str] = Field(min_length=1)
+    counts: list[NonNegativeInt]
+    gap: str | None = None
+
+    @model_validator(mode="after")
+    def _lengths(self) -> Self:
+        _require(len(self.levels) == len(self.counts), "each level needs a count")
+        return self
+
+
+class BasisEntry(Entry):
+    feature: str
+    kind: Literal["value", "gap", "levels"]
+    fill: list[float]
+    labels: list[str]
+    slots: list[int]
+
+    @model_validator(mode="after")
+    def _lengths(self) -> Self:
+        width = len(self.labels) - 1 if self.kind == "levels" else 1
+        _require(len(self.fill) == width, "each column needs a fill value")
+        _require(all(-2 <= slot < width for slot in self.slots), "a slot is out of range")
+        return self
+
+
+class AxisEntry(Entry):
+    feature: str
+    knots: list[float]
+    slots: list[NonNegativeInt]
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        _require(bool(self.knots) != bool(self.slots), "an axis has either knots or slots")
+        _require(_rising(self.knots), "knots must rise")
+        return self
+
+
+def _width(terms: list[list[int]], sizes: list[int]) -> int:
+    _require(all(term and max(term) < len(sizes) for term in terms), "a term is out of range")
+    return sum(math.prod(sizes[index] for index in term) for term in terms)
+
+
+class DesignEntry(Entry):
+    bases: list[BasisEntry]
+    terms: list[list[NonNegativeInt]] = Field(min_length=1)
+    means: list[float]
+
+    @property
+    def width(self) -> int:
+        return _width(self.terms, [len(basis.fill) for basis in self.bases])
+
+    @model_validator(mode="after")
+    def _lengths(self) -> Self:
+        _require(len(self.means) == self.width, "each column needs a mean")
+        return self
+
+
+class GridsEntry(Entry):
+    axes: list[AxisEntry]
+    terms: list[list[NonNegativeInt]] = Field(min_length=1)
+
+    @property
+    def width(self) -> int:
+        return _width(self.terms, [max(a.slots, default=len(a.knots)) + 1 for a in self.axes])
+
+
+class ModelEntry(Entry):
+    recipe: DesignEntry | GridsEntry
+    weights: list[float] = Field(validation_alias=AliasChoices("weights", "coef"))
+    base: float
+    link: LinkName
+    scale: float = Field(gt=0)
+    cap: float | None = None
+    uses_offset: bool = False
+
+    @model_validator(mode="after")
+    def _lengths(self) -> Self:
+        found, width = len(self.weights), self.recipe.width
+        _require(found == width, f"it has {found:,} weights where its terms need {width:,}")
+        return self
+
+
+class BandEntry(Entry):
+    coverage: float = Field(gt=0, lt=1)
+    at: list[float] = Field(min_length=1)
+    below: list[float]
+    above: list[float]
+    floor: float | None = None
+
+    @model_validator(mode="after")
+    def _lengths(self) -> Self:
+        _require(len(self.at) == len(self.below) == len(self.above), "the band's lists differ")
+        return self
+
+
+class TargetEntry(Entry):
+    name: str
+    family_name: FamilyName = "gaussian"
+    log_transform: bool = False
+    low: float
+    high: float
+    weights: str | None = None
+    mean_weight: float = 1.0
+    exposure: str | None = None
+    quantile: float = 0.5
+    spread: float = 1.0
+
+
+class ClaimEntry(Entry):
+    rmse: float
+    mae: float
+
+
+class ModelFile(Entry):
+    format: Literal[2]
+    name: str
+    table_schema: Schema = Field(alias="schema")
+    features: list[NumberEntry | CategoryEntry]
+    target: TargetEntry
+    model: ModelEntry
+    band: BandEntry | None
+    claim: ClaimEntry | None = None
+
+    @model_validator(mode="after")
+    def _references(self) -> Self:
+        columns = {column.name for column in self.table_schema.columns}
+        _require(all(f.column in columns for f in self.features), "a feature has no column")
+        slots = {
+            feature.name: len(feature.levels) + 1 if isinstance(feature, CategoryEntry) else 0
+            for feature in self.features
+        }
+        recipe = self.model.recipe
+        for user in recipe.bases if isinstance(recipe, DesignEntry) else recipe.axes:
+            _require(slots.get(user.feature) == len(user.slots), "a term does not fit its feature")
+        return self
+
+
+def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 knew only least squares, and of the target only its lowest value."""
+    content, model = dict(saved), dict(saved["model"])
+    model["link"] = "log" if model.pop("log") else "identity"
+    lowest = content.pop("lowest")
+    target = {"name": saved["schema"]["target"], "low": lowest, "high": lowest}
+    return content | {"format": 2, "model": model, "target": target}

@@ -1,0 +1,51 @@
+"""What is predicted, and how its rows count."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..families import Binomial, Family, FamilyName, Gamma, Gaussian, Huber, Poisson, Quantile
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    family_name: FamilyName = "gaussian"
+    # features.log_target: least squares fits the logarithm. This is no log link.
+    log_transform: bool = False
+    # Of the training rows.
+    low: float = -np.inf
+    high: float = np.inf
+    # Columns, if any. The weights are divided by their mean in the training rows.
+    weights: str | None = None
+    mean_weight: float = 1.0
+    exposure: str | None = None
+    quantile: float = 0.5
+    # A robust standard deviation of the target itself, so that Huber's loss is the same
+    # function for every model and branch.
+    spread: float = 1.0
+
+    @property
+    def family(self) -> Family:
+        families: dict[FamilyName, Family] = {
+            "gaussian": Gaussian(),
+            "poisson": Poisson(),
+            "binomial": Binomial(),
+            "gamma": Gamma(),
+            "huber": Huber(self.spread),
+            "quantile": Quantile(self.quantile, self.spread),
+        }
+        return families[self.family_name]
+
+    @property
+    def gaussian(self) -> bool:
+        return self.family_name == "gaussian"
+
+    @property
+    def predicts_mean(self) -> bool:
+        """Whether errors should average zero."""
+        return self.family_name not in ("huber", "quantile")
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.name, *filter(None, [self.weights, self.exposure])]

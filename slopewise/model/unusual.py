@@ -1,0 +1,57 @@
+"""What is unusual about a row, for the warnings on new rows and for the report's worst rows."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Floats, Ints
+from ..core.text import number
+from .features import MISSING, YEAR, Category, Feature, Number
+
+# A model has learned what a gap means once this share of its training rows had one.
+USUAL_GAP = 1 / 8
+# A level's effect is shaky with fewer training rows than this, unless that is a fair share.
+RARE_ROWS, RARE_SHARE = 10, 0.05
+
+
+class Oddity(IntEnum):
+    NONE = 0
+    MISSING = 1
+    OUTSIDE = 2
+    UNSEEN = 3
+    RARE = 4
+
+
+def gaps_are_usual(features: list[Feature]) -> bool:
+    """Of the features of one column in the file. Each unit of it is known in different rows."""
+    known = {feature.column: 1 - feature.missing_share for feature in reversed(features)}
+    return 1 - sum(known.values()) >= USUAL_GAP
+
+
+def oddities(feature: Feature, values: Floats | Ints) -> NDArray[np.int8]:
+    """Each row's Oddity. A gap in a category that training always had filled is UNSEEN."""
+    gap = Oddity.NONE if gaps_are_usual([feature]) else Oddity.MISSING
+    if isinstance(feature, Number):
+        outside = (values < feature.low) | (values > feature.high)
+        return np.where(np.isnan(values), gap, outside * Oddity.OUTSIDE).astype(np.int8)
+    counts = np.array(feature.counts)
+    by_level = (counts < min(RARE_ROWS, RARE_SHARE * counts.sum())) * Oddity.RARE
+    if feature.levels[-1] == MISSING:
+        by_level[-1] = gap
+    return np.append(by_level, Oddity.UNSEEN).astype(np.int8).take(values.astype(np.intp))
+
+
+def written(feature: Feature, value: float, digits: int = 4) -> str:
+    """One of a feature's values, as a person would write it."""
+    if isinstance(feature, Category):
+        return feature.levels[int(value)] if value < len(feature.levels) else "(unseen)"
+    if np.isnan(value):
+        return MISSING
+    if feature.part == "year":
+        return str(np.datetime64(round((value - 1970) * YEAR), "s").astype("datetime64[D]"))
+    return number(value, digits)
+
+
+def written_range(feature: Number) -> str:
+    return f"{written(feature, feature.low, 6)} to {written(feature, feature.high, 6)}"

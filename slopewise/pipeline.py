@@ -1,0 +1,51 @@
+"""The stages of dvc.yaml, one after another, in memory."""
+
+import pandas as pd
+
+from .core.params import MODELS, Params
+from .core.table import Memory
+from .curves.summary import DISABLED
+from .curves.train import fit_curves
+from .eda.explore import explore
+from .evaluation.analysis import evaluate
+from .factors.baseline import fit_baseline
+from .learners import choices_of
+from .linear.gd import fit_descent
+from .linear.ols import fit_ols
+from .linear.penalised import L1_SHARE
+from .linear.sweep import fit_sweep
+from .model.model import Status
+from .model.saved import Saved
+from .preprocessing.prepare import split_and_prepare
+from .reading.ingest import ingest
+from .refit import refit
+from .study import IngestSummary, Study
+
+
+def run_in_memory(
+    params: Params, frame: pd.DataFrame | None
+) -> tuple[Study, dict[str, Saved | Status]]:
+    """With no `frame`, the table is the file at `data.path`."""
+    read = ingest(params.data, Memory(), frame)
+    ingested, schema = IngestSummary(read.findings, read.receipt), read.schema
+    eda = explore(read.table, schema, params)
+    train, test, split = split_and_prepare(
+        read.table, schema, params, lambda _: (Memory(), Memory())
+    )
+    # The split holds a copy of every row.
+    del read
+
+    data, factors = train.data, train.factors
+    gd, ols = fit_descent(data, factors, params.gd), fit_ols(data, factors)
+    sweep = fit_sweep(data, factors, dict.fromkeys(L1_SHARE, params.sweep.alphas))
+    curves = fit_curves(data) if params.curves.enabled else DISABLED
+    learned = (
+        {"baseline": fit_baseline(data, factors)} | gd.fits | ols.fits | sweep.fits | curves.fits
+    )
+    fits = {name: learned[name] for name in MODELS}
+
+    errors = evaluate(data, test, fits, params.errors).summary
+    choices = choices_of(params.gd, sweep.summary, curves.summary)
+    final = refit(data, test, fits, choices, errors, params)
+    learners = gd.summary, ols.summary, sweep.summary, curves.summary
+    return Study(params, ingested, eda, split, *learners, errors, final.summary), final.models

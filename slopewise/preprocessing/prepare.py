@@ -1,0 +1,71 @@
+"""From a typed table to a Dataset: split the rows, and learn from the training rows alone."""
+
+from dataclasses import dataclass, replace
+
+from ..core.findings import Finding
+from ..core.params import Params
+from ..core.schema import Schema
+from ..core.table import Table
+from ..dataset import Dataset, Folds, PlacedRows
+from ..factors.factor import merge
+from ..factors.folds import FoldFactors, factor_folds
+from ..model.preprocessor import Preprocessor
+from ..model.target import Target
+from ..splitting.divide import Stores, divide
+from ..splitting.placing import place_rows
+from .choice import choose
+from .features import column_statistics, learn_features
+from .target import choose_target, learn_target
+from .terms import lay_out
+
+
+@dataclass(frozen=True)
+class Prepared:
+    data: Dataset
+    factors: FoldFactors
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class SplitSummary:
+    findings: list[Finding]
+    train_rows: int
+    test_rows: int
+    preprocessor: Preprocessor
+
+
+def learn_preprocessor(
+    table: Table, schema: Schema, target: Target, params: Params
+) -> tuple[Preprocessor, list[Finding]]:
+    choice = choose(schema, target, params.features, params.split.group)
+    found = column_statistics(table, choice, target)
+    target = learn_target(target, table, {name: found.moments[name, ""] for name in target.columns})
+    features, findings = learn_features(found, schema, target)
+    return Preprocessor(schema, features, target), choice.findings + findings
+
+
+def prepare(
+    rows: PlacedRows, folds: Folds, schema: Schema, target: Target, params: Params
+) -> Prepared:
+    """Learn the features and the design from these rows, and factor each fold."""
+    preprocessor, learned = learn_preprocessor(rows.table, schema, target, params)
+    design, pooled = lay_out(preprocessor.features, schema, params.features)
+    data = Dataset(rows, preprocessor, design, folds, params.split.seed)
+    factors = factor_folds(data)
+    design = replace(design, means=merge(factors.factors.values()).means[:-1].tolist())
+    return Prepared(replace(data, design=design), factors, learned + pooled)
+
+
+def split_and_prepare(
+    table: Table, schema: Schema, params: Params, stores: Stores
+) -> tuple[Prepared, PlacedRows, SplitSummary]:
+    """The prepared training rows, and the test rows."""
+    target, chosen = choose_target(table, schema, params.data, params.features.log_target)
+    # A misspelt column is refused before any pass over the table.
+    choose(schema, target, params.features, params.split.group)
+    placement = place_rows(table, schema, params.split)
+    train, test = divide(table, placement.columns, stores)
+    prepared = prepare(train, placement.folds, schema, target, params)
+    findings = chosen + placement.findings + prepared.findings
+    summary = SplitSummary(findings, train.table.rows, test.table.rows, prepared.data.preprocessor)
+    return prepared, test, summary

@@ -1,0 +1,74 @@
+"""Fit every model on all rows. These models predict; the scores stay those of held-out rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .core.findings import Finding
+from .core.params import Params
+from .dataset import Dataset, Folds, PlacedRows
+from .evaluation.analysis import ErrorSummary
+from .learners import Choices, fit_again
+from .linear.coefficients import Coefficient
+from .linear.ols import fit_ols
+from .model.model import Fit, Status
+from .model.saved import Claim, Saved
+from .preprocessing.prepare import prepare
+
+
+@dataclass(frozen=True)
+class RefitSummary:
+    findings: list[Finding]
+    rows: int
+    # The family's straight-line model on all rows. t, p and the interval use the larger error.
+    coefficients: list[Coefficient]
+    quotable: list[str]
+    clustered: bool
+
+
+@dataclass(frozen=True)
+class Refitted:
+    summary: RefitSummary
+    # By name, and for `best`.
+    models: dict[str, Saved | Status]
+
+
+def _saved(name: str, data: Dataset, fit: Fit, errors: ErrorSummary) -> Saved:
+    scores, side = errors.metrics[name], "test" if errors.tested else "cv"
+    claim = Claim(scores[f"{side}_rmse"], scores[f"{side}_mae"])
+    return Saved(name, data.preprocessor, fit.model, errors.bands.get(name), claim)
+
+
+def refit(
+    train: Dataset,
+    test: PlacedRows,
+    fits: Mapping[str, Fit | Status],
+    choices: Choices,
+    errors: ErrorSummary,
+    params: Params,
+) -> Refitted:
+    """Fill values, levels and knots are learned again too."""
+    whole = prepare(train.source + test, Folds(0), train.preprocessor.schema, train.target, params)
+    line = fit_ols(whole.data, whole.factors)
+    models: dict[str, Saved | Status] = {}
+    findings = []
+    for name, fit in fits.items():
+        if isinstance(fit, str):
+            models[name] = fit
+            continue
+        models[name] = _saved(name, train, fit, errors)
+        if not (params.errors.refit and errors.tested):
+            continue
+        again = line.fits.get(name) or fit_again(name, whole.data, whole.factors, choices)
+        if isinstance(again, Fit):
+            models[name] = _saved(name, whole.data, again, errors)
+        else:
+            message = (
+                f"On all rows {name} has no model (status: {again}), so it predicts as it was "
+                "fitted on the training rows."
+            )
+            findings.append(Finding("refit", "note", [], message))
+    table = line.summary
+    summary = RefitSummary(
+        findings, whole.data.rows, table.cautious, table.quotable, table.clustered
+    )
+    return Refitted(summary, models | {"best": models[errors.best]})
