@@ -8,8 +8,9 @@ from pathlib import Path
 from slopewise.core.errors import UserError
 from slopewise.core.names import nearest
 from slopewise.core.params import load_params
-from slopewise.predicting.files import find_model, predict_file
+from slopewise.predicting.files import predict_file
 from slopewise.project import paths
+from slopewise.project.models import find_model, training_tables
 
 
 def main() -> None:
@@ -19,7 +20,8 @@ def main() -> None:
     if entry and entry not in files:
         raise UserError(f"predict.files has no entry {entry!r}. {nearest(entry, files)}")
     for name in [entry] if entry else files:
-        predict_file(find_model(Path(), None), Path(files[name]), paths.PREDICTIONS / f"{name}.csv")
+        model, out = find_model(Path(), None), paths.PREDICTIONS / f"{name}.csv"
+        predict_file(model, Path(files[name]), out, tables=training_tables(out))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,8 @@ from conftest import contents, recut
 from distributed import Client
 
 from benchmarks.projects import ROOT, STAGES, call, environment, set_params, write_table
+from slopewise.core.cluster import Cluster
+from slopewise.core.errors import UserError
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -115,6 +117,17 @@ def test_a_worker_killed_in_a_pass_changes_nothing(ingested, local, cluster, tmp
     written = contents(folder)
     assert written == {path: local[path] for path in written}
     assert folder.joinpath("data/work/split/factors.npy").exists()
+
+
+def test_a_pass_stops_when_the_last_worker_dies(cluster):
+    client, address, workers = cluster
+    remote = Cluster(client, address)
+    assert remote.submit(abs, -1)() == 1
+    result = remote.submit(time.sleep, 60)
+    for worker in workers:
+        worker.kill()
+    with pytest.raises(UserError, match="has no workers"):
+        result()
 
 
 def test_an_unreachable_scheduler(ingested, tmp_path):

@@ -6,6 +6,8 @@ from conftest import commit
 
 from benchmarks.projects import call, set_params
 from slopewise.compare.verdicts import paired_change
+from slopewise.core.errors import UserError
+from slopewise.project.record import parse_record
 
 pytestmark = pytest.mark.xdist_group("repo")
 
@@ -81,6 +83,26 @@ def test_unknown_revisions_and_formats(clone):
     (clone / "reports/compare.json").write_text('{"format": 99}')
     done = compare(clone, "main", check=False)
     assert (done.returncode, "version 99" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"rows": [2]},
+        {"rows": [2, 0]},
+        {"squared_errors": {"ols": [1, None]}},
+        {"squared_errors": {"ols": [1, float("nan")]}},
+        {"squared_errors": {"ols": [1, -1]}},
+        {"best": "gd"},
+        {"fingerprint": None},
+    ],
+)
+def test_damaged_results_are_refused(damage):
+    saved = {"format": 1, "fingerprint": "f", "rows": [2, 2], "best": "ols"}
+    saved |= {"squared_errors": {"ols": [1, 2.5]}}
+    assert list(parse_record(json.dumps(saved).encode(), "main").squared_errors["ols"]) == [1, 2.5]
+    with pytest.raises(UserError, match="in main is damaged"):
+        parse_record(json.dumps(saved | damage).encode(), "main")
 
 
 def block_errors(x, y):

@@ -87,7 +87,7 @@ def test_a_failed_start_is_mended_and_then_predicts(slopewise, tmp_path):
     assert "reports/index.html" in as_newcomer(folder / "data", slopewise, "run").stdout
     assert len((folder / "reports/gd/loss.csv").read_text().splitlines()) == 10
     commit(folder)
-    assert call(folder, "git", "ls-files", "data").stdout == ""
+    assert call(folder, "git", "ls-files", "data").stdout == "data/.gitignore\ndata/raw.dvc\n"
     assert "up to date" in call(folder, "dvc", "repro").stdout
     assert "index.html" in call(folder, "dvc", "plots", "show").stdout
 

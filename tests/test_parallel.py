@@ -1,5 +1,6 @@
 import io
 import itertools
+import os
 import threading
 
 import pytest
@@ -24,6 +25,17 @@ def test_only_a_few_parts_are_held_at_once(monkeypatch):
     items = itertools.count()
     assert next(parallel.each(str, items, "Counting")) == "0"
     assert next(items) <= 4
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="this system has no taskset")
+def test_one_thread_where_one_core_is_allowed(monkeypatch):
+    monkeypatch.delenv("SLOPEWISE_THREADS", raising=False)
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        assert parallel.thread_count() == 1
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 @pytest.mark.parametrize("terminal", [True, False])

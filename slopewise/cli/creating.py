@@ -7,33 +7,20 @@ from pathlib import Path
 from ..core.errors import UserError
 from ..core.files import write_text
 from ..core.params import params_text
-from ..project.git import git
+from ..project.git import complaint, git
+from ..project.models import RAW
 from .editing import quoted, read_setting
-
-PACKAGE = Path(__file__).parents[1]
-# A wheel carries these files in `template`; in a checkout they lie beside the package.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent
-FILES = [
-    "dvc.yaml",
-    "requirements.txt",
-    ".gitignore",
-    ".gitattributes",
-    ".dvcignore",
-    ".dvc/config",
-    ".dvc/.gitignore",
-    ".dvc/plots",
-]
+from .release import RECORD, source, this_release
 
 
-def _copy(source: Path, to: Path, *ignored: str) -> None:
+def _copy(original: Path, to: Path) -> None:
     """Contents only: a read-only source must not make a read-only project."""
     to.parent.mkdir(parents=True, exist_ok=True)
-    if not source.is_dir():
-        shutil.copyfile(source, to)
+    if not original.is_dir():
+        shutil.copyfile(original, to)
         return
-    for inside in source.iterdir():
-        if inside.name not in ignored:
-            _copy(inside, to / inside.name, *ignored)
+    for inside in original.iterdir():
+        _copy(inside, to / inside.name)
 
 
 def create(folder: Path, data: Path | None, target: str | None, assignments: Sequence[str]) -> None:
@@ -48,22 +35,24 @@ def create(folder: Path, data: Path | None, target: str | None, assignments: Seq
         if folder.resolve().is_relative_to(data.resolve()):
             raise UserError(f"{folder} is inside the table's folder, {data}. Put it elsewhere.")
         # DVC would expand ${...} in a path.
-        table = Path("data/raw", data.resolve().name.replace("$", "_"))
+        table = RAW / data.resolve().name.replace("$", "_")
         settings["data.path"] = quoted(table.as_posix())
+    elif not source(table.as_posix()).is_file():
+        raise UserError("This copy of slopewise has no Boston table. Give --data and --target.")
     if target is not None:
         settings["data.target"] = quoted(target)
     elif data is not None and "data.target" not in settings:
         raise UserError("--data needs --target, the column to predict.")
+    release = this_release()
 
     folder.mkdir(parents=True, exist_ok=True)
     git(folder, "init", "-q", "-b", "main")
-    for name in FILES:
-        _copy(TEMPLATE / name, folder / name)
-    _copy(PACKAGE, folder / "slopewise", "__pycache__", "template")
-    _copy(TEMPLATE / "stages", folder / "stages", "__pycache__")
-    _copy(Path(__file__).with_name("readme.md"), folder / "README.md")
-    _copy(data or TEMPLATE / table, folder / table)
-    write_text(folder / "params.yaml", params_text(settings))
+    for path in [*release.hashes, ".dvc/config"]:
+        _copy(source(path), folder / path)
+    for path, text in (release.texts | {"params.yaml": params_text(settings)}).items():
+        write_text(folder / path, text)
+    (folder / RECORD).write_bytes(release.to_bytes())
+    _copy(data or source(table.as_posix()), folder / table)
 
 
 def first_commit(folder: Path) -> str | None:
@@ -76,4 +65,4 @@ def first_commit(folder: Path) -> str | None:
     ]
     git(folder, "add", "--all")
     done = git(folder, *unnamed, "commit", "-q", "-m", "Start a slopewise project")
-    return done.stderr.decode(errors="replace").strip() if done.returncode else None
+    return complaint(done) if done.returncode else None

@@ -9,22 +9,46 @@ from ..core.errors import exit_code
 from ..core.text import printable
 from ..project import paths
 from .creating import create, first_commit
+from .release import behind_note
 from .running import find_root, repro
+from .tracking import track_table
+from .upgrading import upgrade
+
+
+def _say(lines: list[str]) -> None:
+    for line in lines:
+        print(printable(line), flush=True)
+
+
+def _tell(note: str | None) -> None:
+    if note:
+        sys.stdout.flush()
+        print(f"slopewise: {printable(note)}", file=sys.stderr)
 
 
 def _new(given: Namespace) -> None:
     folder = given.folder.absolute()
     create(folder, given.data, given.target, given.set)
     try:
+        _say(track_table(folder))
         repro(folder)
     finally:
         if complaint := first_commit(folder):
-            print(f"slopewise: git made no first commit: {printable(complaint)}", file=sys.stderr)
-    print(f"\nOpen the report: {printable(str(folder / paths.PAGE))}")
+            _tell(f"git made no first commit: {complaint}")
+    print(f"Open the report: {printable(str(folder / paths.PAGE))}")
 
 
 def _run(given: Namespace) -> None:
-    repro(find_root(Path.cwd()), [*given.stages, *["--force"] * given.force])
+    root = find_root(Path.cwd())
+    note = behind_note(root)
+    try:
+        repro(root, given.stages, given.force)
+    finally:
+        _tell(note)
+
+
+def _upgrade(given: Namespace) -> None:
+    _say(upgrade(find_root(Path.cwd())))
 
 
 def _compare(given: Namespace) -> None:
@@ -45,17 +69,20 @@ def _compare(given: Namespace) -> None:
 
 def _predict(given: Namespace) -> None:
     from ..model.saved import load_model
-    from ..predicting.files import find_model, predict_file
-    from ..project.staleness import check_models
+    from ..predicting.files import predict_file
+    from ..project.models import check_model, find_model, training_tables
 
+    note = None
     if given.model and given.model.lower().endswith(".json"):
         model = Path(given.model)
     else:
         root = find_root(Path.cwd())
         # A damaged or newer file has a better message of its own.
         load_model(model := find_model(root, given.model))
-        check_models(root)
-    predict_file(model, given.file, given.out, given.encoding)
+        note = check_model(root, model.stem)
+    tables = training_tables(Path.cwd(), model, given.file, given.out) if given.out else ()
+    predict_file(model, given.file, given.out, given.encoding, tables)
+    _tell(note)
 
 
 def _parser() -> ArgumentParser:
@@ -80,6 +107,9 @@ def _parser() -> ArgumentParser:
     run.add_argument("stages", nargs="*", metavar="STAGE", help="go only as far as these")
     run.add_argument("-f", "--force", action="store_true", help="run it even if nothing changed")
     run.set_defaults(action=_run)
+
+    newer = commands.add_parser("upgrade", help="bring this project to the installed version")
+    newer.set_defaults(action=_upgrade)
 
     compare = commands.add_parser("compare", help="tell whether a change really helped")
     compare.add_argument("rev", metavar="REV", help="before: a branch, tag, commit or experiment")

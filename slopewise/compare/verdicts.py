@@ -12,7 +12,7 @@ from ..evaluation.paired import paired_error
 from ..project import paths
 from ..project.record import Record, parse_record
 from ..project.revisions import Revision
-from ..project.staleness import changes_since_run, flat, read_yaml
+from ..project.staleness import changes_since_run, differing, read_params
 
 UNSURE = "cannot tell"
 
@@ -74,7 +74,7 @@ def compare(first: Revision, second: Revision) -> Comparison:
         if (changed := changes_since_run(side))
     ]
     stale, shared = bool(notes), [name for name in before if name in after]
-    if old.fingerprint == new.fingerprint:
+    if old.fingerprint == new.fingerprint and old.rows.tolist() == new.rows.tolist():
         changes = {name: paired_change(before[name], after[name], old.rows) for name in shared}
     else:
         changes = {n: Change(_rmse(before[n], old.rows), _rmse(after[n], new.rows)) for n in shared}
@@ -86,6 +86,5 @@ def compare(first: Revision, second: Revision) -> Comparison:
         notes.append(f"best is {old.best} in {first.name} and {new.best} in {second.name}.")
     if lone := sorted(before.keys() ^ after.keys()):
         notes.append(f"Only one side has {listed(lone)}.")
-    then, now = (flat(read_yaml(side, paths.PARAMS.name)) for side in (first, second))
-    params = {k: (then.get(k), now.get(k)) for k in then | now if then.get(k) != now.get(k)}
+    params = differing(read_params(first), read_params(second))
     return Comparison((first.name, second.name), changes, params, stale, notes)

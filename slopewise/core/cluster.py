@@ -12,6 +12,7 @@ import io
 import pickle
 import sys
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from typing import Any
 from .errors import UserError
 
 WAIT_SECONDS = 5
+_OR_HERE = "or unset DASK_SCHEDULER_ADDRESS to run on this machine."
 PACKAGE, MODULE = __name__.split(".", 1)
 
 
@@ -45,12 +47,42 @@ def serve(pickled: bytes, their: str) -> bytes:
 
 
 class Cluster:
-    def __init__(self, client: Any) -> None:
-        self.client = client
+    def __init__(self, client: Any, address: str) -> None:
+        self.client, self.address = client, address
+        self._need_a_worker()
         self.threads: int = sum(client.nthreads().values())
         self.folder = Path(__file__).absolute().parents[1]
         code = b"".join(file.read_bytes() for file in sorted(self.folder.rglob("*.py")))
         self.alias = f"slopewise_{hashlib.sha256(bytes(self.folder) + code).hexdigest()[:16]}"
+
+    def _need_a_worker(self) -> None:
+        try:
+            self.client.wait_for_workers(1, timeout=WAIT_SECONDS)
+        except TimeoutError:
+            raise UserError(
+                f"The Dask scheduler at {self.address} has no workers. Start one, {_OR_HERE}"
+            ) from None
+
+    def _result(self, future: Any) -> Any:
+        from distributed import KilledWorker, wait
+
+        try:
+            # Dask itself waits for ever for a new worker, once the last has died.
+            while not future.done():
+                try:
+                    wait(future, timeout=1)
+                except TimeoutError:
+                    self._need_a_worker()
+            return _Unpickler(future.result(), self.alias).load()
+        except KilledWorker:
+            raise UserError(
+                f"The Dask workers at {self.address} keep dying, perhaps for want of memory. "
+                f"Give them more, {_OR_HERE}"
+            ) from None
+        except CancelledError:
+            raise UserError(
+                f"The Dask scheduler at {self.address} stopped. Start it again, {_OR_HERE}"
+            ) from None
 
     def submit(self, work: Callable[[Any], object], item: object) -> Callable[[], Any]:
         """Returns the call that waits for the result."""
@@ -65,25 +97,18 @@ class Cluster:
             return importlib.import_module(f"{alias}.{MODULE}").serve(pickled, PACKAGE)
 
         future = self.client.submit(slopewise, pickle.dumps((work, item)), pure=False)
-        return lambda: _Unpickler(future.result(), alias).load()
+        return lambda: self._result(future)
 
 
 @cache
 def connect(address: str) -> Cluster:
-    fix = "or unset DASK_SCHEDULER_ADDRESS to run on this machine."
     try:
         from distributed import Client
     except ImportError:
-        raise UserError(f"Dask is missing. Install distributed and threadpoolctl, {fix}") from None
+        raise UserError(f"Dask is missing. Install distributed, {_OR_HERE}") from None
     try:
         client = Client(address, timeout=WAIT_SECONDS)
     except (OSError, ValueError):
-        raise UserError(f"No Dask scheduler answers at {address}. Start it, {fix}") from None
+        raise UserError(f"No Dask scheduler answers at {address}. Start it, {_OR_HERE}") from None
     atexit.register(client.close)
-    try:
-        client.wait_for_workers(1, timeout=WAIT_SECONDS)
-    except TimeoutError:
-        raise UserError(
-            f"The Dask scheduler at {address} has no workers. Start one, {fix}"
-        ) from None
-    return Cluster(client)
+    return Cluster(client, address)

@@ -15,7 +15,9 @@ Result = TypeVar("Result")
 def thread_count() -> int:
     """SLOPEWISE_THREADS, or one per core up to 8: each thread holds a part in memory."""
     asked = os.environ.get("SLOPEWISE_THREADS", "")
-    return max(1, int(asked)) if asked.isdecimal() else min(os.cpu_count() or 1, 8)
+    # `taskset` and job schedulers leave a process only some of the machine's cores.
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(asked)) if asked.isdecimal() else min(cores or 1, 8)
 
 
 def _in_order(

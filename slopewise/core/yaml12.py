@@ -1,5 +1,7 @@
 """YAML as DVC reads it: version 1.2, by DVC's own parser, where a column `No` is not false."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -26,15 +28,26 @@ for _tag in ("null", "bool", "int", "float", "timestamp"):
     _AsWritten.add_constructor(f"tag:yaml.org,2002:{_tag}", _AsWritten.unquoted)
 
 
-def read_yaml(text: str | bytes, where: str, as_written: bool = False) -> Any:
-    """With `as_written`, a scalar that YAML would not read as text is an `Unquoted`."""
-    reader = YAML(typ="safe", pure=True)
-    if as_written:
-        reader.Constructor = _AsWritten
+@contextmanager
+def _reader(where: str) -> Iterator[YAML]:
     try:
-        return reader.load(text)
+        yield YAML(typ="safe", pure=True)
     except (YAMLError, ValueError, TypeError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f" at line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or error
         raise UserError(f"{where} is not valid YAML{line}: {problem}. Mend it first.") from None
+
+
+def read_yaml(text: str | bytes, where: str, as_written: bool = False) -> Any:
+    """With `as_written`, a scalar that YAML would not read as text is an `Unquoted`."""
+    with _reader(where) as reader:
+        if as_written:
+            reader.Constructor = _AsWritten
+        return reader.load(text)
+
+
+def compose_yaml(text: str, where: str) -> Any:
+    """The tree of nodes, each of which knows its place in the text."""
+    with _reader(where) as reader:
+        return reader.compose(text)

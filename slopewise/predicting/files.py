@@ -9,11 +9,10 @@ import pyarrow as pa
 
 from ..core.errors import UserError
 from ..core.export import csv_bytes
-from ..core.names import nearest
 from ..core.parallel import on_threads, with_progress
-from ..core.params import MODELS, Errors, load_params
+from ..core.text import key
 from ..model.saved import Saved, load_model
-from ..project import paths
+from ..project.models import find_model as find_model
 from ..reading.files.header import tidy
 from ..reading.files.source import Block, Source, readable
 from ..reading.fresh import open_new
@@ -21,24 +20,6 @@ from .inputs import needed
 from .predictor import RESULTS, Predictor, clear_of
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".gz", ".yaml", ".lock", ".json")
-
-
-def find_model(path: Path, name: str | None) -> Path:
-    """`path` is a model's file or a project's folder, where errors.model is the default."""
-    if name is not None and name not in (known := ("best", *MODELS)):
-        raise UserError(f"There is no model {name!r}. {nearest(name, known)}")
-    if path.is_dir():
-        params = path / paths.PARAMS
-        name = name or (load_params(params).errors if params.is_file() else Errors()).model
-        path = path / paths.MODELS / f"{name}.json"
-    elif name is not None and path.is_file():
-        path = path.with_name(f"{name}.json")
-    if not path.is_file():
-        raise UserError(
-            f"There is no model at {path.as_posix()}. Run the pipeline first (slopewise run), "
-            "or give the path of a project or of a model's file."
-        )
-    return path
 
 
 def _writable(cells: pa.Array) -> pa.Array:
@@ -67,11 +48,16 @@ def _lines(saved: Saved, source: Source, file: str) -> Iterator[bytes]:
     return with_progress(on_threads(work, enumerate(source.blocks())), "Predicting", None)
 
 
-def _training_tables(model: Path) -> Iterator[Path]:
-    """Of the project that the model lies in. Git ignores the table, so it may be the only copy."""
-    for root in model.absolute().parents[len(paths.MODELS.parts) :][:1]:
-        if (root / paths.PARAMS).is_file():
-            yield root / load_params(root / paths.PARAMS).data.path
+def _holds_the_target(file: Path, saved: Saved) -> bool:
+    """Whether `file` reads as the model's training table did, and not as predictions."""
+    if not file.is_file():
+        return False
+    target = saved.schema.layout.target or saved.schema.target
+    try:
+        names = [key(name) for name in open_new(file, saved.schema, [target], None).names]
+    except UserError:
+        return False
+    return key(target) in names and tuple(names[-len(RESULTS) :]) != RESULTS
 
 
 def _check_output(out: Path, inputs: Iterable[Path]) -> None:
@@ -98,11 +84,26 @@ def _replace(out: Path, lines: Iterable[bytes]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def predict_file(model: Path, source: Path, out: Path | None, encoding: str | None = None) -> None:
-    """Write every row of `source` with its prediction, as CSV, to `out` or to standard output."""
-    if out is not None:
-        _check_output(out, [source, model, *_training_tables(model)])
+def predict_file(
+    model: Path,
+    source: Path,
+    out: Path | None,
+    encoding: str | None = None,
+    tables: Iterable[Path] = (),
+) -> None:
+    """Write every row of `source` with its prediction, as CSV, to `out` or to standard output.
+
+    `tables` are files and folders that `out` must not change.
+    """
     saved = load_model(model)
+    if out is not None:
+        _check_output(out, [source, model, *tables])
+        # A model that was copied away does not know where its table lies.
+        if _holds_the_target(out, saved):
+            raise UserError(
+                f"Writing {out.as_posix()} would change the input: it holds the model's target, "
+                "so it may be the training table. Choose another place for the predictions."
+            )
     lines = _lines(saved, open_new(source, saved.schema, [*needed(saved)], encoding), source.name)
     if out is None:
         sys.stdout.flush()

@@ -1,71 +1,76 @@
 """Whether a revision's results were made from its params, code and data."""
 
-from pathlib import Path
+from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from ..core.errors import UserError
+from ..core.params import params_text
+from ..core.yaml12 import read_yaml
 from . import paths
-from .revisions import Revision, Workspace, folder_hash
+from .lock import read_lock
+from .revisions import Revision
+
+# Values as DVC reads them, by `section.key`.
+FlatParams = dict[str, object]
 
 
-def read_yaml(revision: Revision, path: str) -> dict[str, Any]:
-    """As DVC reads it: YAML 1.2."""
-    try:
-        return dict(YAML(typ="safe").load(revision.read(path) or b"") or {})
-    except (YAMLError, ValueError, TypeError):
-        raise UserError(f"{path} in {revision.name} is not valid YAML. Mend it first.") from None
+def flat(params: Mapping[str, Any]) -> FlatParams:
+    """From whole sections, and from the single keys that dvc.lock may list beside them."""
+    values: FlatParams = {}
+    for name, value in params.items():
+        if isinstance(value, dict) and "." not in str(name):
+            values |= {f"{name}.{key}": each for key, each in value.items()}
+        else:
+            values[str(name)] = value
+    return values
 
 
-def flat(params: dict[str, Any]) -> dict[str, object]:
-    """By `section.key`."""
-    sections = {name: keys for name, keys in params.items() if isinstance(keys, dict)}
-    return {
-        f"{name}.{key}": value for name, keys in sections.items() for key, value in keys.items()
-    }
+def read_params(revision: Revision) -> FlatParams:
+    where = f"{paths.PARAMS.name} in {revision.name}"
+    params = read_yaml(revision.read(paths.PARAMS.name) or b"{}", where)
+    if not isinstance(params, dict):
+        raise UserError(f"{where}: expected `key: value` lines.")
+    return flat(params)
+
+
+def selected(params: FlatParams, tracked: Mapping[str, object]) -> FlatParams:
+    """Those that `tracked` names, by key or by section."""
+    return {k: value for k, value in params.items() if {k, k.split(".")[0]} & tracked.keys()}
+
+
+@cache
+def _defaults() -> FlatParams:
+    return flat(read_yaml(params_text(), paths.PARAMS.name))
+
+
+def differing(then: FlatParams, now: FlatParams) -> dict[str, tuple[object, object]]:
+    """The params whose meaning changed: one that is absent or null has its default."""
+
+    def meant(params: FlatParams, name: str) -> object:
+        return _defaults().get(name) if params.get(name) is None else params[name]
+
+    pairs = {name: (meant(then, name), meant(now, name)) for name in then | now}
+    return {name: (old, new) for name, (old, new) in pairs.items() if old != new}
 
 
 def changes_since_run(revision: Revision) -> list[str]:
     """What differs from dvc.lock's record of the stages that lead to compare.json."""
-    lock = read_yaml(revision, paths.LOCK.name).get("stages", {})
-    if "error-analysis" not in lock:
+    lock = read_lock(revision)
+    if lock is None or not (found := next(lock.writers(paths.COMPARE.as_posix()), None)):
         return [paths.LOCK.name]
-    params = read_yaml(revision, paths.PARAMS.name)
-    outs = {o["path"]: (name, o["md5"]) for name, stage in lock.items() for o in stage["outs"]}
+    last, results = found
+    params, sources = read_params(revision), [(results.path, results.md5)]
     changed: list[str] = []
-    sources = {paths.COMPARE.as_posix(): outs[paths.COMPARE.as_posix()][1]}
-    stages = ["error-analysis"]
-    for name in stages:
-        used = lock[name].get("params", {}).get(paths.PARAMS.name, {})
-        then, now = flat(used), flat({section: params.get(section) for section in used})
-        changed += [key for key in then | now if then.get(key) != now.get(key)]
-        for dep in lock[name]["deps"]:
-            path = dep["path"]
-            made = {
-                out.removeprefix(f"{path}/"): outs[out]
-                for out in outs
-                if f"{out}/".startswith(f"{path}/")
-            }
-            if not made:
-                sources[path] = dep["md5"]
-                continue
-            stages += sorted({maker for maker, _ in made.values()} - set(stages))
-            hashes = {out: md5 for out, (_, md5) in made.items()}
-            # A run that stopped half-way leaves later stages behind the earlier ones.
-            changed += [] if dep["md5"] == hashes.get(path, folder_hash(hashes)) else [path]
-    changed += [path for path, md5 in sources.items() if revision.md5(path) not in (None, md5)]
+    for name in lock.upstream(last):
+        used = lock.stages[name].used_params
+        # Like DVC, and unlike `differing`, this counts a key that was only added or removed.
+        then, now = flat(used), selected(params, used)
+        changed += [key for key in then | now if then.get(key, ...) != now.get(key, ...)]
+        for dep in lock.stages[name].deps:
+            if not any(lock.writers(dep.path)):
+                sources.append((dep.path, dep.md5))
+            elif lock.is_behind(dep):
+                changed.append(dep.path)
+    changed += [path for path, md5 in dict.fromkeys(sources) if revision.differs(path, md5)]
     return list(dict.fromkeys(changed))
-
-
-def check_models(root: Path) -> None:
-    """Git leaves data/work as it is, so after a switch it still holds the other branch's models."""
-    workspace, folder = Workspace(root), paths.MODELS.as_posix()
-    stage = read_yaml(workspace, paths.LOCK.name).get("stages", {}).get("error-analysis", {})
-    for out in stage.get("outs", []):
-        if out["path"] == folder and out["md5"] != workspace.md5(folder):
-            raise UserError(
-                f"The models in {folder} are not the ones that dvc.lock records, as after a switch "
-                "of branch. Run `slopewise run`, or name a model's file to use it all the same."
-            )
