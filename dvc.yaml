@@ -237,7 +237,8 @@ stages:
       - slopewise/project
       - slopewise/refit.py
       - slopewise/splitting
-    params: [features, split, gd, errors]
+    # All of them, so that dvc.lock tells which params the saved models have.
+    params: [data, features, split, gd, sweep, curves, errors]
     outs:
       - data/work/models
       - data/work/notes/refit.json

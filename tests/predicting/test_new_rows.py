@@ -12,8 +12,9 @@ from conftest import Run
 from numpy.testing import assert_allclose
 
 from slopewise.core.errors import UserError
-from slopewise.predicting.files import find_model, predict_file
+from slopewise.predicting.files import predict_file
 from slopewise.predicting.frames import load
+from slopewise.project.models import find_model
 from slopewise.reading.files import source
 from stages import predict
 
