@@ -61,6 +61,8 @@ class Layout:
     replaced: tuple[str, ...] = ()
     # Whether a workbook's cell that shows 14% was read so, and not as the 0.14 that it holds.
     shown_percents: bool = False
+    # Whether Parquet's periods, INT96 times and partition values were decoded, or read as stored.
+    decoded: bool = False
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,13 @@ from ..core.text import key
 from .columns.cells import Cells
 from .columns.convert import lost, text_of, to_arrow, values_of
 from .columns.notes import quoted
+from .columns.plain import flags
 from .columns.plan import ReadingPlan
 from .columns.shapes import buffers
 from .columns.tally import Tally, tally_of
 from .files.source import Block, readable
 from .limits import CELL_BYTES, cell_too_long
+from .lines import LineRuns, extend, runs_of
 from .totals import total_rows
 
 NO_TARGET, UNREADABLE, TOTAL = "no target", "unreadable target", "total or average"
@@ -35,9 +37,14 @@ class Account:
     missing: Counter[str] = field(default_factory=Counter)
     unread: Counter[str] = field(default_factory=Counter)
     lost: dict[str, Counter[str]] = field(default_factory=dict)
+    # Where the used rows are in the file, and what is amiss in the first ragged row.
+    lines: LineRuns = field(default_factory=list)
+    ragged: str = ""
 
     def add(self, other: "Account") -> None:
+        extend(self.lines, other.lines if other.used else [], self.used)
         self.used += other.used
+        self.ragged = self.ragged or other.ragged
         self.dropped.update(other.dropped)
         self.missing.update(other.missing)
         self.unread.update(other.unread)
@@ -66,7 +73,11 @@ def _refuse_other_order(raw: dict[str, pa.Array], rows: Ints) -> None:
             )
 
 
-class Survey:
+def _kept(lines: Ints | None, rows: Bools) -> Ints | None:
+    return None if lines is None else lines[rows]
+
+
+class ParsedBlock:
     """One block's rows that have a number for the target, with their cells recognised."""
 
     def __init__(
@@ -81,8 +92,9 @@ class Survey:
         raw = {
             name: readable(c.slice(0, rows)) for name, c in zip(names, block.columns, strict=True)
         }
-        self.target, self.dropped = target, Counter({FOOTNOTE: block.footnotes})
-        self.outcomes = outcomes
+        self.target, self.dropped = target, block.left_out + Counter({FOOTNOTE: block.footnotes})
+        self.outcomes, self.ragged = outcomes, block.ragged
+        self.lines = None if block.lines is None else block.lines[:rows]
         # Of all the rows, so that a column of words is seen for what it is.
         self.whole_target = y = Cells(raw[target], missing, outcomes)
         self.unreadable = np.zeros(len(y.numbers), bool)
@@ -90,13 +102,14 @@ class Survey:
         if not usable.all():
             self._count_dropped(raw, y, ~usable, block.last)
             raw = {name: cells.filter(usable) for name, cells in raw.items()}
+            self.lines = _kept(self.lines, usable)
         self._recognise(raw, missing)
         kept = self.cells[target]
         totals = total_rows(
             list(self.cells.values()), kept.per_row(kept.numbers_with(".")), block.last
         )
         if totals.any():
-            self.dropped[TOTAL] = int(totals.sum())
+            self.dropped[TOTAL], self.lines = int(totals.sum()), _kept(self.lines, ~totals)
             self._recognise({name: cells.filter(~totals) for name, cells in raw.items()}, missing)
 
     def _recognise(self, raw: dict[str, pa.Array], missing: tuple[str, ...]) -> None:
@@ -143,7 +156,7 @@ class Survey:
             )
             for name, cells in self.cells.items()
         }
-        return Account(tallies, dropped=self.dropped.copy())
+        return Account(tallies, dropped=self.dropped.copy(), ragged=self.ragged)
 
     def convert(self, plan: ReadingPlan, account: Account) -> pa.Table:
         typed = {}
@@ -159,10 +172,12 @@ class Survey:
                 account.lose(columns[0].name, cells, lost(cells, values))
         table, target = pa.table(typed), plan.columns[self.target][0].name
         account.lose(target, self.whole_target, self.unreadable)
+        lines = self.lines
         # A number followed by words that are no unit.
         if unread := typed[target].null_count:
             account.dropped[UNREADABLE] += unread
-            table = table.filter(typed[target].is_valid())
-        account.used = len(table)
+            valid = flags(typed[target].is_valid())
+            table, lines = table.filter(valid), _kept(lines, valid)
+        account.used, account.lines = len(table), runs_of(lines)
         account.missing.update({name: table[name].null_count for name in typed})
         return table

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
@@ -17,18 +17,22 @@ from ..core.params import Data
 from ..core.schema import Kind, Layout, Schema
 from ..core.table import Part, Store, Table
 from ..core.text import counted, listed
-from .blocks import NO_TARGET, UNREADABLE, Account, Survey
+from .blocks import NO_TARGET, UNREADABLE, Account, ParsedBlock
 from .columns.cells import with_single_precision
 from .columns.notes import column_findings, decimal_finding, lost_findings, quoted
 from .columns.outcomes import find_outcomes, is_worded
 from .columns.plan import ReadingPlan, make_plan
 from .files.header import Request, tidy
 from .files.opening import open_table
-from .files.source import Block, Source, block_rows
-from .limits import MOST_LEVELS
+from .files.source import RAGGED, Block, Source, block_rows
+from .limits import MOST_COLUMNS, MOST_LEVELS, check_width
+from .lines import LineRuns, line_in
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# Ragged rows are slow to read, so past this many the error does not wait for their count.
+_MOST_RAGGED = 10_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,14 @@ class Receipt:
     # By the reason for which they were left out.
     dropped: dict[str, int]
     columns: list[ReceiptColumn]
+    lines: LineRuns = field(default_factory=list)
+
+    def line_of(self, row: int) -> int | None:
+        """The file's line, or the sheet's row, from 1, that gave the typed table's `row`, from 0.
+
+        None for a folder, for a format that has no lines, and past very many rows left out.
+        """
+        return line_in(self.lines, row) if 0 <= row < self.rows_used else None
 
 
 @dataclass(frozen=True)
@@ -68,26 +80,40 @@ class _Job:
     store: Store
     outcomes: tuple[str, str] | None = None
 
-    def survey(self, parse: Callable[[], Block]) -> Survey:
-        return Survey(parse(), self.source.names, self.target, self.data.missing, self.outcomes)
+    def parsed(self, parse: Callable[[], Block]) -> ParsedBlock:
+        block = parse()
+        filled = sum(cells.null_count < len(cells) for cells in block.columns)
+        check_width(filled, "The table", MOST_COLUMNS)
+        return ParsedBlock(block, self.source.names, self.target, self.data.missing, self.outcomes)
 
     def plan(self, account: Account) -> ReadingPlan:
         return make_plan(self.source, self.target, account.tallies, self.data, self.outcomes)
 
-    def first_plan(self, survey: Survey) -> ReadingPlan:
+    def first_plan(self, block: ParsedBlock) -> ReadingPlan:
         """Levels are listed only for columns known to be text, which takes a second look."""
-        return self.plan(survey.account(self.plan(survey.account(ReadingPlan()))))
+        plan = self.plan(block.account(ReadingPlan()))
+        return self.plan(block.account(plan)) if any(map(plan.as_text, plan.columns)) else plan
+
+    def check_ragged(self, account: Account, whole: bool) -> None:
+        """`whole` tells whether the `account` is of the whole table."""
+        count = account.dropped[RAGGED]
+        if count and self.data.bad_lines == "stop" and (whole or count > _MOST_RAGGED):
+            raise UserError(
+                f"{account.ragged} The table has {'' if whole else 'at least '}"
+                f"{counted(count, 'such row')}. Put quotes around cells that hold the separator, "
+                "check data.separator, or set data.bad_lines to skip to leave such rows out."
+            )
 
     def write(
-        self, plan: ReadingPlan, surveys: Iterator[Callable[[], Survey]]
+        self, plan: ReadingPlan, blocks: Iterator[Callable[[], ParsedBlock]]
     ) -> tuple[Table, Account]:
         """Convert and write every block by `plan`, and count what the blocks really hold."""
         total, parts, full = Account(), list[Part](), set[str]()
 
-        def work(item: tuple[int, Callable[[], Survey]]) -> tuple[Account, list[Part]]:
-            survey = item[1]()
-            account = survey.account(plan, full)
-            table = survey.convert(plan, account)
+        def work(item: tuple[int, Callable[[], ParsedBlock]]) -> tuple[Account, list[Part]]:
+            block = item[1]()
+            account = block.account(plan, full)
+            table = block.convert(plan, account)
             # A block's size is in bytes, so it may hold more rows than a part should.
             pieces = -(-len(table) * 4 // (5 * block_rows(table.num_columns)))
             cuts = [len(table) * at // max(pieces, 1) for at in range(pieces + 1)]
@@ -96,14 +122,16 @@ class _Job:
                 for start, end in pairwise(cuts)
             ]
 
-        for account, some in with_progress(on_threads(work, enumerate(surveys)), "Reading", None):
+        for account, some in with_progress(on_threads(work, enumerate(blocks)), "Reading", None):
             total.add(account)
             full.update(name for name, t in total.tallies.items() if len(t.levels) > MOST_LEVELS)
             parts += some
+            self.check_ragged(total, whole=False)
+        self.check_ragged(total, whole=True)
         return self.store.collect(parts), total
 
-    def surveys(self) -> Iterator[Callable[[], Survey]]:
-        return (partial(self.survey, parse) for parse in self.source.blocks())
+    def blocks(self) -> Iterator[Callable[[], ParsedBlock]]:
+        return (partial(self.parsed, parse) for parse in self.source.blocks())
 
 
 def _stored(plan: ReadingPlan) -> object:
@@ -123,21 +151,21 @@ def _stored(plan: ReadingPlan) -> object:
 
 def _read(job: _Job) -> tuple[Table, ReadingPlan, Account]:
     """Guess the rules from the first block, and go again if the whole table says otherwise."""
-    surveys = job.surveys()
+    blocks = job.blocks()
     # In a list, so that it is let go once it is written.
-    first = [next(surveys)()]
+    first = [next(blocks)()]
     if not job.outcomes and is_worded(first[0].whole_target):
         place = job.source.names.index(job.target)
         if outcomes := find_outcomes(job.source.blocks(), place, job.target, job.data.missing):
             return _read(replace(job, outcomes=outcomes))
     plan = job.first_plan(first[0])
-    surveys = chain([first.pop], surveys)
+    blocks = chain([first.pop], blocks)
     while True:
-        table, account = job.write(plan, surveys)
+        table, account = job.write(plan, blocks)
         guess, plan = plan, job.plan(account)
         if plan.problems or _stored(plan) == _stored(guess):
             return table, plan, account
-        surveys = job.surveys()
+        blocks = job.blocks()
 
 
 def _find_target(source: Source, data: Data) -> str:
@@ -156,8 +184,7 @@ def _find_target(source: Source, data: Data) -> str:
 def _findings(
     source: Source, plan: ReadingPlan, account: Account, target: str
 ) -> Iterator[Finding]:
-    yield from source.notes
-    yield from source.header.findings
+    yield from source.findings
     renamed = [
         columns[0].name
         for name, cell in zip(source.names, source.header.cells, strict=True)
@@ -173,7 +200,11 @@ def _findings(
         if reason == UNREADABLE:
             message += f" Correct {target} in the file to use them."
             quote = f"They hold cells such as {quoted(unread)}."
-        many = reason == UNREADABLE or rows > max(0.05 * account.used, 3 * (reason != NO_TARGET))
+        elif reason == RAGGED:
+            quote = f"The first: {account.ragged}"
+        many = reason in (UNREADABLE, RAGGED) or rows > max(
+            0.05 * account.used, 3 * (reason != NO_TARGET)
+        )
         yield Finding("dropped-rows", "warning" if many else "note", [target], message, quote)
     for name, columns in plan.columns.items():
         tally, spellings = account.tallies[name], plan.spellings.get(name, {})
@@ -200,6 +231,8 @@ def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ing
     table, plan, account = _read(job)
     if not account.used + account.dropped.total():
         raise UserError(f"There is a header but no rows in {name}. Give a table with rows.")
+    if not account.used and account.ragged:
+        raise UserError(f"{account.ragged} No row fits the header. Check data.separator.")
     if plan.problems:
         raise UserError(plan.problems[0])
 
@@ -212,6 +245,8 @@ def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ing
         target=job.target,
         names=tuple(source.names) if data.names or not any(source.header.written) else None,
         replaced=tuple(source.header.written) if data.names else (),
+        shown_percents=True,
+        decoded=True,
     )
     receipt = Receipt(
         name,
@@ -222,6 +257,7 @@ def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ing
             ReceiptColumn(c.name, c.kind, c.unit, account.missing[c.name], c.identifier)
             for c in columns
         ],
+        account.lines,
     )
     findings = list(_findings(source, plan, account, target))
     return Ingested(table, Schema(target, columns, layout), findings, receipt)

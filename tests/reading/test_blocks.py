@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from slopewise.core.errors import UserError
-from slopewise.reading.files import delimited
+from slopewise.reading.files.parsing import Parser
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 EARLY = 600
@@ -36,12 +36,12 @@ def test_a_late_cell_decides_for_all_rows(columns, early, late, first, last):
 
 
 def test_a_clean_file_is_parsed_once(columns, monkeypatch):
-    offsets, parse = [], delimited._Parser.parse
+    lines, parse = [], Parser.parse
     monkeypatch.setattr(
-        delimited._Parser, "parse", lambda self, run: offsets.append(run.offset) or parse(self, run)
+        Parser, "parse", lambda self, chunk: lines.append(chunk.line) or parse(self, chunk)
     )
     columns({"x": [row / 8 for row in range(EARLY)], "c": ["a", "b", "c"] * (EARLY // 3)})
-    assert len(offsets) == len(set(offsets)) > 2
+    assert len(lines) == len(set(lines)) > 2
 
 
 def test_parts_are_bounded_never_empty_and_the_same_on_any_threads(columns, monkeypatch):

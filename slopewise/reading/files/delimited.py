@@ -1,143 +1,98 @@
 """CSV, TSV and files aligned with spaces, read as text."""
 
 import codecs
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-import pyarrow as pa
-import pyarrow.csv
-
-from ...core.errors import UserError
-from ...core.text import counted
+from ...core.findings import Finding
 from ..columns.cells import is_value
-from ..limits import CELL_BYTES, cell_too_long, check_width
-from .header import HEAD_ROWS, Request, filled, find_header
-from .records import Run, TextFile
-from .separators import SPACES, find_separator, split_rows
+from ..limits import SPARE_COLUMNS, cell_too_long
+from .header import HEAD_ROWS, Header, Request, Row, with_given_names
+from .locating import body, find_header
+from .parsing import Parser
+from .records import TextFile, line_numbers
+from .separators import comment_lines, find_separator, split_rows
 from .source import Block, Source, block_rows
 
-_HEAD_BYTES, _RUN_BYTES = 1 << 21, 1 << 24
+# The table's header, and that of any other table, is looked for in the head.
+_HEAD_BYTES, _CHUNK_BYTES = 1 << 21, 1 << 24
 
 
-@dataclass(frozen=True)
-class _Parser:
-    file: TextFile
-    separator: str
-    width: int
-    # A row may stop before the unnamed columns at the end.
-    needed: int
-
-    def parse(self, run: Run) -> Block:
-        if run.regular and len(run.data):
-            try:
-                return Block(self._with_arrow(run), run.last)
-            except pa.ArrowInvalid:
-                pass
-        return self._row_by_row(run)
-
-    def _with_arrow(self, run: Run) -> list[pa.Array]:
-        data: bytes | memoryview = run.data
-        if self.separator == SPACES:
-            data = b"\n".join(b" ".join(line.split()) for line in bytes(data).splitlines())
-        names = [str(place) for place in range(self.width)]
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)),
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=len(data) + 1
-            ),
-            pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
-        return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
-
-    def _row_by_row(self, run: Run) -> Block:
-        """Slower, for spaces before quotes, comments and footnotes, and to name a faulty row."""
-        lines = bytes(run.data).splitlines(keepends=True)
-        try:
-            read = list(split_rows((line.decode() for line in lines), self.separator))
-        except UnicodeError:
-            raise self.file.wrong_encoding() from None
-        rows: list[list[str]] = []
-        footnotes = 0
-        for index, (row, _) in enumerate(read):
-            if not self.needed <= len(row) <= self.width and (
-                len(row) < self.width or filled(row[self.width :])
-            ):
-                if not filled(row) or (len(row) == 1 and row[0].startswith("#")):
-                    continue
-                if not (run.last and self._is_footnote(read, index)):
-                    before = lines[: read[index - 1][1]] if index else []
-                    raise self._ragged(len(row), run.offset + sum(map(len, before)))
-                footnotes += 1
-            elif footnotes:
-                footnotes += 1
-            rows.append(row if len(row) == self.width else (row + [""] * self.width)[: self.width])
-        columns = zip(*rows, strict=True) if rows else [()] * self.width
-        return Block([pa.array(cells, pa.string()) for cells in columns], run.last, footnotes)
-
-    def _is_footnote(self, read: list[tuple[list[str], int]], index: int) -> bool:
-        """One of a few lines of words at the end, and not a row that was cut short."""
-        if len(read) - index > 30:
-            return False
-        apart = index > 0 and not filled(read[index - 1][0])
-        return all(
-            not is_value(row[0])
-            and (
-                (apart and len(row) != self.width)
-                or filled(row) == 1
-                or (len(row) != self.width and not any(map(is_value, row)))
-                or (len(row) < self.width and (":" in row[0] or "：" in row[0]))
-            )
-            for row, _ in read[index:]
-            if filled(row)
-        )
-
-    def _ragged(self, cells: int, offset: int) -> UserError:
-        if cells > CELL_BYTES:
-            return cell_too_long(self.file.where(offset))
-        return UserError(
-            f"{self.file.where(offset)} has {counted(cells, 'cell')}, but the table has "
-            f"{counted(self.width, 'column')}. Correct that row, put quotes around cells that hold "
-            "the separator, or set data.separator."
-        )
-
-
-def _head(file: TextFile) -> tuple[int, list[bytes], list[str]]:
-    """The length of the byte-order mark, and the first lines as bytes and as text."""
+def _head(file: TextFile) -> tuple[bytes, list[bytes], list[str]]:
+    """The byte-order mark, and the first lines as bytes and as text."""
     with file.open() as stream:
         head = stream.read(_HEAD_BYTES)
         text = head.removeprefix(codecs.BOM_UTF8)
-        lines = text.splitlines(keepends=True)
-        if len(head) == _HEAD_BYTES and not lines.pop().endswith((b"\n", b"\r")) and not lines:
+        raw = text.splitlines(keepends=True)
+        if len(head) == _HEAD_BYTES and not raw.pop().endswith((b"\n", b"\r")) and not raw:
             raise cell_too_long(f"{file.path.name}, line 1,")
-        lines = lines[: 5 * HEAD_ROWS]
         # UTF-16 with no mark decodes as UTF-8, with a NUL for every other byte.
-        if lines and 4 * lines[0].count(b"\0") > len(lines[0]):
+        if raw and 4 * raw[0].count(b"\0") > len(raw[0]):
             raise file.wrong_encoding()
-        return len(head) - len(text), lines, [line.decode() for line in lines]
+        lines = [line.decode() for line in raw]
+    # In a comment, a lone quote opens no cell.
+    for at in range(comment_lines(lines)):
+        if lines[at].count('"') % 2:
+            lines[at] = lines[at].replace('"', "")
+    return head[: len(head) - len(text)], raw, lines
+
+
+def _rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
+    """The rows worth a look, and how many lines lie above each, and above the row after them."""
+    # Splitting is slow, and lines that all have as many cells hold no second table.
+    counts = {line.strip(separator + "\r\n").count(separator) for line in lines[HEAD_ROWS // 2 :]}
+    even = len(counts) == 1 and 0 not in counts and not lines[HEAD_ROWS // 2].startswith("#")
+    read = list(islice(split_rows(lines, separator), HEAD_ROWS if even else None))
+    return [row for row, _ in read], [0, *(end for _, end in read)]
+
+
+def _has_row_names(rows: Sequence[Row], width: int, quoted: bool, separator: str) -> bool:
+    """R's write.table starts each row with its name, and leaves that column out of the header."""
+    names = [row[0] for row in rows]
+    if not rows or any(len(row) != width + 1 for row in rows) or len(set(names)) < len(names):
+        return False
+    # Otherwise the extra cell may be a decimal comma's doing, or one row's fault.
+    counted_off = names == [str(count) for count in range(1, len(names) + 1)]
+    plain = separator != "," and len(rows) > 2 and (counted_off or not any(map(is_value, names)))
+    return quoted or plain
+
+
+def _with_row_names(header: Header, file: str) -> Header:
+    message = f"{file}: the header is one cell short, so the first column is the rows' names."
+    names, findings = ["", *header.written], [Finding("layout", "note", [], message)]
+    return replace(header, cells=names, written=names, findings=header.findings + findings)
+
+
+def _last_filled(row: Row) -> int:
+    return max((place for place, cell in enumerate(row, 1) if cell), default=0)
 
 
 def open_delimited(file: TextFile, request: Request) -> Source:
     mark, raw, lines = _head(file)
-    separator = find_separator(lines, request)
-    rows = list(islice(split_rows(lines, separator), HEAD_ROWS))
-    check_width(max((len(row) for row, _ in rows[:20]), default=0), file.path.name)
-    header = find_header([row for row, _ in rows], request, file.path.name)
-    above = rows[header.start - 1][1] if header.start else 0
-    width = len(header.cells)
-    needed = max((place for place, cell in enumerate(header.cells, 1) if cell), default=width)
-    parser = _Parser(file, separator, width, needed)
-    row_bytes = sum(map(len, raw[above:])) / max(1, sum(map(bool, map(bytes.strip, raw[above:]))))
-    size = min(_RUN_BYTES, int(max(row_bytes, width) * block_rows(width)))
+    name, separator = file.path.name, find_separator(lines, request)
+    rows, starts = _rows(lines, separator)
+    numbers = line_numbers(raw[: starts[-1]], 1)
+    header = find_header(rows, [numbers[start] for start in starts], request, name)
+    first, stop = starts[header.start], None if header.stop is None else starts[header.stop]
+    below = body(rows, header.start, header.stop)
+    quoted = all(line.startswith('"') for line in lines[first:stop][: len(below)])
+    if _has_row_names(below, len(header.written), quoted, separator):
+        header = _with_row_names(header, name)
+    header = with_given_names(header, request, name)
+
+    written = len(header.cells)
+    needed = _last_filled(header.cells) or written
+    width = min(written, max([needed, *map(_last_filled, below)]) + SPARE_COLUMNS)
+    parser = Parser(file, separator, written, width, min(needed, width), request.new_rows)
+    sample = [line for line in raw[first : 5 * HEAD_ROWS + first] if line.strip()]
+    row_bytes = sum(map(len, sample)) / max(1, len(sample))
+    size = min(_CHUNK_BYTES, int(max(row_bytes, width) * block_rows(width)))
+    above = mark + b"".join(raw[:first])
+    length = None if stop is None else sum(map(len, raw[first:stop]))
 
     def blocks() -> Iterator[Callable[[], Block]]:
-        runs = file.runs(mark + sum(map(len, raw[:above])), size, separator)
-        return (partial(parser.parse, run) for run in runs)
+        return (partial(parser.parse, c) for c in file.chunks(above, size, separator, length))
 
-    return Source(header, blocks, separator)
+    return Source(replace(header, cells=header.cells[:width]), blocks, separator)

@@ -1,9 +1,9 @@
-"""Find the header among a file's first rows, and name the columns."""
+"""A table's header, and the names of its columns."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...core.errors import UserError
@@ -14,6 +14,7 @@ from ...core.text import counted, key, listed, printable
 from ..columns.cells import MARKERS, is_value, trimmed
 
 Row = Sequence[str]
+# How many rows show what a table is like.
 HEAD_ROWS = 200
 
 
@@ -27,6 +28,10 @@ class Request:
     # header or with the very header that they `replaced`.
     new_rows: bool = False
     replaced: tuple[str, ...] = ()
+    # The columns in which a cell that shows 14% was trained on as 0.14.
+    fractions: tuple[str, ...] = ()
+    # As in Layout.
+    decoded: bool = True
 
     @cached_property
     def _keys(self) -> set[str]:
@@ -34,6 +39,9 @@ class Request:
 
     def hits(self, row: Row) -> int:
         return len(self._keys & {key(tidy(cell)) for cell in row if len(cell) < 1000})
+
+    def is_met(self, row: Row) -> bool:
+        return self.hits(row) == len(self._keys)
 
     def names_for(self, width: int) -> tuple[str, ...] | None:
         names = self.data.names or ()
@@ -50,6 +58,8 @@ class Header:
     # Where the data start, among the rows that were looked at.
     start: int
     findings: list[Finding]
+    # Where another table starts, if one does.
+    stop: int | None = None
 
 
 def tidy(name: str) -> str:
@@ -78,93 +88,45 @@ def usual_width(rows: Sequence[Row]) -> int:
     return max(widths, key=lambda width: widths[width] * min(width, 3), default=0)
 
 
-def named_row(rows: Sequence[Row], request: Request) -> int | None:
-    """The fullest of the rows that hold the most of the wanted names."""
-    width, best, found = usual_width(rows), (0, 0), None
-    # A name such as 2020 may be a value further down.
-    numeric = all(map(is_value, request.wanted))
-    for index, row in enumerate(rows):
-        # A line such as `Response:, price` above the table.
-        if filled(row) == 2 and tidy(row[0]).endswith((":", "：")) and not request.hits(row[:1]):
-            continue
-        score = (request.hits(row), filled(row))
-        if score[0] and score > best:
-            best, found = score, index
-        if score[1] >= width - 1 and (numeric or (2 * best[1] > width and any(map(is_value, row)))):
-            break
-    return found
+def is_remark(row: Row) -> bool:
+    """A comment in words, unlike a row whose first cell is `#4`."""
+    if not row or not row[0].startswith("#"):
+        return False
+    return row[0].lstrip("#")[:1] in ("", " ") or not any(map(is_value, row[1:]))
 
 
-def _is_title(row: Row, width: int) -> bool:
-    if len(row) != width:
-        return 2 * sum(map(is_value, row)) <= len(row) and not (
-            len(row) > 2 and len(row) == width - 1
-        )
-    return filled(row) < min(2, width) and not any(map(is_value, row))
-
-
-def _is_header(row: Row, below: Sequence[Row]) -> bool:
-    """Whether `row` has words where the rows `below` have values."""
-    over_values = [
+def over_values(row: Row, below: Sequence[Row]) -> list[str]:
+    """The cells of `row` in the columns where most rows `below` have a number or a date."""
+    return [
         cell
         for place, cell in enumerate(row[:100])
         if 2 * sum(place < len(other) and is_value(other[place]) for other in below) > len(below)
     ]
-    cells = [cell for cell in over_values or row if key(cell) and key(cell) not in MARKERS]
-    return (
-        2 * sum(map(is_value, cells)) < len(cells) if over_values else not any(map(is_value, cells))
-    )
 
 
-def _with_second_row(upper: Row, lower: Row) -> list[str] | None:
-    """One header from two rows, if the `lower` names what the `upper` leaves blank."""
-    if len(upper) != len(lower) or any(map(is_value, lower)):
-        return None
-    if not any(tidy(low) and not tidy(up) for up, low in zip(upper, lower, strict=True)):
-        return None
-    return [tidy(low) or up for up, low in zip(upper, lower, strict=True)]
+def is_header(row: Row, below: Sequence[Row]) -> bool:
+    """Whether `row` has words where the rows `below` have values."""
+    over = over_values(row, below)
+    cells = [cell for cell in over or row if key(cell) and key(cell) not in MARKERS]
+    return 2 * sum(map(is_value, cells)) < len(cells) if over else not any(map(is_value, cells))
 
 
-def find_header(rows: Sequence[Row], request: Request, file: str) -> Header:
-    width, findings = usual_width(rows), []
-    if not any(map(filled, rows)):
-        raise UserError(f"{file} is empty. Save the table again, with a header and rows.")
-    top = named = named_row(rows, request)
-    if top is None:
-        top = next(
-            (i for i, row in enumerate(rows) if filled(row) and not _is_title(row, width)), 0
-        )
-    if above := sum(1 for row in rows[:top] if filled(row)):
-        message = f"{file}: {counted(above, 'line')} above the table, such as a title, left out."
-        findings.append(Finding("layout", "note", [], message))
-
-    below = [row for row in rows[top + 1 : top + 21] if filled(row)]
-    written, start = list(rows[top]), top + 1
-    if named is None and not _is_header(written, below):
-        written, start = [""] * width, top
-    elif below and below[0] is rows[start] and not request.new_rows:
-        both = _with_second_row(written, below[0])
-        if both and request.hits(both) >= request.hits(written) and _is_header(below[0], below[1:]):
-            written, start = both, start + 1
-    # NumPy writes its header as a comment.
-    if written[0] == "#" and len(written) == usual_width(below) + 1:
-        written = written[1:]
-    # Separators at the ends of the rows, which the header lacks.
-    if below and not any(filled(row[len(written) :]) for row in below):
-        written += [""] * (usual_width(below) - len(written))
-
+def with_given_names(header: Header, request: Request, file: str) -> Header:
+    """Put data.names in place of what the file has written, where they apply."""
+    written, headless = header.written, not any(header.written)
     names = request.names_for(len(written))
     if request.new_rows:
-        applies = start == top or tuple(written) == request.replaced
-        return Header(list(names if names and applies else written), written, start, findings)
+        applies = headless or tuple(written) == request.replaced
+        return replace(header, cells=list(names)) if names and applies else header
     if request.data.names and not names:
         raise UserError(
             f"data.names has {counted(len(request.data.names), 'name')}, but {file} has "
             f"{counted(len(written), 'column')}. Give one name for each."
         )
-    if names and start > top:
-        findings.append(Finding("layout", "note", [], f"data.names replaces the header of {file}."))
-    elif not names and start == top:
+    if bool(names) == headless:
+        return replace(header, cells=list(names or written))
+    message = f"data.names replaces the header of {file}."
+    if headless:
         shown = listed(unique_names(written), 3)
         if not request.hits(unique_names(written)):
             raise UserError(
@@ -172,5 +134,5 @@ def find_header(rows: Sequence[Row], request: Request, file: str) -> Header:
                 f"have no header. List the names in data.names, or choose from {shown}."
             )
         message = f"{file} has no header, so its columns are {shown}. Name them in data.names."
-        findings.append(Finding("layout", "note", [], message))
-    return Header(list(names or written), written, start, findings)
+    findings = [*header.findings, Finding("layout", "note", [], message)]
+    return replace(header, cells=list(names or written), findings=findings)

@@ -8,12 +8,15 @@ from itertools import islice
 from ...core.errors import UserError
 from ..columns.cells import is_value
 from ..limits import ROW_BYTES
-from .header import HEAD_ROWS, Request, Row, filled, named_row, usual_width
+from .header import HEAD_ROWS, Request, Row, filled, usual_width
+from .locating import named_row
 
 # Any run of spaces and tabs; and a character that no file of one column holds.
 SPACES, NONE = " ", "\x1f"
 _USUAL = ["\t", ";", "|", ",", NONE, SPACES]
 _WORDS = {"tab": "\t", "\\t": "\t", "space": SPACES, "whitespace": SPACES, "\\s+": SPACES}
+# How many lines that mention a wanted name are tried as the header, past the first rows.
+_MENTIONS = 10
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
@@ -23,6 +26,12 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str]
         lines = (line.replace("\t", " ").strip() for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     return ((row, reader.line_num) for row in reader)
+
+
+def comment_lines(lines: list[str]) -> int:
+    """How many lines on top are comments in words, or blank."""
+    found = (at for at, line in enumerate(lines) if not re.match(r"\s*(#+(\s|$)|$)", line))
+    return next(found, 0)
 
 
 def _score(rows: list[Row], request: Request) -> tuple[float, ...]:
@@ -42,6 +51,12 @@ def _score(rows: list[Row], request: Request) -> tuple[float, ...]:
     )
 
 
+def _mentions(lines: list[str], start: int, request: Request) -> Iterator[int]:
+    names = "|".join(map(re.escape, request.wanted[:20]))
+    mention = re.compile(rf"(?i)(?<!\w)({names})(?!\w)")
+    return (at for at in range(start, len(lines)) if mention.search(lines[at]))
+
+
 def find_separator(lines: list[str], request: Request) -> str:
     """The one that shows the wanted names, then rows of even width, then the most numbers."""
     asked = request.data.separator
@@ -58,7 +73,19 @@ def find_separator(lines: list[str], request: Request) -> str:
     text = "".join(lines)
     candidates = [each for each in [asked, *_USUAL] if each and (each == NONE or each in text)]
 
-    def score(separator: str) -> tuple[float, ...]:
-        return _score([row for row, _ in islice(split_rows(lines, separator), HEAD_ROWS)], request)
+    def best(starts: Iterable[int]) -> tuple[tuple[float, ...], str]:
+        scores = (
+            (_score([row for row, _ in islice(rows, HEAD_ROWS)], request), separator)
+            for start in starts
+            for separator in candidates
+            for rows in [split_rows(islice(lines, start, None), separator)]
+        )
+        return max(scores, key=lambda pair: pair[0])
 
-    return max(candidates, key=score)
+    # The last of the comments on top may be the header.
+    start = max(0, comment_lines(lines) - 1)
+    (hits, fits, *_), separator = best([start])
+    if request.data.names or (hits == len(request.wanted) and fits):
+        return separator
+    far = list(islice(_mentions(lines, start + HEAD_ROWS, request), _MENTIONS))
+    return best([start, *far])[1] if far else separator

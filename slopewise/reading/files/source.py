@@ -1,17 +1,23 @@
 """A table that is open for reading, whatever the form of its file."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
-from functools import cached_property
+from functools import cached_property, partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...core.arrays import Ints
+from ...core.errors import UserError
 from ...core.findings import Finding
 from ...core.parts import PART_CELLS
-from .header import Header, tidy, unique_names
+from ..limits import check_width
+from .header import Header, Request, tidy, unique_names
+
+# Why a line of a text file is no row.
+COMMENT, RAGGED = "commented out", "too many or too few cells"
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,11 @@ class Block:
     # Whether they end their file, and how many of the last were footnotes padded to full width.
     last: bool
     footnotes: int = 0
+    # The line of the file, or the row of the sheet, on which each starts.
+    lines: Ints | None = None
+    # The lines among them that are no rows, by the reason; and what is amiss in the first ragged.
+    left_out: Counter[str] = field(default_factory=Counter)
+    ragged: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,11 @@ class Source:
         return unique_names(self.header.cells)
 
     @property
+    def findings(self) -> list[Finding]:
+        """Whole once the blocks have been gone through."""
+        return [*self.notes, *self.header.findings]
+
+    @property
     def unnamed(self) -> set[str]:
         return {
             name for name, cell in zip(self.names, self.header.cells, strict=True) if not tidy(cell)
@@ -45,6 +61,26 @@ class Source:
 
 def block_rows(width: int) -> int:
     return max(1, PART_CELLS // max(width, 1))
+
+
+def stored_header(written: list[str], request: Request, file: str) -> Header:
+    """For a format that stores its columns' names."""
+    if not written:
+        raise UserError(f"{file} has no columns. Save the table again.")
+    check_width(len(written), file)
+    names = request.names_for(len(written))
+    applies = not request.new_rows or tuple(written) == request.replaced
+    return Header(list(names if names and applies else written), written, 0, [])
+
+
+def as_blocks(batches: Iterable[list[pa.Array]], width: int) -> Iterator[Callable[[], Block]]:
+    """At least one, with the last marked as such."""
+    rest = iter(batches)
+    columns = next(rest, [pa.array([], pa.string())] * width)
+    for following in rest:
+        yield partial(Block, columns, False)
+        columns = following
+    yield partial(Block, columns, True)
 
 
 def spell(value: object) -> str:
@@ -65,6 +101,11 @@ def _beyond_doubt(value: object) -> str:
     return text + "0" if doubtful else text
 
 
+def percent(fraction: float) -> str:
+    """As a spreadsheet shows it, with all its digits: 0.14 is 14%, not 14.000000000000002%."""
+    return _beyond_doubt(float(f"{100 * fraction:.15g}")) + "%"
+
+
 def array_of(values: Sequence[object]) -> pa.Array:
     """Python values as numbers if they all are, and otherwise as text."""
     if set(map(type, values)) <= {float, type(None)}:
@@ -73,7 +114,7 @@ def array_of(values: Sequence[object]) -> pa.Array:
 
 
 def readable(cells: pa.Array) -> pa.Array:
-    """Any Arrow array as strings, float64 or timestamps in milliseconds."""
+    """Any Arrow array as strings, float64, durations or timestamps in milliseconds."""
     kind, types = cells.type, pa.types
     if types.is_dictionary(kind):
         return readable(cells.dictionary_decode())
@@ -84,7 +125,7 @@ def readable(cells: pa.Array) -> pa.Array:
     if types.is_decimal(kind):
         return readable(cells.cast(pa.string()).cast(pa.float64()))
     if types.is_duration(kind):
-        return pa.array(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+        return cells
     # Longer integers are codes, and would lose digits.
     if types.is_integer(kind) and all(
         abs(x or 0) < 1e15 for x in pc.min_max(cells).as_py().values()
