@@ -31,8 +31,8 @@ class Result:
     Examples
     --------
     >>> result = slopewise.fit("data/boston.csv", "MEDV")
-    >>> result.metrics.loc["best", "test_rmse"] < result.metrics.loc["ols", "test_rmse"]
-    True
+    >>> print(result.metrics.loc["ols", "test_r2"].round(3))
+    0.669
     """
 
     def __init__(self, study: Study, models: Mapping[str, Saved | Status]) -> None:

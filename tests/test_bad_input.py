@@ -77,5 +77,7 @@ def test_awkward_small_tables_give_a_report_or_a_clear_error(run, seed):
         assert any(word in str(error) for word in ("split.", "features.", "target"))
     else:
         assert np.isfinite(done.metrics("best")["cv_rmse"])
-        assert np.isfinite(done.csv("errors.csv")[["predicted", "lower", "upper"]]).all(axis=None)
+        # A probability has no bounds.
+        bounds = ["lower", "upper"] if done.notes("errors")["bands"] else []
+        assert np.isfinite(done.csv("errors.csv")[["predicted", *bounds]]).all(axis=None)
         assert "nan" not in done.printed.split()

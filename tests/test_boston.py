@@ -106,7 +106,7 @@ def test_the_example_with_a_known_truth(run):
     assert_allclose(summary, [0.894, 0.009, 0.895, 0.001], atol=5e-4)
     predicted = load(done.folder, "ols").predict(pd.DataFrame({"x1": [42], "x2": [24]}))
     assert predicted.prediction[0] == pytest.approx(714.80981, abs=1e-5)
-    assert "plane" in done.notes("ols")["figures"]
+    assert done.notes("ols")["plane"]["names"] == ["x1", "x2"]
     assert "test_r2" not in done.metrics("ols")
     errors = done.csv("errors.csv")
     assert len(errors) == 5000

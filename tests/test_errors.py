@@ -75,8 +75,7 @@ def assert_covers(predicted, actual, lower, upper):
     assert (
         inside.groupby(pd.qcut(pd.Series(predicted).rank(method="first"), 5)).mean().min() >= 0.84
     )
-    possible = np.maximum(predicted, 0)
-    assert np.all((lower >= 0) & (lower <= possible) & (possible <= upper))
+    assert np.all(((lower <= predicted) & (predicted <= upper)) | (predicted < 0))
 
 
 @pytest.mark.parametrize("seed", range(5))

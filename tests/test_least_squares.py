@@ -11,6 +11,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from slopewise.factors.factor import factor_of, merge
 from slopewise.linear import residuals
+from slopewise.linear.coefficients import Coefficient
 from slopewise.linear.solve import solve
 
 OLS = ["ingest", "split_scale", "train_ols"]
@@ -78,7 +79,10 @@ def test_groups_cluster_the_errors(run, monkeypatch, small_parts):
     theirs = model.fit(cov_type="cluster", cov_kwds={"groups": train.shop.astype(int)})
     assert_allclose(done.coefficients.robust_std_error, theirs.bse, rtol=1e-9)
     critical = stats.t.ppf(0.975, train.shop.nunique() - 1)
-    assert done.notes("ols")["robust_critical"] == pytest.approx(critical)
+    cautious = pd.DataFrame(done.notes("ols")["cautious"], columns=Coefficient._fields)
+    robust = cautious[cautious.robust_std_error > cautious.std_error]
+    assert len(robust)
+    assert_allclose(robust.ci_high - robust.estimate, critical * robust.robust_std_error)
 
 
 def test_a_level_seen_once_has_no_robust_error(run):
@@ -89,7 +93,7 @@ def test_a_level_seen_once_has_no_robust_error(run):
     rest = table[:-1]
     theirs = sm.OLS(rest.y, sm.add_constant(np.column_stack([rest.x, rest.kind == "b"]))).fit()
     assert_allclose(ours.robust_std_error[:3], theirs.HC3_se, rtol=1e-8)
-    assert np.isnan(ours.robust_std_error["kind=z"])
+    assert np.isnan(ours.robust_std_error["kind=(one row)"])
     assert list(ours.rows) == [60, 60, 29, 1]
 
 
@@ -111,8 +115,8 @@ def test_any_chunking_and_any_redundancy(seed):
     solution = solve(factor)
     expected = np.linalg.lstsq(x, y)[0]
     assert solution.kept == kept
-    assert_allclose(solution.weights[kept], expected, rtol=1e-7)
-    assert_allclose(factor.squared_error(solution.weights), np.sum((y - x @ expected) ** 2))
+    assert_allclose(solution.coef[kept], expected, rtol=1e-7)
+    assert_allclose(factor.squared_error(solution.coef), np.sum((y - x @ expected) ** 2))
     assert_allclose(factor.scales[np.array(kept[1:]) - 1], x[:, 1:].std(axis=0))
 
 

@@ -119,6 +119,8 @@ def test_the_test_rows_shape_no_model(run):
     table.loc[held, "kind"] = random.choice([*"cdz"], len(held))
     table.loc[held[:5], "NOX"] = np.nan
     second = run(table, "MEDV", {"curves.enabled": True})
-    for model in (*MODELS, "best"):
-        assert first.text(path := f"data/work/models/{model}.json") == second.text(path)
+    for model in MODELS:
+        assert first.text(path := f"data/work/fits/{model}.json") == second.text(path)
+    for choice in ("best", "bands"):
+        assert first.notes("errors")[choice] == second.notes("errors")[choice]
     assert first.metrics("ols")["test_r2"] != second.metrics("ols")["test_r2"]

@@ -6,6 +6,8 @@ import pytest
 from conftest import SHARED
 from scipy import stats
 
+from slopewise.core.statistics import Moments
+
 EDA = ["ingest", "eda"]
 
 
@@ -85,12 +87,14 @@ def test_summary_statistics(run, small_parts):
     table = homes(1000)
     table.loc[::7, "area"] = np.nan
     done = run(table, "price", {}, EDA)
-    ours, theirs = done.notes("eda")["columns"]["area"], table.area.describe()
-    figures = [ours["mean"], ours["std"], ours["low"], *ours["quartiles"], ours["high"]]
-    assert figures == pytest.approx(list(theirs[1:]))
-    assert f"skew {stats.skew(table.price):.2f}" in done.text("reports/figures/eda/target.svg")
-    r = table.area.corr(table.price)
-    assert f"area (r = {r:.2f})" in done.text("reports/figures/eda/feature-1.svg")
+    numbers, theirs = done.notes("eda")["numbers"], table.area.describe()
+    ours = Moments(**numbers["area"]["moments"])
+    figures = [ours.count, ours.mean, ours.std, ours.low, *numbers["area"]["quartiles"], ours.high]
+    assert figures == pytest.approx(list(theirs))
+    assert numbers["price"]["skew"] == pytest.approx(stats.skew(table.price))
+    strongest = done.notes("eda")["relations"][0]
+    assert strongest["name"] == "area"
+    assert strongest["strength"] == pytest.approx(table.area.corr(table.price))
 
 
 INDEX = json.loads((SHARED / "index.json").read_bytes()) if SHARED.is_dir() else []
@@ -115,5 +119,5 @@ def test_real_tables_run_with_their_traps_named_and_no_false_alarm(run, shared, 
         named = {column for found in done.findings(kind) for column in found["columns"]}
         assert named == expected.get(family, set())
     assert bool(done.findings("capped-target")) == (family in ("boston", "california"))
-    assert not done.findings("missing-code")
+    assert not done.findings("missing-code") + done.findings("wild-value")
     assert done.metrics("best")["test_rmse"] < 0.9 * done.metrics("baseline")["test_rmse"]

@@ -1,6 +1,5 @@
 """Score many linear fits at once, in the target's units, and turn the chosen one into a Fit."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,15 +11,6 @@ from ..factors.folds import FoldFactors, augmented, chunks
 from ..families import inverse_link
 from ..learning import FoldScores
 from ..model.model import Fit, Model
-
-# A line in the logarithm explodes on an extreme row, so predictions stop at this multiple of the
-# largest training target. Under a split in time, a trend needs room to go on.
-HEADROOM, FORWARD_HEADROOM = 1.5, 10.0
-
-
-def log_cap(data: Dataset) -> float:
-    timed = "time_index" in data.source.placed
-    return math.log(data.target.high * (FORWARD_HEADROOM if timed else HEADROOM))
 
 
 @dataclass(frozen=True)
@@ -38,19 +28,21 @@ class Candidates:
             base = float(coef[0] + coef[1:] @ data.design.means)
             if not data.target.log_transform:
                 return Model(data.design, coef[1:], base)
-            return Model(data.design, coef[1:], base, "log", float(scale), log_cap(data))
+            return Model(data.design, coef[1:], base, "log", float(scale), data.target.log_ceiling)
 
         final, *folds = map(model, self.coef[:, candidate], self.scale[:, candidate])
         return Fit(final, folds)
 
 
-def _exp_sums(data: Dataset, coef: Floats, cap: float, batch: Batch) -> Floats:
+def _exp_sums(data: Dataset, coef: Floats, batch: Batch) -> Floats:
     """Σwp, Σwp² and Σwpy for p = exp(fit), by fold, with UNJUDGED last."""
     flat = coef.reshape(-1, coef.shape[-1])
     sums = np.zeros((data.folds.count + 1, 3, len(flat)))
     for fold, rows in batch.by_fold():
         for chunk in chunks(data.design, rows):
-            p = inverse_link("log", np.minimum(flat @ augmented(data, chunk)[:-1], cap))
+            p = inverse_link(
+                "log", np.minimum(flat @ augmented(data, chunk)[:-1], data.target.log_ceiling)
+            )
             sums[fold] += [p @ chunk.weight, p**2 @ chunk.weight, p @ (chunk.weight * chunk.y)]
     return sums.reshape(-1, 3, *coef.shape[:-1])
 
@@ -59,7 +51,7 @@ def _retransformed(
     data: Dataset, factors: FoldFactors, coef: Floats
 ) -> tuple[Floats, dict[int, Floats]]:
     """For a log target: each fit's scale, and its squared errors in the target's units by fold."""
-    sums = np.asarray(sum(data.map(partial(_exp_sums, data, coef, log_cap(data)), "Scoring")))
+    sums = np.asarray(sum(data.map(partial(_exp_sums, data, coef), "Scoring")))
     scales = []
     for fit, folds in enumerate(data.folds.training_folds):
         y = factors.target_in(folds)

@@ -4,7 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..families import Binomial, Family, FamilyName, Gamma, Gaussian, Huber, Poisson, Quantile
+from ..families import (
+    LARGEST_LOG,
+    Binomial,
+    Family,
+    FamilyName,
+    Gamma,
+    Gaussian,
+    Huber,
+    Poisson,
+    Quantile,
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,8 @@ class Target:
     # A robust standard deviation of the target itself, so that Huber's loss is the same
     # function for every model and branch.
     spread: float = 1.0
+    # A logarithm that the target is not expected to pass. Straight lines in the log stop there.
+    log_ceiling: float = LARGEST_LOG
 
     @property
     def family(self) -> Family:

@@ -22,6 +22,9 @@ COUNT_ZEROS, COUNT_MEDIAN, COUNT_SKEW = 0.05, 10, 0.5
 LARGEST = 1e60
 # A target whose standard deviation is a smaller share of its size is lost in the fit's rounding.
 LEAST_VARIATION = 1e-10
+# A line in the logarithm explodes on an extreme row. It may reach this multiple of the largest
+# target or, if that is more, as far as a lognormal target would once in millions of rows.
+HEADROOM, LOG_DEVIATIONS = 1.5, 5
 # From a median absolute deviation to the standard deviation of normal values.
 MAD_TO_STD = 1.482602218505602
 
@@ -165,12 +168,19 @@ def _check_values(target: Target, y: Moments) -> None:
         )
 
 
+def _log_ceiling(y: Floats) -> float:
+    logs = np.log(y[y > 0])
+    return float(max(logs.max() + np.log(HEADROOM), logs.mean() + LOG_DEVIATIONS * logs.std()))
+
+
 def learn_target(target: Target, table: Table, moments: dict[str, Moments]) -> Target:
     """With its range, spread and mean weight in these rows. `moments` are by column."""
     _check_values(target, y := moments[target.name])
     mean_weight = moments[target.weights].mean if target.weights else 1.0
     if not mean_weight:
         raise UserError(f"data.weights: {target.weights!r} is 0 in every training row.")
+    if target.log_transform or target.family.link == "log":
+        target = replace(target, log_ceiling=_log_ceiling(table.numbers(target.name)))
     spread = y.std
     if target.family_name in ("huber", "quantile"):
         values = table.numbers(target.name)

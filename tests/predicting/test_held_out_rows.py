@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from slopewise import load
 from slopewise.core.params import MODELS
-from slopewise.predicting.files import find_model, predict_file
-from slopewise.predicting.frames import load
+from slopewise.predicting.files import predict_file
+from slopewise.project.models import find_model
 
 
 @pytest.mark.parametrize(
@@ -14,7 +15,7 @@ from slopewise.predicting.frames import load
     [("cardekho.csv", "selling_price", ","), ("ames.txt", "SalePrice", "\t")],
 )
 def test_every_model_reproduces_the_table_of_errors(run, shared, tmp_path, file, target, separator):
-    done = run(shared / file, target, {"curves.enabled": True})
+    done = run(shared / file, target, {"curves.enabled": True, "errors.refit": False})
     header, *lines = (shared / file).read_bytes().splitlines(keepends=True)
     new, out = tmp_path / file, tmp_path / "out.csv"
     for name in MODELS:
