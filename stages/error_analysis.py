@@ -2,9 +2,10 @@
 
 from .boot import run  # isort: skip
 
+from slopewise.compare.recording import record_of
 from slopewise.evaluation.analysis import evaluate
 from slopewise.project.project import Project
-from slopewise.project.record import Record, write_record
+from slopewise.project.record import write_record
 
 
 def main(project: Project) -> None:
@@ -13,8 +14,7 @@ def main(project: Project) -> None:
     project.save_notes("errors", summary)
     for name, scores in summary.metric_files.items():
         project.report_json(f"metrics/{name}.json", scores)
-    squared = dict(zip(validation.models, validation.block_squared, strict=True))
-    write_record(Record(validation.fingerprint, validation.block_rows, squared, summary.best))
+    write_record(project.root, record_of(project.train(), validation, summary.best))
     project.report_rows("errors.csv", evaluation.errors)
     points = summary.points.T.tolist()
     project.report_csv("fit/predicted.csv", ["predicted", "actual"], points)

@@ -1,13 +1,17 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import commit
 
 from benchmarks.projects import call, set_params
+from slopewise.compare.layouts import as_json, as_text
+from slopewise.compare.verdicts import compare as compared
 from slopewise.compare.verdicts import paired_change
 from slopewise.core.errors import UserError
 from slopewise.project.record import parse_record
+from slopewise.project.revisions import Workspace
 
 pytestmark = pytest.mark.xdist_group("repo")
 
@@ -94,6 +98,9 @@ def test_unknown_revisions_and_formats(clone):
         {"squared_errors": {"ols": [1, float("nan")]}},
         {"squared_errors": {"ols": [1, -1]}},
         {"best": "gd"},
+        {"weights": [1.0]},
+        {"loss": "pinball loss at 0.5"},
+        {"loss": "pinball loss at 0.5", "losses": {"gd": [1, 1]}},
         {"fingerprint": None},
     ],
 )
@@ -103,6 +110,37 @@ def test_damaged_results_are_refused(damage):
     assert list(parse_record(json.dumps(saved).encode(), "main").squared_errors["ols"]) == [1, 2.5]
     with pytest.raises(UserError, match="in main is damaged"):
         parse_record(json.dumps(saved | damage).encode(), "main")
+
+
+def test_the_familys_loss_is_compared_where_both_sides_have_it(run):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(1, 3, (400, 3)), columns=["a", "b", "w"])
+    table["y"] = random.poisson(4 * table.a + table.b)
+
+    def side(**settings):
+        given = {name.replace("_", ".", 1): value for name, value in settings.items()}
+        done = run(table, "y", {"data.weights": "w", "gd.epochs": 5} | given)
+        return Workspace(done.folder), done.metrics("ols")
+
+    (full, better), (less, worse) = (
+        side(data_family="poisson", features_drop=d) for d in ([], "a")
+    )
+    found = compared(less, full)
+    change = found.changes["ols"]
+    assert [change.before, change.after] == pytest.approx([worse["cv_loss"], better["cv_loss"]])
+    assert change.verdict == "better"
+    assert "Out-of-fold mean Poisson deviance" in as_text(found)
+    assert json.loads(as_json(found))["ols"]["loss"] == "Poisson deviance"
+
+    plain, scores = side(data_family="gaussian")
+    found = compared(less, plain)
+    change = found.changes["ols"]
+    assert [change.before, change.after] == pytest.approx([worse["cv_rmse"], scores["cv_rmse"]])
+    assert (change.verdict, "squared errors are compared" in as_text(found)) == ("better", True)
+
+    low, high = (side(data_family="quantile", data_quantile=q)[0] for q in (0.1, 0.9))
+    assert (compared(low, high).loss, compared(low, low).loss) == (None, "pinball loss at 0.1")
+    assert "is split in time" in as_text(compared(plain, side(split_time="b")[0]))
 
 
 def block_errors(x, y):

@@ -28,7 +28,8 @@ def _params(comparison: Comparison) -> list[str]:
 
 
 def _title(comparison: Comparison) -> str:
-    return "Out-of-fold RMSE, from {} to {}".format(*comparison.sides)
+    score = f"mean {comparison.loss}" if comparison.loss else "RMSE"
+    return "Out-of-fold {}, from {} to {}".format(score, *comparison.sides)
 
 
 def as_text(comparison: Comparison) -> str:
@@ -49,9 +50,10 @@ def as_markdown(comparison: Comparison) -> str:
 
 
 def as_json(comparison: Comparison) -> str:
-    stale = {"stale": True} if comparison.stale else {}
+    extra = {"loss": comparison.loss, "stale": comparison.stale}
+    extra = {name: value for name, value in extra.items() if value}
     figures = {
-        model: {"verdict": c.verdict, "change": c.change, "low": c.low, "high": c.high} | stale
+        model: {"verdict": c.verdict, "change": c.change, "low": c.low, "high": c.high} | extra
         for model, c in comparison.changes.items()
     }
     return json.dumps(rounded(figures), indent=1)

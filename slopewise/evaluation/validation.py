@@ -28,6 +28,7 @@ class Validation:
     block_squared: Floats
     block_loss: Floats
     block_rows: Ints
+    block_weight: Floats
     # Of the row numbers, targets, folds, blocks and any weights.
     fingerprint: str
     # Some rows, and their out-of-fold predictions. Under a time split, of the later folds.
@@ -87,6 +88,7 @@ def _validate_batch(data: Dataset, fits: dict[str, Fit], batch: Batch) -> tuple[
         np.array([np.bincount(batch.block, each, BLOCKS) for each in errors.squared]),
         np.array([np.bincount(batch.block, each, BLOCKS) for each in errors.loss]),
         np.bincount(batch.block, minlength=BLOCKS),
+        np.bincount(batch.block, batch.weight, BLOCKS).astype(float),
         "",
         batch.take(chosen),
         predicted[:, chosen],
@@ -106,6 +108,7 @@ def validate(data: Dataset, fits: dict[str, Fit]) -> Validation:
         np.sum([piece.block_squared for piece in pieces], axis=0)[:, block_rows > 0],
         np.sum([piece.block_loss for piece in pieces], axis=0)[:, block_rows > 0],
         block_rows[block_rows > 0],
+        np.sum([piece.block_weight for piece in pieces], axis=0)[block_rows > 0],
         digest.hexdigest(),
         join(piece.sample for piece in pieces),
         np.hstack([piece.predicted for piece in pieces]),

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ..core.errors import UserError
 from ..core.export import csv_bytes
 from ..core.parallel import on_threads, with_progress
-from ..core.text import key
+from ..core.text import key, printable
 from ..model.saved import Saved, load_model
 from ..project.models import find_model as find_model
 from ..reading.files.header import tidy
@@ -19,7 +19,10 @@ from ..reading.fresh import open_new
 from .inputs import needed
 from .predictor import RESULTS, Predictor, clear_of
 
-_NOT_CSV = (".xlsx", ".xls", ".parquet", ".gz", ".yaml", ".lock", ".json")
+_NOT_CSV = {
+    *(".xlsx", ".xls", ".ods", ".parquet", ".dta", ".jsonl", ".gz", ".zip", ".bz2", ".xz"),
+    *(".yaml", ".lock", ".dvc", ".json", ".py"),
+}
 
 
 def _writable(cells: pa.Array) -> pa.Array:
@@ -104,7 +107,8 @@ def predict_file(
                 f"Writing {out.as_posix()} would change the input: it holds the model's target, "
                 "so it may be the training table. Choose another place for the predictions."
             )
-    lines = _lines(saved, open_new(source, saved.schema, [*needed(saved)], encoding), source.name)
+    table = open_new(source, saved.schema, [*needed(saved)], encoding)
+    lines = _lines(saved, table, source.name)
     if out is None:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(lines)
@@ -115,3 +119,6 @@ def predict_file(
             file.writelines(lines)
     else:
         _replace(out.resolve(), lines)
+    # Such as lines above the header, which were left out.
+    for finding in table.findings:
+        print(f"slopewise: {printable(finding.text)}", file=sys.stderr)

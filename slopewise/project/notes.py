@@ -1,13 +1,13 @@
 """Gather what the stages noted."""
 
 from dataclasses import fields
+from pathlib import Path
 from typing import get_type_hints
 
-import yaml
-
 from ..study import Study
-from . import paths
+from .lock import read_lock
 from .project import Project
+from .revisions import Workspace
 
 
 def load_study(project: Project) -> Study:
@@ -18,9 +18,7 @@ def load_study(project: Project) -> Study:
 
 def table_hash(project: Project) -> str | None:
     """The MD5 that DVC recorded for the table as it ran ingest. None outside DVC."""
-    if not (file := project.root / paths.LOCK).exists():
-        return None
-    lock = yaml.load(file.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    deps = lock["stages"].get("ingest", {}).get("deps", [])
-    code = ("stages/", "slopewise/")
-    return next((dep.get("md5") for dep in deps if not dep["path"].startswith(code)), None)
+    lock = read_lock(Workspace(project.root))
+    deps = lock.stages["ingest"].deps if lock and "ingest" in lock.stages else []
+    table = Path(project.params.data.path)
+    return next((dep.md5 for dep in deps if Path(dep.path) == table), None)

@@ -11,10 +11,11 @@ import pytest
 from conftest import Run
 from numpy.testing import assert_allclose
 
+from slopewise import load
 from slopewise.core.errors import UserError
 from slopewise.predicting.files import predict_file
-from slopewise.predicting.frames import load
 from slopewise.project.models import find_model
+from slopewise.project.project import Project
 from slopewise.reading.files import source
 from stages import predict
 
@@ -215,6 +216,6 @@ def test_the_stage_predicts_the_entry_that_dvc_names(run, monkeypatch):
     done = run(homes(), "price", {"predict.files": {"a": "table.csv", "b": "absent.csv"}})
     monkeypatch.chdir(done.folder)
     monkeypatch.setenv("DVC_STAGE", "predict@a")
-    predict.main()
+    predict.main(Project())
     out = pd.read_csv("data/predictions/a.csv")
     assert_allclose(out["prediction"], homes()["price"])
