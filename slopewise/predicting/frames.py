@@ -1,9 +1,7 @@
 """Predict and explain pandas frames."""
 
-import os
 from collections.abc import Callable, Hashable
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,10 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from ..core.parallel import on_threads
-from ..model.saved import Saved, load_model
+from ..model.saved import Saved
 from ..reading.files.header import tidy
 from ..reading.frame import label_text, to_array
-from .files import find_model
 from .predictor import RESULTS, Predictor, clear_of
 
 Result = TypeVar("Result")
@@ -83,8 +80,3 @@ class LoadedModel:
         runs = _in_runs(frame, predictor.places, predictor.explain)
         parts = np.hstack([np.empty((len(names), 0)), *runs])
         return pd.DataFrame(parts.T, frame.index, names, copy=False)
-
-
-def load(path: str | os.PathLike[str] = ".", model: str | None = None) -> LoadedModel:
-    """`path` is a project's folder or a model's JSON file; `model` is a name such as `ols`."""
-    return LoadedModel(load_model(find_model(Path(path), model)))
