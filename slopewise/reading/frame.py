@@ -27,7 +27,9 @@ def to_array(column: "pd.Series[Any]") -> pa.Array:
         # Arrow would give their ordinals.
         return to_array(column.dt.start_time)
     try:
-        cells = pa.array(column)
+        # Arrow takes several times as long to look a Series over.
+        values = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+        cells = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
         cells = None
     if isinstance(cells, pa.ChunkedArray):
@@ -35,8 +37,8 @@ def to_array(column: "pd.Series[Any]") -> pa.Array:
     # Among Python objects Arrow takes the first one's type for all, and so may cut a time off.
     guessed = column.dtype == object and cells is not None and cells.type != pa.string()
     if cells is None or guessed or isinstance(cells.type, pa.BaseExtensionType):
-        values = column.to_numpy(object)
-        return array_of(np.where(pd.isna(values), np.array(None), values).tolist())
+        objects = column.to_numpy(object)
+        return array_of(np.where(pd.isna(objects), np.array(None), objects).tolist())
     return cells
 
 

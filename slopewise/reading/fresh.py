@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +17,6 @@ from .files.header import Request
 from .files.opening import open_table
 from .files.source import Source, readable
 
-Raw: TypeAlias = pa.Array
 # The typed columns, and for each row whose cell gave no value or a doubtful one, the reason.
 Read = tuple[list[Floats | Labels], Labels | None]
 
@@ -33,6 +31,15 @@ _REASONS = (
 _DECIMAL, _FRACTION, _UNREADABLE, _UNIT = range(len(_REASONS))
 
 
+def _fractions(schema: Schema) -> tuple[str, ...]:
+    """The columns in which a workbook's cell that shows 14% is the 0.14 that it holds."""
+    percents = {column.source for column in schema.columns if "%" in column.rule.units}
+    others = [column for column in schema.columns if "%" not in column.rule.units]
+    if schema.layout.shown_percents:
+        others = [c for c in others if c.kind == "number" and c.source not in percents]
+    return tuple(column.source for column in others)
+
+
 def open_new(path: Path, schema: Schema, wanted: Sequence[str], encoding: str | None) -> Source:
     layout = schema.layout
     data = Data(
@@ -42,7 +49,15 @@ def open_new(path: Path, schema: Schema, wanted: Sequence[str], encoding: str | 
         sheet=layout.sheet,
         names=layout.names,
     )
-    return open_table(path, Request(data, tuple(wanted), new_rows=True, replaced=layout.replaced))
+    request = Request(
+        data,
+        tuple(wanted),
+        new_rows=True,
+        replaced=layout.replaced,
+        fractions=_fractions(schema),
+        decoded=layout.decoded,
+    )
+    return open_table(path, request)
 
 
 class _NewCells:

@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from slopewise.core.errors import UserError
+
 SECONDS = [f"{2.1 + n * 0.013:.3f}" for n in range(60)]
 
 
@@ -24,6 +26,11 @@ def test_lists_of_answers_set_no_decimal_mark(columns, answers):
     cells = answers * (60 // len(answers))
     got = columns({"q": cells, "y": SECONDS})
     assert got.cells == {"q": cells, "y": [*map(float, SECONDS)]}
+
+
+def test_a_few_values_with_commas_settle_no_other_column(columns):
+    with pytest.raises(UserError, match=r"'y'.*data\.decimal"):
+        columns({"q": ["1", "2", "1,3", "2,4", "4", "99"] * 10, "y": SECONDS})
 
 
 @pytest.mark.parametrize(

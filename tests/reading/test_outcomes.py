@@ -46,7 +46,7 @@ def test_booleans():
 
 def test_a_third_word_is_named_with_its_row(columns):
     cells = {"x": [n % 7 for n in range(41)], "y": ["Yes", "No"] * 15 + ["Maybe"] + ["No"] * 10}
-    with pytest.raises(UserError, match=r"row 31 below the header has 'Maybe'"):
+    with pytest.raises(UserError, match=r"line 32 has 'Maybe'"):
         columns(cells)
     assert len(columns(cells, missing=("maybe",)).cells["y"]) == 40
     with pytest.raises(UserError, match="holds text"):

@@ -15,6 +15,8 @@ PLAIN = [f"{5 + n * 0.3:.1f}" for n in range(40)]
     [
         (["2.9K", "5.2M", "640K"], [2.9, 5200, 640], "K"),
         (["2.9k", "850", "64k", "1.1B"], [2.9, 0.85, 64, 1.1e6], "k"),
+        (["2.9k", "1.2m", "640k", "12"], [2.9, 1200, 640, 0.012], "k"),
+        (["1.2万+", "8000", "3万"], [1.2, 0.8, 3], "万"),
         (["1.2万", "8000", "3万"], [1.2, 0.8, 3], "万"),
         (["1.2w", "8000", "9,500"], [12_000, 8000, 9500], ""),
         (["950万", "1.2亿", "3千万", "80万"], [950, 12_000, 3000, 80], "万"),
@@ -108,6 +110,11 @@ def test_flags_are_set_aside(columns, flags, step):
     assert got.cells == {"x": [*map(float, PLAIN), None], "y": [*map(float, PLAIN), 7]}
     assert got.schema["y"].unit == got.said("unreadable") == ""
     assert "y:" in got.said("flags")
+
+
+def test_a_flag_may_follow_a_unit(columns):
+    cells = [f"{cell}%" + " p" * (n % 5 == 0) for n, cell in enumerate(PLAIN)]
+    assert columns({"x": PLAIN, "y": cells}).cells["y"] == [*map(float, PLAIN)]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -22,7 +22,7 @@ _AMOUNT = re.compile(
     (?P<digits>0+(?:[.,，'’\s]0+)*\.?|[.,]0+)(?P<exponent>[eE][+-]?0+)?
     (?:[,./]-|(?P<trailing>-)(?!\s*{_WORD})|(?P<plus>\+))?\s*
     (?P<after>/00?|/?{_LETTER}(?:{_LETTER}|[./ ·]|(?<=[mMt])0(?=$|/)|(?<=/)000(?=\ ?k)){{0,19}})?
-    \)?\*?(?P<mark>\s*(?:[*†‡]+|\[\w{{1,2}}\]|\([bcdeprs]\)))?""",
+    (?P<more>\+)?\)?\*?(?P<mark>\s*(?:[*†‡]+|\[\w{{1,2}}\]|\([bcdeprs]\)))?""",
     re.VERBOSE,
 )
 _DIGITS = re.compile(
@@ -102,6 +102,6 @@ def parse_amount(shape: str) -> Amount | None:
         after=places(found, "after"),
         proves="" if doubt else mark or {",": ".", ".": ","}.get(group, ""),
         doubt=doubt,
-        bounded=bool(found["bound"] or found["plus"]),
+        bounded=bool(found["bound"] or found["plus"] or found["more"]),
         marked=bool(found["mark"]),
     )

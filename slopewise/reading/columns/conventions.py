@@ -8,7 +8,7 @@ from typing import TypeVar
 from ...core.params import Data
 from ...core.schema import Order, Rule
 from .dates import DAY_MS
-from .tally import Tally
+from .tally import SAMPLE, Tally
 from .units import unit_key, writes_points
 
 Choice = TypeVar("Choice")
@@ -65,6 +65,11 @@ def _implied_decimal(tally: Tally) -> str | None:
     return "." if tally[",?"] else "," if tally[".?"] and any(tally.units) else None
 
 
+def _few_commas(tally: Tally) -> bool:
+    cells = tally.sample("bare commas")
+    return 0 < len(cells) < min(SAMPLE, tally["bare commas"] / 2)
+
+
 def _own_order(tally: Tally) -> Order | None:
     years = {
         order: (tally.span(order)[1] - tally.span(order)[0]) / DAY_MS / 365
@@ -93,6 +98,8 @@ class Conventions:
     data: Data
     separator: str | None
     usual_decimal: str | None
+    # Whether that rests only on columns of a few values, whose commas may not be decimal marks.
+    slight: bool
     usual_order: Order | None
 
     def decimal(self, tally: Tally) -> str | None:
@@ -114,6 +121,8 @@ class Conventions:
         if _has_hundreds(tally):
             return "," if self.usual_decimal == "," or any(tally.units) else None
         european = self.separator == ";" or any("€" in unit_key(unit) for unit in tally.units)
+        if self.usual_decimal == "," and self.slight and not european:
+            return None
         return self.usual_decimal or (None if european else ".")
 
     def order(self, tally: Tally) -> Order | None:
@@ -131,4 +140,5 @@ def conventions(
 ) -> Conventions:
     decimal = _agreed(_own_decimal(tally) or _implied_decimal(tally) for tally in numbers)
     order = _agreed(order for order in map(_own_order, dates) if order != "ymd")
-    return Conventions(data, separator, decimal, order)
+    slight = all(_few_commas(t) for t in numbers if _own_decimal(t) or _implied_decimal(t))
+    return Conventions(data, separator, decimal, slight, order)

@@ -10,13 +10,13 @@ from ...core.schema import Column, Rule
 from .cells import Cells
 from .dates import from_numbers
 from .durations import CLOCK, ELAPSED, SECONDS, TWO_FIELDS
-from .units import is_flag, multiplier_of, unit_key
+from .units import is_scale, multiplier_of, unflagged, unit_key
 
 
 def factor_of(unit: str, rule: Rule) -> float | None:
     """What a number in `unit` is multiplied by. None if the unit is not the column's."""
-    if rule.flags and is_flag(unit) and unit_key(unit) not in rule.units:
-        unit = ""
+    if rule.flags and unit_key(unit) not in rule.units:
+        unit = unflagged(unit)
     if not unit:
         return rule.bare if "" in rule.units else None
     if rule.seconds:
@@ -25,7 +25,9 @@ def factor_of(unit: str, rule: Rule) -> float | None:
         return sizes.get(unit_key(unit), 0) / rule.seconds or None
     if rule.multiplier:
         size, rest = multiplier_of(unit)
-        if rest not in rule.units:
+        # An m or an L is a multiplier only where the rule lists it.
+        sure = size == 1 or is_scale(unit) or unit_key(unit) in rule.units
+        if rest not in rule.units or not sure:
             return None
         return rule.bare if size == 1 else size / rule.multiplier
     return 1 if unit_key(unit) in rule.units else None

@@ -24,11 +24,11 @@ _WORDS = {
 SECONDS = {unit_key(word): size for size, words in _WORDS.values() for word in words.split()}
 
 _FRACTION = r"(?:[.,](?P<f>0{1,9}))?"
-_DAYS = r"(?P<minus>-)?(?:(?P<d>0{1,6})\ days?,?\ \+?)?"
+_DAYS = r"(?:\+|(?P<minus>-))?(?:(?P<d>0{1,6})\ days?,?\ \+?)?"
 _SPELLINGS = [
     r"(?P<noon>[上下]午)?\s*(?P<H>00?):(?P<M>00)(?::(?P<S>00))?\s*(?(noon)|(?P<half>[ap])\.?m\.?)",
     rf"{_DAYS}(?P<H>0{{1,6}})[:：](?P<M>00)[:：](?P<S>00){_FRACTION}",
-    rf"(?P<minus>-)?(?P<M>0{{1,4}})[:：](?P<S>00){_FRACTION}",
+    rf"(?:\+|(?P<minus>-))?(?P<M>0{{1,4}})[:：](?P<S>00){_FRACTION}",
     # With ISO 8601's PT1H30M.
     "P?"
     + "".join(

@@ -52,7 +52,8 @@ def find_outcomes(
 ) -> tuple[str, str] | None:
     """The two words of the column at `place`. None if it has fewer, or many more."""
     spelled: Counter[str] = Counter()
-    first: dict[str, int] = {}
+    # Where each word first stands, in the order of the file.
+    first: dict[str, str] = {}
     start = 0
     for parse in blocks:
         block = parse()
@@ -62,12 +63,18 @@ def find_outcomes(
         codes, places, counts = np.unique(labels.codes, return_index=True, return_counts=True)
         if len(spelled) + len(codes) > _MOST_WORDS:
             return None
-        for code, row, count in zip(codes.tolist(), places.tolist(), counts.tolist(), strict=True):
+        found = zip(places.tolist(), codes.tolist(), counts.tolist(), strict=True)
+        for row, code, count in sorted(found):
             # A remark below the table has its row to itself.
             filled = sum(column[row].as_py() not in (None, "") for column in block.columns)
             if code >= 0 and (filled > 1 or count > 1):
                 spelled[labels.names[code]] += count
-                first.setdefault(key(labels.names[code]), start + row + 1)
+                at = (
+                    f"row {start + row + 1:,}"
+                    if block.lines is None
+                    else f"line {block.lines[row]:,}"
+                )
+                first.setdefault(key(labels.names[code]), at)
         start += rows
     totals: Counter[str] = Counter()
     usual: dict[str, str] = {}
@@ -86,9 +93,9 @@ def find_outcomes(
         return None
     outcomes = _in_order([usual[word] for word in words[:2]])
     if words[2:]:
-        third = min(words[2:], key=first.__getitem__)
+        third = next(word for word in first if word in words[2:])
         raise UserError(
-            f"data.target: {name!r} holds {quoted(outcomes)}, but row {first[third]:,} below the "
-            f"header has {quoted([usual[third]])}. Correct it, or list it in data.missing."
+            f"data.target: {name!r} holds {quoted(outcomes)}, but {first[third]} has "
+            f"{quoted([usual[third]])}. Correct it, or list it in data.missing."
         )
     return outcomes

@@ -121,22 +121,25 @@ def _with_identifier(column: Column, tally: Tally, rows: int) -> Column:
 
 def make_plan(
     source: Source,
-    target: str,
+    target: str | None,
     tallies: dict[str, Tally],
     data: Data,
     outcomes: tuple[str, str] | None,
 ) -> ReadingPlan:
+    """`target` is None where none of these columns is the target."""
     # A separator at the end of each line leaves a column with no name and no values.
     unnamed = source.unnamed - {target}
     tallies = {name: t for name, t in tallies.items() if t["filled"] or name not in unnamed}
     units = {name: quantities_of(name, tally, name == target) for name, tally in tallies.items()}
     kinds = {name: kind_of(name, tally, units[name]) for name, tally in tallies.items()}
-    kinds[target] = "number"
+    if target is not None:
+        kinds[target] = "number"
     numbers, dates = ([t for n, t in tallies.items() if kinds[n] == k] for k in ("number", "date"))
     usual = conventions(numbers, dates, data, source.separator)
 
+    rows = max((tally["rows"] for tally in tallies.values()), default=0)
     plan, taken = ReadingPlan(), {ROW, FOLD, *tallies}
-    if problem := _target_problem(target, tallies[target], units[target]):
+    if target is not None and (problem := _target_problem(target, tallies[target], units[target])):
         plan.problems.append(f"data.target: {target!r} {problem}")
     for name, tally in tallies.items():
         if name == target and outcomes:
@@ -149,7 +152,7 @@ def make_plan(
             columns = [_text(plan, name, tally)]
         # A table's only feature stays, whatever it looks like.
         if name != target and len(tallies) > 2:
-            columns = [_with_identifier(c, tally, tallies[target]["rows"]) for c in columns]
+            columns = [_with_identifier(c, tally, rows) for c in columns]
         for index, column in enumerate(columns):
             if column.name != name or name in (ROW, FOLD):
                 columns[index] = replace(column, name=unused(column.name, taken))

@@ -9,7 +9,7 @@ from statistics import median
 from ...core.schema import Rule
 from .scales import Quantity, as_durations, as_percents, flags_among, with_multipliers
 from .tally import Tally
-from .units import is_known, is_known_throughout, is_scale, unit_key
+from .units import is_known, is_known_throughout, is_scale, unflagged, unit_key
 
 _MOST_UNITS = 5
 
@@ -23,22 +23,22 @@ def _takes_bare(tally: Tally, unit: Quantity, bare: Quantity) -> bool:
     if is_scale(unit.shown):
         # A stray 160 among 150万 and 170万.
         return apart < 0.6 and 50 * bare.count < unit.count
-    likely = unit.keys[0] in "$€£¥₹" or (unit.count > bare.count and unit.keys != ["%"])
+    likely = unit.keys[0] in "$€£¥₹" or (unit.count > bare.count and unit.keys[0] != "%")
     return apart < (2.5 if likely else 0.6)
 
 
 def _as_spelled(tally: Tally) -> list[Quantity]:
     """One for each thing that follows a number, most common first. Flags are no such thing."""
     counts: Counter[str] = Counter()
-    shown = {"": ""}
-    flags = flags_among(tally)
+    keys: dict[str, list[str]] = {}
+    shown, flags = {"": ""}, flags_among(tally)
     for spelling, count in (+tally.units).most_common():
-        unit = "" if spelling in flags else unit_key(spelling)
-        counts[unit] += count
-        shown.setdefault(unit, spelling)
-    bare = ["", *sorted(map(unit_key, flags))]
+        own = unflagged(spelling) if spelling in flags else spelling
+        counts[unit := unit_key(own)] += count
+        shown.setdefault(unit, own)
+        keys.setdefault(unit, [unit]).extend([unit_key(spelling)] * (spelling in flags))
     return [
-        Quantity(shown[unit], [unit] if unit else bare, count, Rule(units=(unit,)))
+        Quantity(shown[unit], keys[unit], count, Rule(units=(unit,)))
         for unit, count in counts.most_common()
     ]
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ...core.schema import Rule
 from .durations import CLOCK, DURATIONS, ELAPSED, SECONDS, TWO_FIELDS
 from .tally import Tally
-from .units import is_flag, is_scale, multiplier_of, split_currency, unit_key
+from .units import is_scale, multiplier_of, split_currency, unflagged, unit_key
 
 # Numbers on one scale leave no gap of more than this factor, as 990 and 1.2K do not.
 _WIDEST_GAP = 100
@@ -53,14 +53,16 @@ def _alike(one: tuple[float, float], other: tuple[float, float]) -> bool:
 
 
 def flags_among(tally: Tally) -> set[str]:
-    """The letters that only remark on a number, as a statistical office's `14.1 p` does."""
-    bare = tally.sizes("")
+    """The units, as spelled, that end in a remark on the number, as Eurostat's `14.1 p` does."""
     flags = {
-        unit for unit in tally.units if is_flag(unit) and _alike(bare, tally.sizes(unit_key(unit)))
+        unit
+        for unit in tally.units
+        if unflagged(unit) != unit
+        and _alike(tally.sizes(unit_key(unflagged(unit))), tally.sizes(unit_key(unit)))
     }
     # One letter after most numbers is their unit.
-    most = max((tally.units[flag] for flag in flags), default=0)
-    return flags if tally.units[""] * (4 if len(flags) > 1 else 1) >= most else set()
+    share = 4 if len(flags) > 1 else 1
+    return {unit for unit in flags if share * tally.units[unflagged(unit)] >= tally.units[unit]}
 
 
 def _of_day(tally: Tally) -> bool:
@@ -109,17 +111,29 @@ def _unscaled(tally: Tally, bare: Quantity, scaled: list[Quantity]) -> bool:
     """Whether numbers with no multiplier need none, as 8000 beside 1.2万, and have not lost it."""
     own = tally.sizes(bare.keys[0])
     least = min(tally.sizes(each.keys[0])[0] * multiplier_of(each.shown)[0] for each in scaled)
-    if least <= _WIDEST_GAP * own[1] or not own[1]:
+    # Whatever writes both K and M leaves the numbers below 1,000 bare.
+    sizes = {multiplier_of(each.shown)[0] for each in scaled}
+    if least <= _WIDEST_GAP * own[1] or not own[1] or {1e3, 1e6} <= sizes:
         return True
     # A letter alone may be watts or metres.
     letters = all(len(each.shown) == 1 and each.shown.isascii() for each in scaled)
     return not letters and not any(_alike(own, tally.sizes(each.keys[0])) for each in scaled)
 
 
+def _is_plain_or_scaled(tally: Tally, one: Quantity, found: list[Quantity]) -> bool:
+    """L is a lakh only beside crores, and m a million only if it goes on where thousands end."""
+    size = multiplier_of(one.shown)[0]
+    if size == 1 or is_scale(one.shown):
+        return True
+    others = {multiplier_of(q.shown)[0]: tally.sizes(q.keys[0]) for q in found if is_scale(q.shown)}
+    if size == 1e5:
+        return 1e7 in others
+    return 1e3 in others and tally.sizes(one.keys[0])[0] * _WIDEST_GAP <= others[1e3][1]
+
+
 def with_multipliers(tally: Tally, found: list[Quantity], is_target: bool) -> Merged:
     """In the commonest multiplier."""
-    crores = any(multiplier_of(each.shown)[0] == 1e7 for each in found)
-    usable = [q for q in found if crores or is_scale(q.shown) or multiplier_of(q.shown)[0] == 1]
+    usable = [each for each in found if _is_plain_or_scaled(tally, each, found)]
     money = {each.shown: split_currency(multiplier_of(each.shown)[1]) for each in usable}
     # Words that one row alone has after its number are a remark.
     bases = Counter(money[each.shown][1] for each in usable)
@@ -141,7 +155,8 @@ def with_multipliers(tally: Tally, found: list[Quantity], is_target: bool) -> Me
         return [], found
     size = sizes.most_common(1)[0][0]
     shown = next(each.shown for each in members if multiplier_of(each.shown)[0] == size)
-    units = sorted({"", base, currency + base})
+    doubtful = (each.keys[0] for each in scaled if not is_scale(each.shown))
+    units = sorted({"", base, currency + base, *doubtful})
     rule = Rule(units=tuple(units), multiplier=size, bare=1 / size if bare else None)
     merged, rest = _merged(found, members, shown, rule)
     # A few that repeat, as the screens 2K, 4K and 1080 do, are names.
@@ -160,7 +175,7 @@ def as_percents(tally: Tally, found: list[Quantity]) -> Merged:
     """A spreadsheet's 0.89 beside the text 70%."""
     members = [each for each in found if each.keys[0] in ("", "%") and each.count > 2]
     (low, high), percents = tally.sizes(""), tally.sizes("%")
-    fractions = 0 < high <= 1.5 and high * _ALIKE < percents[1]
+    fractions = 0 < high <= max(1.5, percents[1] / 50) and high * _ALIKE < percents[1]
     if len(members) < 2 or not fractions or not _alike((100 * low, 100 * high), percents):
         return [], found
     return _merged(found, members, "%", Rule(units=("", "%"), bare=100))

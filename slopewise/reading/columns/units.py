@@ -54,14 +54,13 @@ _MULTIPLIERS = {
     1e12: "万亿 trillion",
 }
 _SIZES = {word: size for size, words in _MULTIPLIERS.items() for word in words.split()}
-# A small m is a million only beside a currency's sign.
 _MULTIPLIER = re.compile(
     r"万亿|[百千]?万|[萬亿億]|千(?![米克瓦卡])|(?<![A-Za-z°])"
-    r"([kKMBwWL]|(?<=[$€£¥₹] )m|m(?= ?[$€£¥₹])"
+    r"([kKmMBwWL]"
     r"|(?i:la[ck]h?s?|cr|crores?|mn|mio|bn|thousands?|([mb]|tr)illions?))(?![A-Za-z\d²³])"
 )
 # Those of Eurostat, such as b (break), e (estimated) and p (provisional), and r (revised).
-_FLAG = re.compile(r"[bcdefnprsuz]{1,3}|[EPR]")
+_FLAG = re.compile(r"(?:(?P<unit>.+) )?(?P<flag>[bcdefinprsuz]{1,3}|[EPR])")
 
 CURRENCY = (
     r"[A-Z]{0,2}[$＄]|[€£¥￥₹₩₽₺₫฿₱]|(?i:rs\.?|rp\.?|rm|kr\.?|usd|eur|gbp|cny|rmb|inr|jpy|cad|aud|"
@@ -101,8 +100,9 @@ def multiplier_of(unit: str) -> tuple[float, str]:
 
 
 def is_scale(unit: str) -> bool:
-    """Whether a unit has a multiplier. L is litres, unless it stands beside crores."""
-    return multiplier_of(unit)[0] > 1 and not re.search(r"\bL\b", unit)
+    """Whether a unit surely has a multiplier. L and m are litres and metres, except of money."""
+    size, rest = multiplier_of(unit)
+    return size > 1 and not (re.search(r"\b[Lm]\b", unit) and not split_currency(rest)[0])
 
 
 def split_currency(unit: str) -> tuple[str, str]:
@@ -117,8 +117,12 @@ def is_known_throughout(unit: str) -> bool:
     return all(not part or (is_known(part) and not _OPEN.match(part)) for part in rest.split("/"))
 
 
-def is_flag(unit: str) -> bool:
-    return bool(_FLAG.fullmatch(unit)) and not is_known(unit_key(unit))
+def unflagged(unit: str) -> str:
+    """What follows a number, without any last letters that may be a flag."""
+    found = _FLAG.fullmatch(unit)
+    if not found or is_known(unit_key(found["flag"])) or is_scale(found["flag"]):
+        return unit
+    return found["unit"] or ""
 
 
 def writes_points(unit: str) -> bool:
