@@ -1,11 +1,10 @@
 """The typed table's columns, and how each was read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from .errors import UserError
-from .files import read_json
 from .names import match
 from .text import key
 
@@ -53,7 +52,7 @@ class Layout:
     separator: str | None = None
     sheet: str | None = None
     missing: tuple[str, ...] = ()
-    # The target's header in the file, if known.
+    # The target's header in the file, if known. For a derived target, that of a column behind it.
     target: str = ""
     # Only for a file whose own header, if it has one, does not name the columns.
     names: tuple[str, ...] | None = None
@@ -71,7 +70,8 @@ class Column:
 
     name: str
     kind: Kind
-    # The header in the user's file. A column of several units is the source of one per unit.
+    # The header in the user's file, or the name in data.derive. A column of several units is the
+    # source of one per unit.
     source: str
     unit: str = ""
     identifier: bool = False
@@ -79,10 +79,40 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Formula:
+    """An entry of data.derive, or data.where."""
+
+    name: str
+    expression: str
+    # The typed columns that it reads.
+    inputs: tuple[str, ...]
+    # Whether it gives true or false; and whether it only shifts or rescales its one input.
+    flag: bool = False
+    rescales: bool = False
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How the training table wrote a category that an expression reads."""
+
+    column: str
+    # The levels that had several spellings, and those that an expression names.
+    levels: tuple[str, ...] = ()
+    # What a gap stands for, in a column that had none: the text, such as NA, that pandas blanks.
+    blank: str | None = None
+    # The length of codes such as 020, whose zeros a spreadsheet drops. 0 for other text.
+    digits: int = 0
+
+
+@dataclass(frozen=True)
 class Schema:
     target: str
     columns: list[Column]
     layout: Layout = Layout()
+    # Each after those that it reads. Their typed columns come last in `columns`.
+    derived: tuple[Formula, ...] = ()
+    where: Formula | None = None
+    spellings: tuple[Spelling, ...] = ()
 
     def __getitem__(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
@@ -91,6 +121,24 @@ class Schema:
     def outcomes(self) -> tuple[str, str] | None:
         """For a target of two words: the one that is read as 0, and the one that is read as 1."""
         return self[self.target].rule.outcomes
+
+    @property
+    def own_columns(self) -> list[Column]:
+        """The file's own: those that are not derived."""
+        derived = {formula.name for formula in self.derived}
+        return [column for column in self.columns if column.source not in derived]
+
+    def formula_of(self, name: str) -> Formula | None:
+        """Of a typed column, if it is derived."""
+        return next((each for each in self.derived if each.name == self[name].source), None)
+
+    def with_sources(self, names: Iterable[str]) -> set[str]:
+        """These typed columns, and all that they are derived from."""
+        found = set(names)
+        for formula in reversed(self.derived):
+            if any(c.source == formula.name and c.name in found for c in self.columns):
+                found.update(formula.inputs)
+        return found
 
     def find(self, name: str, setting: str) -> list[Column]:
         """The columns that a user means by `name`: one, or each unit of one."""
@@ -105,19 +153,3 @@ class Schema:
                 )
         meant = match(name, known, setting)
         return [column for column in self.columns if meant in (column.name, column.source)]
-
-
-def _frozen(saved: Any) -> Any:
-    if isinstance(saved, dict):
-        return {name: _frozen(value) for name, value in saved.items()}
-    return tuple(map(_frozen, saved)) if isinstance(saved, list) else saved
-
-
-def schema_from(saved: dict[str, Any]) -> Schema:
-    saved = _frozen(saved)
-    columns = [Column(**each | {"rule": Rule(**each["rule"])}) for each in saved["columns"]]
-    return Schema(saved["target"], columns, Layout(**saved["layout"]))
-
-
-def load_schema(path: Path) -> Schema:
-    return schema_from(read_json(path))

@@ -16,9 +16,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .arrays import Floats
+from .arrays import Bools, Floats
 from .parallel import each, on_threads
-from .parts import is_text, read_part, to_values, write_part
+from .parts import from_numpy, is_text, read_part, to_values, write_part
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,9 +29,21 @@ class FilePart:
     # Absolute, so that a cluster's workers find it.
     path: Path
     rows: int
+    # A bit for each row of the file, if only some of them are the part's.
+    chosen: bytes | None = None
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
-        return read_part(self.path, columns)
+        cells = read_part(self.path, columns)
+        if self.chosen is None:
+            return cells
+        bits = [None, pa.py_buffer(self.chosen)]
+        return cells.filter(pa.Array.from_buffers(pa.bool_(), len(cells), bits))
+
+    def where(self, chosen: Bools) -> "FilePart":
+        """Some of the rows of a whole file."""
+        assert self.chosen is None
+        bits = np.packbits(chosen, bitorder="little").tobytes()
+        return FilePart(self.path, int(np.count_nonzero(chosen)), bits)
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,9 @@ class MemoryPart:
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         return self.cells if columns is None else self.cells.select(list(dict.fromkeys(columns)))
+
+    def where(self, chosen: Bools) -> "MemoryPart":
+        return MemoryPart(self.cells.take(from_numpy(np.flatnonzero(chosen))))
 
 
 Part = FilePart | MemoryPart

@@ -1,0 +1,1 @@
+"""Users' SQL expressions: checked, run and written. DuckDB is imported on first use."""
