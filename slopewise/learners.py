@@ -36,6 +36,6 @@ def fit_again(name: str, data: Dataset, factors: FoldFactors, choices: Choices) 
     if name in choices.alphas:
         return fit_sweep(data, factors, {name: [choices.alphas[name]]}).fits[name]
     # It brings in SciPy's solvers, which a run without curves should not wait for.
-    from .curves.train import fit_curves
+    from .forecast.train import fit_curves_model
 
-    return fit_curves(data, choices.curves_link).fits[name]
+    return fit_curves_model(data, choices.curves_link).fits[name]

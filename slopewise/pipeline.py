@@ -5,10 +5,10 @@ import pandas as pd
 from .core.params import MODELS, Params
 from .core.table import Memory
 from .curves.summary import DISABLED
-from .curves.train import fit_curves
 from .eda.explore import explore
 from .evaluation.analysis import evaluate
 from .factors.baseline import fit_baseline
+from .forecast.train import fit_curves_model
 from .learners import choices_of
 from .linear.gd import fit_descent
 from .linear.ols import fit_ols
@@ -38,7 +38,7 @@ def run_in_memory(
     data, factors = train.data, train.factors
     gd, ols = fit_descent(data, factors, params.gd), fit_ols(data, factors)
     sweep = fit_sweep(data, factors, dict.fromkeys(L1_SHARE, params.sweep.alphas))
-    curves = fit_curves(data) if params.curves.enabled else DISABLED
+    curves = fit_curves_model(data) if params.curves.enabled else DISABLED
     learned = (
         {"baseline": fit_baseline(data, factors)} | gd.fits | ols.fits | sweep.fits | curves.fits
     )

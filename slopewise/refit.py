@@ -7,6 +7,7 @@ from .core.findings import Finding
 from .core.params import Params
 from .dataset import Dataset, Folds, PlacedRows
 from .evaluation.analysis import ErrorSummary
+from .evaluation.horizon import widened
 from .learners import Choices, fit_again
 from .linear.coefficients import Coefficient
 from .linear.ols import fit_ols
@@ -35,7 +36,7 @@ class Refitted:
 def _saved(name: str, data: Dataset, fit: Fit, errors: ErrorSummary) -> Saved:
     scores, side = errors.metrics[name], "test" if errors.tested else "cv"
     claim = Claim(scores[f"{side}_rmse"], scores[f"{side}_mae"])
-    return Saved(name, data.preprocessor, fit.model, errors.bands.get(name), claim)
+    return Saved(name, data.preprocessor, widened(fit, data).model, errors.bands.get(name), claim)
 
 
 def refit(
@@ -47,7 +48,8 @@ def refit(
     params: Params,
 ) -> Refitted:
     """Fill values, levels and knots are learned again too."""
-    whole = prepare(train.source + test, Folds(0), train.preprocessor.schema, train.target, params)
+    schema, series = train.preprocessor.schema, train.preprocessor.series
+    whole = prepare(train.source + test, Folds(0), schema, train.target, params, series)
     line = fit_ols(whole.data, whole.factors)
     models: dict[str, Saved | Status] = {}
     findings = []

@@ -45,4 +45,7 @@ class Study:
     def findings(self) -> list[Finding]:
         """Most serious first."""
         summaries = (getattr(self, stage.name) for stage in fields(self)[1:])
-        return ranked(found for summary in summaries for found in summary.findings)
+        findings = [found for summary in summaries for found in summary.findings]
+        # Exploring comes before the split, and cannot know that its advice has been taken.
+        in_time = any(found.kind == "time-split" for found in findings)
+        return ranked(found for found in findings if not (in_time and found.kind == "time-order"))

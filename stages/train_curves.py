@@ -10,9 +10,9 @@ def main(project: Project) -> None:
     learned = DISABLED
     if project.params.curves.enabled:
         # It brings in SciPy, which a disabled stage should not wait for.
-        from slopewise.curves.train import fit_curves
+        from slopewise.forecast.train import fit_curves_model
 
-        learned = fit_curves(project.train())
+        learned = fit_curves_model(project.train())
     project.save("curves", learned)
 
 

@@ -35,6 +35,12 @@ def _auto(value: object) -> object:
     return None if isinstance(value, str) and value == "auto" else value
 
 
+def _false_or_text(value: object) -> object:
+    """YAML's false, as against a column that is called 'false'."""
+    plain = value.value if isinstance(value, Unquoted) else value
+    return plain if isinstance(plain, bool) else _text(value)
+
+
 def _file_stem(name: object) -> object:
     # DVC passes over a name that YAML does not read as text.
     if isinstance(name, Unquoted) or not re.fullmatch(r"\w[\w .-]*", str(name)):
@@ -57,6 +63,9 @@ def real(where: str, **bounds: float) -> FieldInfo:
 
 
 Text = Annotated[str, BeforeValidator(_text), Field(description="one piece of text")]
+TextOrFalse = Annotated[
+    str | Literal[False], BeforeValidator(_false_or_text), Field(description="a column, or false")
+]
 Flag = Annotated[bool, Field(description="true or false")]
 Positive = Annotated[float, real("above 0", gt=0)]
 Names = Annotated[

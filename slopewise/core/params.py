@@ -17,7 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 from . import param_types as types
 from .errors import UserError
 from .names import nearest
-from .param_types import Alphas, Files, Flag, Names, Pairs, Rate, Text, real, whole
+from .param_types import Alphas, Files, Flag, Names, Pairs, Rate, Text, TextOrFalse, real, whole
 from .yaml12 import Unquoted, read_yaml
 
 # Simplest first: the order in which a tie is settled.
@@ -77,7 +77,7 @@ class Split:
     folds: Annotated[int, whole(2, 100)] = param(5)
     shuffle: Flag = param(True)
     group: Text | None = param(None, "a column whose rows stay together")
-    time: Text | None = param(None, "a column: always train on the past")
+    time: TextOrFalse | None = param(None, "a column: train on the past. null: if it is a series")
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def _runs_in_order(values: Floats, is_date: bool) -> bool:
 
 def time_order(profile: Profile, schema: Schema, split: Split) -> list[Finding]:
     """Dates, or numbers that could be years, that run one way down the file."""
-    if split.time is not None or not split.shuffle:
+    if split.time or not split.shuffle:
         return []
     clocks = [
         column.name

@@ -18,8 +18,10 @@ from .calibration import Calibration, calibration, dispersion, over_dispersion
 from .checks import Check, run_checks
 from .drivers import Driver, find_drivers, leading_features
 from .evidence import Evidence
+from .forecasts import Forecast, choose_forecaster, forecast_of
 from .gaps import score_gaps
 from .held_out import HeldOut, score_held_out
+from .horizon import forecast_band, widened
 from .intervals import coverage_findings, fit_band
 from .metrics import Metrics, choose_best, contenders, metrics_of, no_signal, to_explain
 from .segments import Segment, find_segments, segment_findings
@@ -56,6 +58,8 @@ class ErrorSummary:
     segments: list[Segment]
     checks: list[Check]
     worst: list[Story]
+    # For a series.
+    forecast: Forecast | None = None
 
     @property
     def metric_files(self) -> dict[str, dict[str, float | str]]:
@@ -73,10 +77,17 @@ class Evaluation:
     errors: pa.Table
 
 
-def _bands(target: Target, validation: Validation, coverage: float) -> dict[str, Band]:
-    if target.family_name == "binomial":
+def _bands(
+    data: Dataset, fits: dict[str, Fit], validation: Validation, coverage: float
+) -> dict[str, Band]:
+    if data.target.family_name == "binomial":
         return {}
-    rows, floor = validation.sample, 0.0 if target.low >= 0 else None
+    rows, floor = validation.sample, 0.0 if data.target.low >= 0 else None
+    if data.preprocessor.series:
+        return {
+            name: forecast_band(fits[name], rows, predicted, coverage, floor, name == "curves")
+            for name, predicted in zip(validation.models, validation.predicted, strict=True)
+        }
     return {
         name: fit_band(predicted, rows.y, coverage, rows.sample_weight, floor)
         for name, predicted in zip(validation.models, validation.predicted, strict=True)
@@ -104,11 +115,16 @@ def evaluate(
     data: Dataset, test: PlacedRows, learned: Mapping[str, Fit | Status], params: Errors
 ) -> Evaluation:
     """`learned` come simplest first."""
-    target, fits = data.target, {name: fit for name, fit in learned.items() if isinstance(fit, Fit)}
+    target = data.target
+    fits = {name: widened(fit, data) for name, fit in learned.items() if isinstance(fit, Fit)}
     validation = validate(data, fits)
-    best, lowest = choose_best(contenders(target, validation), validation.block_rows)
+    best, lowest = (
+        choose_forecaster(data, validation)
+        if data.folds.forward
+        else choose_best(contenders(target, validation), validation.block_rows)
+    )
     shown = to_explain(params.model, best, learned)
-    bands = _bands(target, validation, params.coverage)
+    bands = _bands(data, fits, validation, params.coverage)
 
     # Only now, with every choice made, are the test rows opened.
     tested, fit, place = bool(test.table.rows), fits[shown], validation.models.index(shown)
@@ -156,5 +172,6 @@ def evaluate(
         segments=segments,
         checks=checks,
         worst=tell_stories(worst, data, fit, [value for value, _ in piles]),
+        forecast=forecast_of(data, test, fit, bands.get(shown)),
     )
     return Evaluation(summary, validation, errors_table(cells, held.worst))

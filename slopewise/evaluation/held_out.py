@@ -9,6 +9,7 @@ from ..core.arrays import Floats, sampled
 from ..dataset import UNJUDGED, Batch, Dataset, join
 from ..model.band import Band, bounds
 from ..model.model import Fit, predict_all
+from .horizon import out_of_fold_spread
 from .sums import ErrorSums, row_errors, summed
 from .validation import out_of_fold
 
@@ -53,7 +54,12 @@ def _score_batch(
         predicted = out_of_fold(fits, batch)
     if not len(batch):
         return None
-    lower, upper = bounds(band, predicted[shown])
+    spread = (
+        fits[shown].model.spread(batch.values, predicted[shown])
+        if test
+        else out_of_fold_spread(fits[shown], batch, predicted[shown])
+    )
+    lower, upper = bounds(band, predicted[shown], spread)
     chosen = sampled(batch.row, SAMPLE_ROWS / data.rows)
     return HeldOut(
         summed(batch, row_errors(data.target.family, batch, predicted)),

@@ -49,11 +49,11 @@ def _drivers(model: Model, features: list[Feature], one: Batch) -> list[str]:
 
 
 def tell_stories(rows: Batch, data: Dataset, fit: Fit, caps: list[float]) -> list[Story]:
-    stories = []
+    stories, screened = [], data.preprocessor.screened
     for one in rows.runs(1):
         model = fit.model if one.fold[0] == UNJUDGED else fit.folds[one.fold[0]]
         unusual = [f"{data.target.name} is at its cap"] * (one.y[0] in caps)
-        unusual += filter(None, (_oddity(feature, one) for feature in data.features))
+        unusual += filter(None, (_oddity(feature, one) for feature in screened))
         predicted = model.predict(one.values, one.offset)[0]
         drivers = _drivers(model, data.features, one)
         stories.append(

@@ -18,15 +18,18 @@ class Band:
     # The least value that the target can take.
     floor: float | None = None
 
-    def around(self, predicted: Floats) -> tuple[Floats, Floats]:
-        lower = predicted - np.interp(predicted, self.at, self.below)
-        upper = predicted + np.interp(predicted, self.at, self.above)
+    def around(self, predicted: Floats, spread: Floats | float = 1.0) -> tuple[Floats, Floats]:
+        """`spread` is the model's: 1, except in a series."""
+        lower = predicted - spread * np.interp(predicted, self.at, self.below)
+        upper = predicted + spread * np.interp(predicted, self.at, self.above)
         if self.floor is None:
             return lower, upper
         return np.maximum(lower, self.floor), np.maximum(upper, self.floor)
 
 
-def bounds(band: Band | None, predicted: Floats) -> tuple[Floats, Floats]:
+def bounds(
+    band: Band | None, predicted: Floats, spread: Floats | float = 1.0
+) -> tuple[Floats, Floats]:
     """A probability has no band, and its bounds are NaN."""
     empty = np.full(len(predicted), np.nan)
-    return band.around(predicted) if band else (empty, empty)
+    return band.around(predicted, spread) if band else (empty, empty)

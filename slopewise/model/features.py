@@ -21,14 +21,23 @@ CALENDAR = {
     "weekday": ["1 Mon", "2 Tue", "3 Wed", "4 Thu", "5 Fri", "6 Sat", "7 Sun"],
     "hour": [f"{hour:02d}" for hour in range(24)],
 }
+_MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 
 # By feature name: a Number's floats, NaN where missing, or a Category's codes.
 Values = dict[str, NDArray[Any]]
 
 
 def numbers_of(cells: Floats | Labels, part: str) -> Floats:
-    """A column as it is, or, for the part `year`, dates as years with a fraction."""
+    """A column as it is; or dates as a `year` with a fraction, or as a place in a season."""
     assert not isinstance(cells, Labels)
+    if part == "time of day":
+        return cells % DAY / 3600
+    if part == "day of year":
+        # From 0, as in a leap year, so that a date has one number in every year.
+        days = np.floor(np.nan_to_num(cells) / DAY).astype(np.int64).astype("datetime64[D]")
+        months = days.astype("datetime64[M]")
+        day = _MONTH_STARTS[months.astype(int) % 12] + (days - months).astype(int)
+        return np.where(np.isnan(cells), np.nan, day)
     return 1970 + cells / YEAR if part == "year" else cells
 
 

@@ -7,6 +7,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, NonNegativeInt,
 
 from ..core.schema import Schema
 from ..families import FamilyName, LinkName
+from .clock import Role
 
 FORMAT = 2
 
@@ -115,6 +116,7 @@ class ModelEntry(Entry):
     scale: float = Field(gt=0)
     cap: float | None = None
     uses_offset: bool = False
+    variance: "ModelEntry | None" = None
 
     @model_validator(mode="after")
     def _lengths(self) -> Self:
@@ -149,6 +151,19 @@ class TargetEntry(Entry):
     spread: float = 1.0
 
 
+class ClockEntry(Entry):
+    roles: dict[Role, str] = Field(min_length=1)
+
+
+class SeriesEntry(Entry):
+    clock: ClockEntry
+    keys: list[str]
+    time: str
+    seasons: dict[str, str]
+    key: str | None
+    step: float = Field(gt=0)
+
+
 class ClaimEntry(Entry):
     rmse: float
     mae: float
@@ -160,6 +175,7 @@ class ModelFile(Entry):
     table_schema: Schema = Field(alias="schema")
     features: list[NumberEntry | CategoryEntry]
     target: TargetEntry
+    series: SeriesEntry | None = None
     model: ModelEntry
     band: BandEntry | None
     claim: ClaimEntry | None = None
@@ -172,9 +188,14 @@ class ModelFile(Entry):
             feature.name: len(feature.levels) + 1 if isinstance(feature, CategoryEntry) else 0
             for feature in self.features
         }
-        recipe = self.model.recipe
-        for user in recipe.bases if isinstance(recipe, DesignEntry) else recipe.axes:
-            _require(slots.get(user.feature) == len(user.slots), "a term does not fit its feature")
+        for recipe in (model.recipe for model in (self.model, self.model.variance) if model):
+            for user in recipe.bases if isinstance(recipe, DesignEntry) else recipe.axes:
+                fits = slots.get(user.feature) == len(user.slots)
+                _require(fits, "a term does not fit its feature")
+        if series := self.series:
+            read = {feature.column for feature in self.features}
+            whole = series.time in slots and read >= {*series.clock.roles.values(), *series.keys}
+            _require(whole, "the series lacks a feature")
         return self
 
 

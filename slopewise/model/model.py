@@ -34,6 +34,8 @@ class Model:
     cap: float | None = None
     # Whether it predicts a rate, which a row's exposure multiplies.
     uses_offset: bool = False
+    # For a series: a model of the linear predictor's squared error, which grows with time.
+    variance: "Model | None" = None
 
     def predict(self, values: Values, offset: Floats | None = None) -> Floats:
         """With no `offset`, per unit of exposure."""
@@ -46,6 +48,13 @@ class Model:
         eta = eta if self.cap is None else np.minimum(eta, self.cap)
         eta = eta + offset if self.uses_offset and offset is not None else eta
         return self.scale * inverse_link(self.link, eta)
+
+    def spread(self, values: Values, mu: Floats) -> Floats | float:
+        """The unit in which a Band measures the errors of these predictions."""
+        if self.variance is None:
+            return 1.0
+        spread = np.sqrt(self.variance.predict(values)) * (mu if self.link == "log" else 1)
+        return np.asarray(spread + 1e-12 * np.abs(mu) + 1e-100)
 
     def capped(self, mu: Floats, offset: Floats | None = None) -> Bools:
         """Which of these predictions `cap` held down."""

@@ -7,6 +7,7 @@ import numpy as np
 from ..core.arrays import Floats, Rows
 from ..core.schema import Schema
 from .features import Feature, Values
+from .series import Series
 from .target import Target
 
 
@@ -17,6 +18,7 @@ class Preprocessor:
     # How typed columns become a model's inputs.
     features: list[Feature]
     target: Target
+    series: Series | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -24,7 +26,20 @@ class Preprocessor:
         return list(dict.fromkeys([*self.target.columns, *(f.column for f in self.features)]))
 
     def encode(self, rows: Rows) -> Values:
-        return {feature.name: feature.read(rows) for feature in self.features}
+        if not (series := self.series):
+            return {feature.name: feature.read(rows) for feature in self.features}
+        combined, own = series.combined(rows), series.features
+        return {f.name: f.read(combined if f.name in own else rows) for f in self.features}
+
+    @property
+    def screened(self) -> list[Feature]:
+        """The features in which a new value is a doubt. A series' time is meant to move on."""
+        if not (series := self.series):
+            return self.features
+        joined = series.key if series.keys[1:] else None
+        return [
+            f for f in self.features if f.column not in series.clock.columns and f.name != joined
+        ]
 
     def offset(self, rows: Rows) -> Floats | None:
         """The logarithm of the exposure, if there is one."""

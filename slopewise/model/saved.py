@@ -10,12 +10,22 @@ from ..core.errors import UserError
 from ..core.files import read_json, write_json
 from ..core.schema import Schema
 from .band import Band
+from .clock import Clock
 from .design import Basis, Design
 from .features import Category, Feature, Number
-from .file_format import FORMAT, DesignEntry, GridsEntry, ModelFile, NumberEntry, from_format_1
+from .file_format import (
+    FORMAT,
+    DesignEntry,
+    GridsEntry,
+    ModelEntry,
+    ModelFile,
+    NumberEntry,
+    from_format_1,
+)
 from .grids import Axis, Grids
 from .model import Model, Recipe, Status
 from .preprocessor import Preprocessor
+from .series import Series
 from .target import Target
 
 
@@ -62,16 +72,24 @@ def _recipe(entry: DesignEntry | GridsEntry) -> Recipe:
     return Grids([Axis(**dict(axis)) for axis in entry.axes], entry.terms)
 
 
+def _model(entry: ModelEntry) -> Model:
+    settings = entry.model_dump(exclude={"recipe", "weights", "variance"})
+    variance = _model(entry.variance) if entry.variance else None
+    return Model(_recipe(entry.recipe), np.array(entry.weights), variance=variance, **settings)
+
+
 def _saved(file: ModelFile) -> Saved:
     features = [
         Number(**dict(entry)) if isinstance(entry, NumberEntry) else Category(**dict(entry))
         for entry in file.features
     ]
-    settings = file.model.model_dump(exclude={"recipe", "weights"})
+    series = None
+    if file.series:
+        series = Series(Clock(file.series.clock.roles), **file.series.model_dump(exclude={"clock"}))
     return Saved(
         file.name,
-        Preprocessor(file.table_schema, features, Target(**dict(file.target))),
-        Model(_recipe(file.model.recipe), np.array(file.model.weights), **settings),
+        Preprocessor(file.table_schema, features, Target(**dict(file.target)), series),
+        _model(file.model),
         Band(**dict(file.band)) if file.band else None,
         Claim(**dict(file.claim)) if file.claim else None,
     )

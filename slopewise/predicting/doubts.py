@@ -11,6 +11,7 @@ from ..model.features import MISSING, Category, Feature, Number, Values, labels_
 from ..model.grids import Grids
 from ..model.model import Recipe
 from ..model.saved import Saved
+from ..model.series import reach_of
 from ..model.unusual import Oddity, gaps_are_usual, oddities, written_range
 from ..reading.columns.notes import quoted
 from .inputs import Input
@@ -79,7 +80,8 @@ class Doubts:
     """All the features are screened at once, so that a sound row costs a few calls."""
 
     def __init__(self, saved: Saved, inputs: Sequence[Input]) -> None:
-        self._features = features = saved.features
+        self._series, self._target = saved.preprocessor.series, saved.preprocessor.target
+        self._features = features = saved.preprocessor.screened
         self._numbers = [feature for feature in features if isinstance(feature, Number)]
         self._categories = [feature for feature in features if isinstance(feature, Category)]
         self._drawn = {f.name: _as_drawn(f, saved.model.recipe) for f in self._numbers}
@@ -87,7 +89,9 @@ class Doubts:
         self._high = np.array([[feature.high] for feature in self._drawn.values()])
         self._seen = np.array([[len(f.levels) - (MISSING in f.levels)] for f in self._categories])
         self._inputs = {column.name: each for each in inputs for column in each.columns}
-        self._never_negative = saved.preprocessor.target.low >= 0
+        self._time = next(
+            (f for f in saved.features if self._series and f.name == self._series.time), None
+        )
         self._usual_gaps = {
             each.name: gaps_are_usual([f for f in features if self._inputs[f.column] is each])
             for each in inputs
@@ -126,6 +130,18 @@ class Doubts:
         levels = (quoted([labels.names[at]]) for at in unseen)
         return rows, codes, [f"{feature.name}: unseen level {level}" for level in levels]
 
+    def _in_time(self, typed: Typed) -> list[Doubt]:
+        if not (self._series and isinstance(self._time, Number)):
+            return []
+        feature, time = self._time, typed.values[self._time.name]
+        said = {
+            "not known, so no trend or season applies": np.isnan(time),
+            f"before the training range ({written_range(feature)})": time < feature.low,
+            "so far ahead that the trend is no longer continued": time
+            > reach_of(feature.low, feature.high, self._series.step),
+        }
+        return [(np.flatnonzero(rows), 0, [f"{feature.name}: {why}"]) for why, rows in said.items()]
+
     def of(self, typed: Typed, predicted: Floats, capped: Bools) -> pa.Array:
         """Each row's warnings, or an empty text. Their order does not depend on the other rows."""
         suspects = {feature.name for feature in self._suspects(typed.values)}
@@ -137,6 +153,7 @@ class Doubts:
                     done.add(source.name)
                     doubts.append(_gaps(source, typed, self._usual_gaps[source.name]))
                 doubts.append(self._beyond(feature, typed))
-        doubts.append((np.flatnonzero((predicted < 0) & self._never_negative), 0, [_NEGATIVE]))
+        doubts += self._in_time(typed)
+        doubts.append((np.flatnonzero((predicted < 0) & (self._target.low >= 0)), 0, [_NEGATIVE]))
         doubts.append((np.flatnonzero(capped), 0, [_CAPPED]))
         return _joined(doubts, len(predicted))

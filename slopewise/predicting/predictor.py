@@ -42,7 +42,8 @@ class Predictor:
             model, offset = self._saved.model, self._saved.preprocessor.offset(typed.rows)
             predicted = model.predict(typed.values, offset)
             predicted[np.isinf(predicted)] = np.nan
-            figures = np.array([predicted, *bounds(self._saved.band, predicted)])
+            spread = model.spread(typed.values, predicted)
+            figures = np.array([predicted, *bounds(self._saved.band, predicted, spread)])
         return figures, self._doubts.of(typed, predicted, model.capped(predicted, offset))
 
     def explain(self, cells: Sequence[pa.Array]) -> Floats:

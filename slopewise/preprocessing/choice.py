@@ -8,6 +8,7 @@ from ..core.findings import Finding
 from ..core.params import Features
 from ..core.schema import Column, Schema
 from ..core.text import listed
+from ..model.series import Series
 from ..model.target import Target
 
 
@@ -25,6 +26,14 @@ def _named(schema: Schema, names: Iterable[str], setting: str) -> set[str]:
     return found
 
 
+def undropped(series: Series | None, schema: Schema, features: Features) -> Series | None:
+    """Without the columns of features.drop. With no clock left, the models see no series."""
+    drop = _named(schema, features.drop, "features.drop")
+    if not series or series.clock.columns[0] in drop:
+        return None
+    return series.only({column.name for column in schema.columns} - drop)
+
+
 def _reason(column: Column, groups: set[str]) -> str | None:
     if column.name in groups:
         return "group"
@@ -38,11 +47,22 @@ _WHY = {
 }
 
 
-def choose(schema: Schema, target: Target, features: Features, group: str | None) -> Choice:
+def choose(
+    schema: Schema,
+    target: Target,
+    features: Features,
+    group: str | None,
+    series: Series | None = None,
+) -> Choice:
     drop = _named(schema, features.drop, "features.drop")
     codes = _named(schema, features.categorical, "features.categorical")
     keep = codes | _named(schema, features.keep, "features.keep")
     groups = _named(schema, [group] if group else [], "split.group")
+    if series:
+        # A period's label is read as a time alone, and a series' number as a name.
+        drop |= {name for role, name in series.clock.roles.items() if role == "period"}
+        codes |= {name for name in series.keys if schema[name].kind != "date"}
+        keep |= set(series.columns)
     choice = Choice([], [], [], [])
     left_out: dict[str, list[str]] = {}
     for column in schema.columns:

@@ -9,12 +9,15 @@ from ..core.table import Table
 from ..dataset import Dataset, Folds, PlacedRows
 from ..factors.factor import merge
 from ..factors.folds import FoldFactors, factor_folds
+from ..model.features import Feature
 from ..model.preprocessor import Preprocessor
+from ..model.series import Series
 from ..model.target import Target
 from ..splitting.divide import Stores, divide
 from ..splitting.placing import place_rows
-from .choice import choose
+from .choice import choose, undropped
 from .features import column_statistics, learn_features
+from .series import for_lines, learn_series
 from .target import choose_target, learn_target
 from .terms import lay_out
 
@@ -35,21 +38,32 @@ class SplitSummary:
 
 
 def learn_preprocessor(
-    table: Table, schema: Schema, target: Target, params: Params
-) -> tuple[Preprocessor, list[Finding]]:
-    choice = choose(schema, target, params.features, params.split.group)
+    table: Table, schema: Schema, target: Target, params: Params, series: Series | None
+) -> tuple[Preprocessor, list[Feature], list[Finding]]:
+    """With the features that the straight-line models use."""
+    series = undropped(series, schema, params.features)
+    choice = choose(schema, target, params.features, params.split.group, series)
     found = column_statistics(table, choice, target)
     target = learn_target(target, table, {name: found.moments[name, ""] for name in target.columns})
     features, findings = learn_features(found, schema, target)
-    return Preprocessor(schema, features, target), choice.findings + findings
+    added: list[Feature] = []
+    if series:
+        series, added = learn_series(table, series, features, {c.name for c in schema.columns})
+    preprocessor = Preprocessor(schema, features + added, target, series)
+    return preprocessor, features + for_lines(added, features), choice.findings + findings
 
 
 def prepare(
-    rows: PlacedRows, folds: Folds, schema: Schema, target: Target, params: Params
+    rows: PlacedRows,
+    folds: Folds,
+    schema: Schema,
+    target: Target,
+    params: Params,
+    series: Series | None = None,
 ) -> Prepared:
     """Learn the features and the design from these rows, and factor each fold."""
-    preprocessor, learned = learn_preprocessor(rows.table, schema, target, params)
-    design, pooled = lay_out(preprocessor.features, schema, params.features)
+    preprocessor, linear, learned = learn_preprocessor(rows.table, schema, target, params, series)
+    design, pooled = lay_out(linear, schema, params.features)
     data = Dataset(rows, preprocessor, design, folds, params.split.seed)
     factors = factor_folds(data)
     design = replace(design, means=merge(factors.factors.values()).means[:-1].tolist())
@@ -65,7 +79,7 @@ def split_and_prepare(
     choose(schema, target, params.features, params.split.group)
     placement = place_rows(table, schema, params.split)
     train, test = divide(table, placement.columns, stores)
-    prepared = prepare(train, placement.folds, schema, target, params)
+    prepared = prepare(train, placement.folds, schema, target, params, placement.series)
     findings = chosen + placement.findings + prepared.findings
     summary = SplitSummary(findings, train.table.rows, test.table.rows, prepared.data.preprocessor)
     return prepared, test, summary

@@ -56,10 +56,9 @@ def _deal(sizes: Ints, count: int) -> Ints:
     return np.repeat(np.arange(count, dtype=np.int16), np.diff([*cuts, len(sizes)]))
 
 
-def assign(units: Ints, split: Split, noun: str) -> Sides:
+def assign(units: Ints, split: Split, noun: str, forward: bool = False) -> Sides:
     """`units` number the rows that stay together, and `noun` says what one is."""
     sizes = np.bincount(units).astype(np.int32)
-    forward = split.time is not None
     shuffle = split.shuffle and not forward
     pieces = split.folds + forward
     # The order of scikit-learn's train_test_split: test rows first if shuffled, else last.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Floats, Ints, sampled
+from ..core.arrays import Ints, sampled
 from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.params import Split
@@ -14,8 +14,10 @@ from ..core.schema import Schema
 from ..core.table import Table
 from ..core.text import counted
 from ..dataset import Folds
+from ..model.series import Series
 from .assign import assign, time_indices
 from .copies import find_units, repeat_by_chance
+from .timing import split_in_time
 
 # Enough to tell how often each column's values agree.
 SAMPLE_ROWS = 50_000
@@ -26,21 +28,8 @@ class Placement(NamedTuple):
     columns: dict[str, Ints]
     folds: Folds
     findings: list[Finding]
-
-
-def _times(table: Table, schema: Schema, name: str) -> Floats:
-    column = schema.find(name, "split.time")[0]
-    if column.kind not in ("number", "date"):
-        raise UserError(
-            f"split.time: {column.name!r} holds text. Name a column of dates or numbers."
-        )
-    time = table.numbers(column.name)
-    if missing := int(np.isnan(time).sum()):
-        raise UserError(
-            f"split.time: {column.name!r} is missing in {counted(missing, 'row')}, which could be "
-            "past or future. Fill or remove those rows, or name another column."
-        )
-    return time
+    # Under a split in time.
+    series: Series | None
 
 
 def _copy_sets(table: Table, columns: list[str], target: str) -> tuple[Ints | None, list[Finding]]:
@@ -73,9 +62,9 @@ def place_rows(table: Table, schema: Schema, split: Split) -> Placement:
         group = schema.find(split.group, "split.group")[0].name
         units = columns["group"] = find_units(table, names, group)
         noun = "split.group value"
-    if split.time is not None:
-        time = _times(table, schema, split.time)
-        units = columns["time_index"] = time_indices(time, columns.get("group"))
+    if timing := split_in_time(table, schema, split):
+        findings += timing.findings
+        units = columns["time_index"] = time_indices(timing.time, columns.get("group"))
         noun = "split.time value"
         if split.group is not None and units.max() <= split.folds:
             raise UserError(
@@ -83,5 +72,5 @@ def place_rows(table: Table, schema: Schema, split: Split) -> Placement:
                 "whole and trains on the past. Keep split.time to forecast known groups, or "
                 "split.group to predict new ones."
             )
-    columns["fold"], columns["block"] = assign(units, split, noun)
-    return Placement(columns, Folds(split.folds, split.time is not None), findings)
+    columns["fold"], columns["block"] = assign(units, split, noun, forward=bool(timing))
+    return Placement(columns, Folds(split.folds, bool(timing)), findings, timing and timing.series)

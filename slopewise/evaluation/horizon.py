@@ -1,0 +1,65 @@
+"""Intervals that widen with the distance from the last time that a model saw."""
+
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..dataset import Batch, Dataset
+from ..model.band import Band
+from ..model.grids import Axis, Grids
+from ..model.model import Fit, Model
+from ..model.series import REACH
+from .intervals import fit_band
+
+# Enough rows to tell where each fold ends.
+SAMPLE_ROWS = 5000
+# For a model that does not know its own uncertainty, the variance doubles over this share of
+# the past.
+DOUBLING = 0.1
+# A model's own intervals ignore the doubt about its variances, which this factor stands for.
+UNDERSTATED = 1.15
+
+
+def widened(fit: Fit, data: Dataset) -> Fit:
+    """With a variance that grows in time, unless it has one or the table is no series."""
+    if not (series := data.preprocessor.series) or fit.model.variance:
+        return fit
+    rows = data.sample(SAMPLE_ROWS)
+    span = float(np.nanmax(rows.values[series.time]) - np.nanmin(rows.values[series.time]))
+
+    def with_variance(model: Model, folds: list[int]) -> Model:
+        last = float(np.nanmax(rows.within(folds).values[series.time]))
+        axis, far = Axis(series.time, [last, last + REACH * span], []), REACH / DOUBLING
+        return replace(model, variance=Model(Grids([axis], [[0]]), np.array([0, far, far]), 1.0))
+
+    model, *folds = map(with_variance, [fit.model, *fit.folds], data.folds.training_folds)
+    return Fit(model, folds)
+
+
+def out_of_fold_spread(fit: Fit, rows: Batch, predicted: Floats) -> Floats:
+    spread = np.ones(len(rows))
+    for fold, some in rows.by_fold():
+        own = rows.fold == fold
+        spread[own] = fit.folds[fold].spread(some.values, predicted[own])
+    return spread
+
+
+def forecast_band(
+    fit: Fit, rows: Batch, predicted: Floats, coverage: float, floor: float | None, own: bool
+) -> Band:
+    """In units of the model's spread, which is its `own` if it estimated that itself.
+
+    A fold's errors share one starting point, so the few folds say little about which side errs
+    more, and are no better a guide to the size than the model's own estimate.
+    """
+    size = np.abs(rows.y - predicted) / out_of_fold_spread(fit, rows, predicted)
+    sign = (-1.0) ** np.arange(len(rows))
+    band = fit_band(predicted, predicted + sign * size, coverage, rows.sample_weight, floor)
+    reach = (np.array(band.below) + band.above) / 2
+    if own:
+        expected = UNDERSTATED * NormalDist().inv_cdf((1 + coverage) / 2)
+        ratio = expected / np.interp(predicted, band.at, reach).mean()
+        reach *= ratio**0.5
+    return replace(band, below=reach.tolist(), above=reach.tolist())

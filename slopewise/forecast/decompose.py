@@ -1,0 +1,193 @@
+"""Fit a trend and seasons to one series or several, on the scale on which they add up.
+
+With several, one part is shared by all, and each series has a part of its own on top of that.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Bools, Floats, Ints
+from ..curves.cells import Effect, locate
+from ..model.features import Feature, Values, take
+from ..model.grids import Axis
+from .components import covariate, future, level_axis, seasons, trend
+from .holidays import find_holidays
+from .mixed import Block, Posterior, System, learn_variances
+from .timeline import Timeline
+
+# The trend's knots in the past: a search costs their cube. All series' own trends share a budget.
+KNOTS, FEWEST_KNOTS, OWN_KNOTS = 200, 30, 4000
+# Rounds of fitting, between which holidays are sought and outliers drawn in.
+ROUNDS = 3
+# An outlier lies this many standard deviations out. More than this share of rows are a pattern.
+OUTLIER, OUTLIER_SHARE = 3.5, 0.02
+# Trends seldom last, so a forecast gives up this share of its trend; but no more than this many
+# standard deviations, so that an exact line goes on.
+DAMPING, DAMPING_LIMIT = 0.1, 0.5
+# The variances of the series' own parts are learned from this many sets of times.
+MOST_PATTERNS = 8
+# A series with fewer rows says too little about the size of its own errors.
+LEAST_ROWS = 6
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """A row's fit is `mean` plus the `effects`, and its variance the sum of the `variances`."""
+
+    mean: float
+    effects: list[Effect]
+    variances: list[Effect]
+    # Of the target with its outliers drawn in, which is `cleaned`.
+    log_likelihood: float
+    cleaned: Floats
+    # Of each row, with the other columns' part.
+    fitted: Floats
+
+
+def total(effects: list[Effect], values: Values) -> Floats:
+    return np.asarray(sum(locate(each.axes, values).read(each.grid) for each in effects))
+
+
+def _excess(residual: Floats, weight: Floats) -> Floats:
+    """How far each of a few outliers lies beyond the limit."""
+    size = np.abs(residual) * np.sqrt(weight)
+    usual = np.quantile(size, 1 - OUTLIER_SHARE, method="lower")
+    limit = max(OUTLIER * np.sqrt(np.mean(np.minimum(size, usual) ** 2)), usual)
+    return np.asarray(np.sign(residual) * np.maximum(size - limit, 0) / np.sqrt(weight))
+
+
+def _variance_ahead(blocks: list[Block], posterior: Posterior, ahead: Axis) -> Floats:
+    """Of the effects' sum at each place of `ahead`, over the scale. Seasons count on average."""
+    variance = np.zeros(ahead.size)
+    for block, by_place in zip(blocks, posterior.variances, strict=False):
+        grid = by_place.reshape(block.axes[0].size, -1)
+        if block.axes[0].feature != ahead.feature:
+            variance += np.median(grid)
+        else:
+            by_time = np.median(grid[:-1], axis=1)
+            variance += np.interp([*ahead.knots, np.inf], block.axes[0].knots, by_time)
+    return variance
+
+
+def _damped(effect: Effect, last: float, variance: Floats) -> Effect:
+    """A trend with its future drawn towards its last level. `variance` is (places, series)."""
+    grid, now = effect.grid.reshape(len(effect.grid), -1).copy(), effect.axes[0].knots.index(last)
+    most = DAMPING_LIMIT * np.sqrt(variance[:-1])
+    grid[now + 1 : -1] -= np.clip(DAMPING * (grid[now + 1 : -1] - grid[now + 1]), -most, most)
+    return Effect(effect.axes, grid.reshape(effect.grid.shape))
+
+
+def _shared(
+    timeline: Timeline, values: Values, y: Floats, weight: Floats, others: list[Feature]
+) -> Decomposition:
+    """The `others` take their part, but are no part of the result."""
+    times = np.unique(values[timeline.time])
+    blocks = [trend(timeline, times, KNOTS), *seasons(timeline, values, times, shared=True)]
+    system = System(blocks + [covariate(feature, values) for feature in others], values, weight)
+    variances, holidays, on_holidays, excess = None, None, np.zeros(len(y)), np.zeros(len(y))
+    for left in reversed(range(ROUNDS)):
+        target = (y - on_holidays - excess)[:, None]
+        variances = learn_variances([(system, target)], variances)
+        posterior = system.solve(variances, target)
+        if left:
+            residual = y - posterior.fitted[:, 0]
+            holidays = find_holidays(timeline, values, residual, weight)
+            on_holidays = total([holidays], values) if holidays else np.zeros(len(y))
+            excess = _excess(residual - on_holidays, weight)
+        if not (holidays or excess.any()):
+            break
+    effects = [
+        Effect(block.axes, grid.reshape([axis.size for axis in block.axes]))
+        for block, grid in zip(blocks, posterior.grids, strict=False)
+    ]
+    ahead = Axis(timeline.time, future(times, timeline.step).tolist(), [])
+    variance = _variance_ahead(blocks, posterior, ahead)
+    variance += 0 if timeline.series else posterior.noise
+    effects[0] = _damped(effects[0], times[-1], variance[:, None] * posterior.scale)
+    return Decomposition(
+        float(posterior.mean[0]),
+        [*effects, holidays] if holidays else effects,
+        [Effect([ahead], variance * posterior.scale[0])],
+        posterior.log_likelihood,
+        y - excess,
+        on_holidays + posterior.fitted[:, 0],
+    )
+
+
+def _patterns(code: Ints, time: Floats, weight: Floats) -> list[Ints]:
+    """The rows of series that have the same times and weights, each as (rows, series)."""
+    order = np.lexsort([time, code])
+    alike: dict[bytes, list[Ints]] = {}
+    for rows in np.split(order, np.flatnonzero(np.diff(code[order])) + 1):
+        alike.setdefault(time[rows].tobytes() + weight[rows].tobytes(), []).append(rows)
+    return sorted((np.array(same).T for same in alike.values()), key=lambda rows: -rows.size)
+
+
+def _own(timeline: Timeline, values: Values, y: Floats, weight: Floats) -> Decomposition:
+    """Each series' departure from the shared part. They have the same variances, up to a scale."""
+    assert timeline.series
+    key, code = level_axis(timeline.series), values[timeline.series.name]
+    times = np.unique(values[timeline.time])
+    weight = weight / (np.bincount(code, weight) / np.bincount(code).clip(1))[code]
+    patterns = _patterns(code, values[timeline.time], weight.round(9))
+    knots = int(np.clip(OWN_KNOTS // key.size, FEWEST_KNOTS, KNOTS))
+    blocks = [trend(timeline, times, knots), *seasons(timeline, values, times, shared=False)]
+
+    def system_of(rows: Ints) -> System:
+        return System(blocks, take(values, rows[:, 0]), weight[rows[:, 0]])
+
+    variances = learn_variances([(system_of(rows), y[rows]) for rows in patterns[:MOST_PATTERNS]])
+    ahead = Axis(timeline.time, future(times, timeline.step).tolist(), [])
+    grids = [np.zeros((len(block.components[0].covariance), key.size)) for block in blocks]
+    means, variance = np.zeros(key.size), np.full((ahead.size, key.size), np.nan)
+    fitted, log_likelihood = np.zeros(len(y)), 0.0
+    for rows in patterns:
+        posterior, which = system_of(rows).solve(variances, y[rows]), code[rows[0]]
+        for grid, solved in zip(grids, posterior.grids, strict=True):
+            grid[:, which] = solved
+        means[which], fitted[rows] = posterior.mean, posterior.fitted
+        if len(rows) >= min(LEAST_ROWS, len(patterns[0])):
+            relative = _variance_ahead(blocks, posterior, ahead) + posterior.noise
+            variance[:, which] = np.outer(relative, posterior.scale)
+            log_likelihood += posterior.log_likelihood
+    # A series too short to tell is like the others. One never seen also has an unknown mean.
+    unknown = np.nanmedian(variance, axis=1)[:, None] + means[code].var() * _unseen(code, key)
+    variance = np.where(np.isnan(variance), unknown, variance)
+
+    solved_blocks = zip(blocks, grids, strict=True)
+    effects = [Effect([*b.axes, key], grid) for b, grid in solved_blocks if len(b.axes) == 1]
+    effects.append(Effect([key], means))
+    # A season's drift would need a third axis, so its past goes into the series' trend.
+    cells, drift = locate(effects[0].axes, values), fitted - total(effects, values)
+    with_drift = effects[0].grid + cells.sums(drift) / np.maximum(cells.sums(), 1)
+    effects[0] = _damped(Effect(effects[0].axes, with_drift), times[-1], variance)
+    return Decomposition(0.0, effects, [Effect([ahead, key], variance)], log_likelihood, y, fitted)
+
+
+def _unseen(code: Ints, key: Axis) -> Bools:
+    return np.asarray(np.bincount(code, minlength=key.size) == 0)
+
+
+def decompose(
+    timeline: Timeline, values: Values, y: Floats, weight: Floats, others: list[Feature]
+) -> Decomposition:
+    weight = weight / weight.mean()
+    if timeline.series is None:
+        return _shared(timeline, values, y, weight, others)
+    code = values[timeline.series.name]
+    counts = np.maximum(np.bincount(code), 1)
+    means = (np.bincount(code, y) / counts)[code] - y.mean()
+    spread = (np.bincount(code, (y - y.mean() - means) ** 2) / counts)[code]
+    # Else the widest series would shape the shared part, and lend their swings to the others.
+    calm = weight / (spread + 0.1 * spread.mean() + 1e-100)
+    shared = _shared(timeline, values, y - means, calm / calm.mean(), others)
+    own = _own(timeline, values, y - shared.fitted, weight)
+    return Decomposition(
+        shared.mean,
+        shared.effects + own.effects,
+        shared.variances + own.variances,
+        own.log_likelihood,
+        y,
+        shared.fitted + own.fitted,
+    )

@@ -1,0 +1,67 @@
+"""Days that differ from their neighbours year after year, found in a daily or finer series.
+
+A fixed date, and a rule such as the fourth Thursday of November, are both rectangles in a grid of
+the day of the year by the weekday. They are added one at a time, while the residuals call for one.
+"""
+
+import numpy as np
+
+from ..core.arrays import Bools, Floats, Ints
+from ..curves.cells import Effect
+from ..model.features import DAY, YEAR, Category, Values
+from ..model.grids import Axis
+from .components import level_axis
+from .timeline import Timeline
+
+DAYS, MOST_RULES = 366, 80
+# In standard errors. Some 5,000 rules are tried, and noise seldom passes this.
+CLEAR = 4.0
+
+
+def _rules(weekday: Category) -> list[tuple[int, Bools]]:
+    """Each shape of rectangle: its length in days, and its weekdays."""
+    weekend = np.array([int(level[0]) > 5 for level in weekday.levels] + [False])
+    each = np.eye(len(weekend), dtype=bool)[:-1]
+    dates = [(1, weekend | ~weekend), (1, ~weekend), (1, weekend)]
+    return dates + [(length, day) for length in (7, 1) for day in each]
+
+
+def _in_windows(by_day: Floats | Ints, length: int) -> Floats:
+    return np.convolve(by_day, np.ones(length))[length - 1 :]
+
+
+def find_holidays(
+    timeline: Timeline, values: Values, residual: Floats, weight: Floats
+) -> Effect | None:
+    day, weekday = timeline.seasons.get("day of year"), timeline.seasons.get("weekday")
+    if day is None or not isinstance(weekday, Category):
+        return None
+    # Rows of one day share their weather and their news, so each day counts once.
+    dates = np.floor((values[timeline.time] - 1970) * YEAR / DAY + 1e-6)
+    _, first, date = np.unique(dates, return_index=True, return_inverse=True)
+    left = np.bincount(date, weight * residual) / np.bincount(date, weight)
+    down, across = values[day.name][first].astype(int), values[weekday.name][first]
+    grid, rules = np.zeros((DAYS + 1, len(weekday.levels) + 1)), _rules(weekday)
+    for _ in range(MOST_RULES):
+        noise = np.mean(np.minimum(left**2, np.quantile(left**2, 0.98))) + 1e-100
+        best, found = 0.0, None
+        for length, weekdays in rules:
+            on = weekdays[across]
+            count, total, squares = (
+                _in_windows(np.bincount(down[on], left[on] ** power, DAYS), length)
+                for power in range(3)
+            )
+            mean = total / np.maximum(count, 1)
+            # Years that disagree, as where one storm fell on the date, are no evidence.
+            scatter = np.maximum((squares - total * mean) / np.maximum(count - 1, 1), noise)
+            clear = (count > 1) & (total * mean > CLEAR**2 * (noise + scatter) / 2)
+            at = int(np.argmax(gain := total * mean * clear))
+            if gain[at] > best:
+                best, found = gain[at], (slice(at, min(at + length, DAYS)), weekdays, mean[at])
+        if found is None:
+            break
+        change = np.zeros(grid.shape)
+        change[found[:2]] = found[2]
+        grid, left = grid + change, left - change[down, across]
+    axes = [Axis(day.name, np.arange(float(DAYS)).tolist(), []), level_axis(weekday)]
+    return Effect(axes, grid) if grid.any() else None

@@ -1,0 +1,73 @@
+"""The curves model of a series, and for each fold one that saw only what came before."""
+
+import numpy as np
+
+from ..core.findings import Finding
+from ..core.parallel import with_progress
+from ..core.text import listed
+from ..curves.effects import term_effects
+from ..curves.summary import CurvesSummary
+from ..curves.train import fit_curves
+from ..dataset import Batch, Dataset
+from ..families import LinkName
+from ..history import history, most_rows
+from ..learning import Learned
+from ..model.features import DAY, YEAR, Feature, Number
+from ..model.model import Fit, Model
+from .fit import fit_series
+from .timeline import Timeline, timeline_of
+
+
+def _counts_time(feature: Feature, time: str, rows: Batch) -> bool:
+    """Whether it only numbers the years or the steps, which is the trend's work."""
+    x, t = rows.values[feature.name], rows.values[time]
+    if not isinstance(feature, Number) or np.isnan(x + t).any() or not np.ptp(x):
+        return False
+    # Years here are all of one length, so a few rows around New Year fall in the wrong one.
+    start = x - np.floor(t + DAY / YEAR)
+    return bool(np.mean(start == np.median(start)) > 0.98 or np.corrcoef(x, t)[0, 1] > 1 - 1e-5)
+
+
+def _findings(data: Dataset, timeline: Timeline, model: Model) -> list[Finding]:
+    seen = [
+        part
+        for part, feature in timeline.seasons.items()
+        if (feature.name,) in map(tuple, model.recipe.term_features)
+    ]
+    seasons = f", and repeats its pattern by {listed(seen)}" if seen else ""
+    said = {"curves-time": f"The curves model continues the trend of {data.target.name}{seasons}."}
+    if model.link == "log" and data.target.gaussian and not data.target.log_transform:
+        said["curves-log"] = (
+            f"The curves model multiplies its effects: that fits the past of {data.target.name} "
+            "better than adding them."
+        )
+    if data.rows > (most := most_rows(data)):
+        said["curves-sample"] = (
+            f"The curves model learned from about {most:,} of the {data.rows:,} rows: the latest "
+            "half of that many, and a seeded sample of the others."
+        )
+    return [Finding(kind, "note", [], message) for kind, message in said.items()]
+
+
+def fit_curves_model(data: Dataset, link: LinkName | None = None) -> Learned[CurvesSummary]:
+    """With trends and seasons if the table is a series. With no `link`, each fit has its own."""
+    if not (series := data.preprocessor.series):
+        return fit_curves(data, link)
+    timeline, sample = timeline_of(series, data.features), data.sample(20_000)
+    own = [timeline.time, *series.seasons.values(), timeline.series and timeline.series.name]
+    others = [
+        feature
+        for feature in data.features
+        if feature.name not in own
+        and feature.column not in series.clock.columns
+        and not _counts_time(feature, series.time, sample)
+    ]
+
+    def fitted(folds: list[int]) -> Model:
+        return fit_series(data, timeline, history(data, folds), others, link)
+
+    seen = data.folds.training_folds
+    model, *folds = with_progress(map(fitted, seen), "Fitting trends and seasons", len(seen))
+    terms = term_effects(model, data.features, sample)
+    summary = CurvesSummary(_findings(data, timeline, model), model.link, None, terms)
+    return Learned({"curves": Fit(model, folds)}, summary)

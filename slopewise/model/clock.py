@@ -1,0 +1,102 @@
+"""When each row happened: from a date, or from columns such as a year and a month."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..core.arrays import Floats, Labels, Rows
+from ..core.text import key
+from .features import DAY, YEAR
+
+# A `period` is one cell such as 2023Q1, 2023-W05, 202301 or 2023.25. A `number` has no calendar.
+Role = Literal["date", "period", "number", "year", "quarter", "month", "week", "day", "hour"]
+
+FIRST_YEAR, LAST_YEAR = 1600, 2200
+MONTHS = "january february march april may june july august september october november december"
+_NUMERALS = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"]
+_ROMAN = ["i", "ii", "iii", "iv"]
+_MARKS = {"quarter": "q|qtr|quarter|季度?", "month": "m|月份?", "week": "w|wk|week|周"}
+
+
+def ordinal(label: str) -> float:
+    """3 for `Mar`, `三月`, `Q3`, `第3季度` or `III`. NaN for what is no month or quarter."""
+    word = re.sub(
+        rf"^(?:第|{'|'.join(_MARKS.values())})\s*(?=\d)|^第|[月份季度.]+$", "", key(label)
+    )
+    if re.fullmatch(r"[0-9]{1,2}", word):
+        return float(word)
+    months = [name[: max(len(word), 3)] for name in MONTHS.split()]
+    places = [names.index(word) + 1 for names in (months, _NUMERALS, _ROMAN) if word in names]
+    return float(places[0]) if places else np.nan
+
+
+def _month_start(year: Floats, month: Floats) -> Floats:
+    known = (year >= FIRST_YEAR) & (year <= LAST_YEAR) & (month >= 1) & (month <= 12)
+    months = np.where(known, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
+    return np.where(
+        known, months.astype("datetime64[M]").astype("datetime64[s]").astype(int), np.nan
+    )
+
+
+def _seconds(parts: dict[str, Floats]) -> Floats:
+    """Since 1970, from a year and whichever finer parts there are."""
+    month = parts.get("month", 3 * parts.get("quarter", np.ones(1)) - 2)
+    start = _month_start(parts["year"], month) + (parts.get("day", 1) - 1) * DAY
+    if "week" not in parts:
+        return np.asarray(start)
+    # ISO 8601: the first week is the one with 4 January, and starts on Monday.
+    fourth = start / DAY + 3
+    return np.asarray((fourth - (fourth + 3) % 7 + 7 * (parts["week"] - 1)) * DAY)
+
+
+def _labelled_period(label: str) -> float:
+    found = re.fullmatch(r"(?:fy)?(\d{4})[\s年:_/-]*(.+)|(.+?)[\s_/-]+(\d{4})", key(label))
+    year, rest = (found[1] or found[4], found[2] or found[3]) if found else ("nan", "")
+    for part, marks in _MARKS.items():
+        if re.search(rf"^(?:{marks})\s*\d|(?:{marks})$", rest):
+            count = ordinal(re.sub(rf"\s*(?:{marks})$", "", rest))
+            return float(_seconds({"year": np.array([float(year)]), part: np.array([count])})[0])
+    return np.nan
+
+
+def _numbered_period(cells: Floats) -> Floats:
+    """202301, 20230105, or a year with a fraction, which is a month's start if nearly so."""
+    months = np.round(cells * 12)
+    snapped = _month_start(months // 12, months % 12 + 1)
+    by_year = np.where(
+        np.abs(cells * 12 - months) < 0.05, snapped, (cells - 1970) * YEAR + 0 * snapped
+    )
+    by_month = _month_start(cells // 100, cells % 100)
+    by_day = _month_start(cells // 10_000, cells // 100 % 100) + (cells % 100 - 1) * DAY
+    return np.asarray(np.fmin(by_year, np.fmin(by_month, by_day)))
+
+
+def read_role(role: Role, cells: Floats | Labels) -> Floats:
+    if not isinstance(cells, Labels):
+        return _numbered_period(cells) if role == "period" else cells
+    read = _labelled_period if role == "period" else ordinal
+    return np.array([*map(read, cells.names), np.nan])[cells.codes]
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The column that plays each role, coarsest first."""
+
+    roles: dict[Role, str]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.roles.values())
+
+    @property
+    def dated(self) -> bool:
+        """Whether times are on the calendar. Whole years have no seasons, and stay numbers."""
+        return list(self.roles) not in (["number"], ["year"])
+
+    def read(self, rows: Rows) -> Floats:
+        """Seconds since 1970 if `dated`. NaN where a part is missing or cannot be read."""
+        parts: dict[str, Floats] = {r: read_role(r, rows[name]) for r, name in self.roles.items()}
+        start = _seconds(parts) if "year" in parts and self.dated else next(iter(parts.values()))
+        return np.asarray(start + 3600 * parts.get("hour", 0))

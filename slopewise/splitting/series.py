@@ -1,0 +1,158 @@
+"""Recognise a series: rows that follow a clock, where neighbours in time resemble each other."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..core.arrays import Bools, Floats, Ints, Rows
+from ..core.parts import from_numpy, plain_text, to_rows
+from ..core.schema import Column, Schema
+from ..core.table import Part, Table
+from ..model.clock import Clock
+from ..model.features import DAY, YEAR, labels_of
+from ..model.series import Series
+from .clocks import is_calendar, named
+from .resemblance import resemblance, unexplained
+
+# With fewer times than this to a series, it is a panel of subjects, with no past to learn from.
+LEAST_TIMES = 12
+# The latest rows decide: at least this many, and at most this many cells.
+WINDOW_ROWS, WINDOW_CELLS = 20_000, 2_000_000
+# The share of rows that may have no time, and that may repeat one, in one series and in several.
+UNTIMED, REPEATS, KEYED_REPEATS = 0.05, 1 / 3, 0.02
+MOST_KEYS = 3
+# A clock is regular if this share of the gaps are its usual one.
+REGULAR = 0.6
+# Resemblance must be this high, and this many standard errors: more for an irregular clock.
+SIZEABLE, CLEAR, CLEAR_IF_IRREGULAR = 0.15, 2.0, 3.5
+# Such a date describes the row's subject, as an age does.
+_LIFE_EVENT = (
+    r"hired?|hiring|join\w*|birth\w*|born|dob|built|founded|.*(入职|出生|生日|建成|成立).*"
+)
+
+
+class Window(NamedTuple):
+    """The latest rows of a table."""
+
+    rows: Rows
+    time: Floats
+
+
+def _part_times(clock: Clock, part: Part) -> Floats:
+    return clock.read(to_rows(part.read(clock.columns)))
+
+
+def read_times(table: Table, clock: Clock) -> Floats:
+    return np.concatenate([_part_times(clock, part) for part in table.parts])
+
+
+def _chosen_rows(names: list[str], item: tuple[Part, Bools]) -> pa.Table:
+    return plain_text(item[0].read(names).take(from_numpy(np.flatnonzero(item[1]))))
+
+
+def latest_rows(table: Table, columns: list[Column], time: Floats) -> Window | None:
+    """Whole times, and enough of them to judge. None if there are too few, or too full."""
+    times, counts = np.unique(time[~np.isnan(time)], return_counts=True)
+    rows_since = np.cumsum(counts[::-1])
+    most = max(WINDOW_CELLS // len(columns), 2 * LEAST_TIMES)
+    wanted = max(int(np.searchsorted(rows_since, WINDOW_ROWS)), 2 * LEAST_TIMES)
+    taken = min(wanted, int(np.searchsorted(rows_since, most, side="right")))
+    if taken < LEAST_TIMES:
+        return None
+    chosen = time >= times[-taken]
+    parted = zip(table.parts, np.split(chosen, table.starts[1:]), strict=True)
+    items = [(part, rows) for part, rows in parted if rows.any()]
+    work = partial(_chosen_rows, [column.name for column in columns])
+    return Window(to_rows(pa.concat_tables(table.map(work, items, "Reading times"))), time[chosen])
+
+
+def _crossed(first: Ints, second: Ints) -> Ints:
+    """A number for each combination, from 0."""
+    return np.unique(first.astype(np.int64) * (second.max() + 2) + second, return_inverse=True)[1]
+
+
+def _regular(time: Floats, series: Ints) -> bool:
+    order = np.lexsort([time, series])
+    gaps = np.diff(time[order])[np.diff(series[order]) == 0]
+    gaps = gaps[gaps > 0]
+    # Months differ in length by a tenth.
+    return bool(len(gaps) and np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.15) >= REGULAR)
+
+
+def find_keys(window: Window, columns: list[Column]) -> tuple[list[str], Ints] | None:
+    """The fewest columns that leave one row to each time, and each row's series.
+
+    None if there are no such columns, as where the rows are sales that merely have a date.
+    """
+    moment, count = np.unique(window.time, return_inverse=True)[1], len(window.time)
+    keys: list[str] = []
+    series: Ints = np.zeros(count, int)
+    if moment.max() + 1 >= (1 - REPEATS) * count:
+        return keys, series
+    # Names before numbers, so that a store is known by its name and not by its size.
+    named_first = sorted(columns, key=lambda column: column.kind == "number")
+    few = (c.name for c in named_first if c.kind != "date")
+    codes = {name: _codes(window, name) for name in few}
+    codes = {name: code for name, code in codes.items() if code.max() < count // LEAST_TIMES}
+    for _ in range(MOST_KEYS):
+        tried = {name: _crossed(series, code) for name, code in codes.items()}
+        # A key adds as many rows to a time as it adds series; a column like the weather does not.
+        places = {name: _crossed(new, moment).max() + 1 for name, new in tried.items()}
+        merit = {
+            name: places[name] ** 2 / (new.max() + 1) ** 0.5
+            for name, new in tried.items()
+            if series.max() < new.max() < count // LEAST_TIMES and _regular(window.time, new)
+        }
+        if not merit:
+            return None
+        keys.append(max(merit, key=merit.__getitem__))
+        series = tried[keys[-1]]
+        if places[keys[-1]] >= (1 - KEYED_REPEATS) * count:
+            return keys, series
+    return None
+
+
+def _codes(window: Window, name: str) -> Ints:
+    cells = window.rows[name]
+    values = cells if isinstance(cells, np.ndarray) else labels_of(cells, "").codes
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _follows(window: Window, series: Series, code: Ints, columns: list[Column], y: str) -> bool:
+    """Whether neighbours in time resemble each other beyond what the other columns explain."""
+    own = [column for column in columns if column.name in series.clock.columns]
+    ticks = _regular(window.time, code) and not any(named(c, _LIFE_EVENT) for c in own)
+    # Where the rows are things that have a date, a smooth effect of that date makes no series.
+    others = [
+        window.rows[column.name]
+        for column in columns
+        if column.name not in (y, *series.columns)
+        and column.kind in ("number", "category")
+        and not (column.identifier or (ticks and is_calendar(column)))
+    ]
+    residual = unexplained(np.asarray(window.rows[y]), code, others, None if ticks else window.time)
+    cycles = [DAY, 7 * DAY, YEAR] if series.clock.dated and ticks else []
+    error = len(residual) ** -0.5
+    least = max(SIZEABLE, (CLEAR if ticks else CLEAR_IF_IRREGULAR) * error)
+    return resemblance(residual, window.time, code, cycles) > least
+
+
+def key_columns(columns: list[Column], schema: Schema, clock: Clock) -> list[Column]:
+    return [column for column in columns if column.name not in (schema.target, *clock.columns)]
+
+
+def recognise(
+    table: Table, schema: Schema, columns: list[Column], clocks: list[Clock]
+) -> tuple[Series, Floats] | None:
+    """By the first of `clocks` that the rows follow. With each row's time."""
+    for clock in clocks:
+        time = read_times(table, clock)
+        if np.isnan(time).mean() > UNTIMED or not (window := latest_rows(table, columns, time)):
+            continue
+        if found := find_keys(window, key_columns(columns, schema, clock)):
+            series = Series(clock, found[0])
+            if _follows(window, series, found[1], columns, schema.target):
+                return series, time
+    return None
