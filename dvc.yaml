@@ -166,6 +166,8 @@ stages:
       - slopewise/dataset.py
       - slopewise/factors
       - slopewise/families.py
+      - slopewise/forecast
+      - slopewise/history.py
       - slopewise/learning.py
       - slopewise/model
       - slopewise/project
@@ -182,12 +184,14 @@ stages:
       - data/work/split
       - data/work/fits
       - stages/error_analysis.py
+      - slopewise/compare
       - slopewise/core
       - slopewise/dataset.py
       - slopewise/eda
       - slopewise/evaluation
       - slopewise/factors
       - slopewise/families.py
+      - slopewise/history.py
       - slopewise/learning.py
       - slopewise/model
       - slopewise/project
@@ -229,6 +233,8 @@ stages:
       - slopewise/evaluation
       - slopewise/factors
       - slopewise/families.py
+      - slopewise/forecast
+      - slopewise/history.py
       - slopewise/learners.py
       - slopewise/learning.py
       - slopewise/linear
@@ -257,6 +263,8 @@ stages:
       - slopewise/evaluation
       - slopewise/factors
       - slopewise/families.py
+      - slopewise/forecast
+      - slopewise/history.py
       - slopewise/learners.py
       - slopewise/learning.py
       - slopewise/linear
