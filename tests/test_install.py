@@ -66,9 +66,24 @@ def as_newcomer(folder, *command, code=0):
     return done
 
 
+def fits_in_python(slopewise, folder):
+    code = """
+import numpy, pandas, slopewise
+x = pandas.DataFrame({"x": numpy.random.default_rng(0).uniform(0, 9, 200)})
+y = 1 + 2 * x.x + numpy.random.default_rng(1).normal(0, 0.01, 200)
+print(slopewise.__file__)
+print(slopewise.fit(x.assign(y=y), "y").predict(pandas.DataFrame({"x": [4]})).prediction[0])
+"""
+    printed = as_newcomer(folder, slopewise.with_name("python"), "-c", code).stdout
+    file, *predictions = printed.splitlines()
+    assert Path(file).is_relative_to(slopewise.parents[1])
+    assert list(map(float, predictions)) == pytest.approx([9], abs=0.05)
+
+
 def test_the_wheel_holds_one_package(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"slopewise"}
+    assert "slopewise/cli/release-1.0.0.json" in names
     assert sum(name.endswith(".py") for name in names) == len(
         [*ROOT.glob("stages/*.py"), *ROOT.glob("slopewise/**/*.py")]
     )
@@ -116,6 +131,11 @@ def test_from_a_git_url(download, tmp_path):
     assert printed.endswith(f"{tmp_path / '波士顿 房价/reports/index.html'}\n")
     assert call(tmp_path / "波士顿 房价", "git", "status", "--porcelain").stdout == ""
     assert call(tmp_path / "波士顿 房价", "dvc", "metrics", "diff").stdout.strip() == ""
+    fits_in_python(slopewise, tmp_path)
+
+
+def test_from_a_wheel_python_fits(slopewise, tmp_path):
+    fits_in_python(slopewise, tmp_path)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the README's commands are for a POSIX shell")

@@ -149,6 +149,12 @@ def test_a_lock_that_is_cut_anywhere_gives_a_clear_message(mine):
     assert "dvc.lock in the workspace is damaged" in installed(mine, "run", check=False).stderr
 
 
+def test_load_leaves_dvc_unimported(mine):
+    """Importing DVC replaces the process's standard streams."""
+    code = "import slopewise, sys; slopewise.load('.'); print('dvc' in sys.modules)"
+    assert call(mine, "python", "-c", code).stdout == "False\n"
+
+
 def test_an_unquoted_date_is_named(mine):
     edit(mine / "params.yaml", "missing: []", "missing: [1900-01-01]")
     assert "data.missing has a date" in installed(mine, "run", check=False).stderr

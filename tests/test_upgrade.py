@@ -111,6 +111,7 @@ def test_an_upgrade_keeps_what_is_the_users_and_runs(old, tmp_path):
     assert "spare.py (stage 'spare') imports stages.lib" in said
     assert "count.py" not in said
     assert not (old / "stages/lib").exists()
+    assert not (old / "reports/figures/eda").exists()
     for path in release.this_release().hashes:
         assert (old / path).read_bytes() == (ROOT / path).read_bytes()
     graph = (old / "dvc.yaml").read_text()
@@ -161,7 +162,9 @@ def test_an_upgrade_keeps_what_is_the_users_and_runs(old, tmp_path):
         ("stages/lib/linear/gd.py", "# mine\n", "lose your edits to stages/lib/linear/gd.py"),
         (".dvc/plots/loss.json", "\n", "lose your edits to .dvc/plots/loss.json"),
         ("slopewise/__init__.py", "# mine\n", "lose your edits to slopewise/__init__.py"),
-        ("dvc.yaml", "  twice:\n    cmd: x\n    outs: [data/work/models]\n", "would not run"),
+        ("dvc.yaml", "  twice:\n    cmd: x\n    outs: [reports/final]\n", "would not run"),
+        ("dvc.yaml", "  eda:\n    cmd: again\n", "does not run as it is"),
+        ("params.yaml", "mine:\n  key: 1\n", "unknown key 'mine'"),
     ],
 )
 def test_an_upgrade_that_cannot_be_whole_changes_nothing(old, path, more, message):
@@ -189,6 +192,22 @@ def test_a_full_disk_changes_nothing(old, monkeypatch, step):
     assert files(old) == before
 
 
+def test_a_killed_upgrade_is_finished_by_the_next(old, first, tmp_path):
+    code = (
+        "import itertools, os, pathlib; from slopewise.cli.upgrading import upgrade;"
+        "rename, count = pathlib.Path.rename, itertools.count();"
+        "pathlib.Path.rename = lambda *a: os._exit(9) if next(count) == 60 else rename(*a);"
+        "upgrade(pathlib.Path.cwd())"
+    )
+    assert call(old, "python", "-P", "-c", code, check=False, PYTHONPATH=str(ROOT)).returncode == 9
+    upgrade(old)
+    upgrade(whole := shutil.copytree(first, tmp_path / "whole"))
+    assert not (old / "stages/lib").exists()
+    assert {f.relative_to(old): held for f, held in files(old).items()} == {
+        f.relative_to(whole): held for f, held in files(whole).items()
+    }
+
+
 def test_a_later_project_is_upgraded_from_its_own_record(tmp_path, monkeypatch):
     """This release's project, under a next release that moves an output and drops a module."""
     create(project := tmp_path / "project", None, None, [])
@@ -213,6 +232,15 @@ def test_a_later_project_is_upgraded_from_its_own_record(tmp_path, monkeypatch):
     monkeypatch.undo()
     with pytest.raises(UserError, match="newer than the installed"):
         upgrading.upgrade(project)
+
+
+def test_the_first_releases_params_run_in_a_new_project(tmp_path):
+    create(project := tmp_path / "project", None, None, [])
+    shutil.copy(ROOT / "tests/released/params.yaml", project)
+    installed(project, "run")
+    scores = json.loads((project / "reports/metrics/ols.json").read_bytes())
+    # As published for Boston with scikit-learn's split at seed 42.
+    assert scores["test_r2"] == pytest.approx(0.6688, abs=1e-4)
 
 
 def test_where_there_is_nothing_to_upgrade_from(tmp_path):

@@ -4,11 +4,12 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import mkdtemp
 
 from ..core.errors import UserError
+from ..core.params import load_params
 from ..core.text import listed
 from ..core.yaml12 import read_yaml
 from ..project import paths
@@ -103,7 +104,7 @@ def _dropped_outputs(old_graph: str, graph: str) -> list[str]:
         [out for outs in _stage_paths(text, "outs", "metrics", "plots").values() for out in outs]
         for text in (old_graph, graph)
     )
-    return [out for out in before if not _within(out, after)]
+    return [out for out in before if out not in after]
 
 
 def _left_behind(root: Path, graph: str, dropped: list[str], new: Release) -> Iterator[str]:
@@ -156,9 +157,9 @@ def _applied(root: Path, changes: Changes) -> Iterator[None]:
         _prune(root, changes)
 
 
-def _prune(root: Path, changes: Changes) -> None:
+def _prune(root: Path, touched: Iterable[str]) -> None:
     """Remove the folders that were emptied: Python would still import one."""
-    folders = {root / folder for path in changes for folder in Path(path).parents[:-1]}
+    folders = {root / folder for path in touched for folder in Path(path).parents[:-1]}
     for folder in sorted(folders, reverse=True):
         if folder.is_dir() and {inside.name for inside in folder.iterdir()} <= {"__pycache__"}:
             shutil.rmtree(folder)
@@ -185,12 +186,22 @@ def _releases(root: Path) -> tuple[Release, Release]:
     return old, new
 
 
+def _check_graph(root: Path, fault: str) -> None:
+    try:
+        with dvc_project(root) as repo:
+            repo.index.check_graph()
+    except UserError as error:
+        raise UserError(f"{fault}, so nothing was changed. {error}") from None
+
+
 def upgrade(root: Path) -> list[str]:
     """Returns what to tell the user."""
     old, new = _releases(root)
+    load_params(root / paths.PARAMS)
+    ensure_repository(root)
     if old == new:
-        ensure_repository(root)
         return [f"This project already has slopewise {new.version}.", *track_table(root)]
+    _check_graph(root, "The pipeline does not run as it is")
     notes: list[str] = []
     code, texts = _code_changes(root, old, new), _merged_texts(root, old, new, notes)
     dropped = _dropped_outputs(old.texts["dvc.yaml"], texts["dvc.yaml"])
@@ -199,19 +210,14 @@ def upgrade(root: Path) -> list[str]:
         if text != _text(root / name):
             had_crlf = (root / name).is_file() and b"\r\n" in (root / name).read_bytes()
             changes[name] = text.replace("\n", "\r\n" if had_crlf else "\n").encode()
-    ensure_repository(root)
     # The old record is written first and the new one last, so a killed upgrade can be run again.
     with (
         _applied(root, {RECORD: old.to_bytes(), **changes}),
         _applied(root, {RECORD: new.to_bytes()}),
     ):
-        try:
-            with dvc_project(root) as repo:
-                repo.index.check_graph()
-        except UserError as error:
-            raise UserError(
-                f"The pipeline would not run, so nothing was changed. {error}"
-            ) from None
+        _check_graph(root, "The upgraded pipeline would not run")
+    # A killed upgrade may have emptied others.
+    _prune(root, old.hashes)
     return [
         f"Upgraded from slopewise {old.version} to {new.version}.",
         *track_table(root),
