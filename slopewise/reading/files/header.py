@@ -38,7 +38,7 @@ class Request:
         return {key(tidy(name)) for name in self.wanted}
 
     def hits(self, row: Row) -> int:
-        return len(self._keys & {key(tidy(cell)) for cell in row if len(cell) < 1000})
+        return len(self._keys & {key(tidy(cell)) for cell in set(row) if len(cell) < 1000})
 
     def is_met(self, row: Row) -> bool:
         return self.hits(row) == len(self._keys)
@@ -79,7 +79,7 @@ def unique_names(cells: Row) -> list[str]:
 
 
 def filled(row: Row) -> int:
-    return sum(1 for cell in row if trimmed(cell))
+    return sum(1 for cell in filter(None, row) if trimmed(cell))
 
 
 def usual_width(rows: Sequence[Row]) -> int:

@@ -20,7 +20,7 @@ from .header import (
     usual_width,
 )
 from .sections import choose_table
-from .stacked import Stack, are_labels, stack_at, with_groups
+from .stacked import Stack, are_labels, hits_at, stack_at
 
 
 def named_row(rows: Sequence[Row], request: Request, start: int = 0) -> int | None:
@@ -33,11 +33,14 @@ def named_row(rows: Sequence[Row], request: Request, start: int = 0) -> int | No
         # A line such as `Response:, price` above the table.
         if filled(row) == 2 and tidy(row[0]).endswith((":", "：")) and not request.hits(row[:1]):
             continue
-        grouped = with_groups(rows, at).names if are_labels(row) else ()
-        score = (max(request.hits(row), request.hits(grouped)), filled(row))
+        score = (hits_at(rows, at, request), filled(row))
         if score[0] and score > best:
             best, found = score, at
-        if score[1] >= width - 1 and (numeric or (2 * best[1] > width and any(map(is_value, row)))):
+        if numeric:
+            settled = found is not None or not are_labels(row)
+        else:
+            settled = 2 * best[1] > width and any(map(is_value, row))
+        if settled and score[1] >= width - 1:
             break
     return found
 

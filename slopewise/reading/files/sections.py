@@ -9,7 +9,7 @@ from ...core.errors import UserError
 from ...core.text import key
 from ..columns.cells import MARKERS, is_value
 from .header import Request, Row, filled, is_remark, over_values
-from .stacked import GROUP_ROWS, are_labels, with_groups
+from .stacked import GROUP_ROWS, are_labels, hits_at
 
 # A box has at most so many rows, and the table beside it at least so many times more.
 _BOX_ROWS, _BOX_RATIO = 10, 4
@@ -52,7 +52,7 @@ def _headers(rows: Sequence[Row], request: Request) -> Iterator[int]:
 
 def _sections(rows: Sequence[Row], tops: list[int], request: Request) -> Iterator[Section]:
     for top, end in pairwise([*tops, len(rows)]):
-        hits = max(request.hits(rows[top]), request.hits(with_groups(rows, top).names))
+        hits = hits_at(rows, top, request)
         values = [row for row in rows[top + 1 : end] if any(map(is_value, row))]
         yield Section(top, [key(cell) for cell in rows[top]], hits, values)
 

@@ -4,12 +4,14 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from ...core.errors import UserError
 from ..columns.cells import is_value
 from ..limits import ROW_BYTES
-from .header import HEAD_ROWS, Request, Row, filled, usual_width
+from .header import HEAD_ROWS, Request, filled, usual_width
 from .locating import named_row
+from .stacked import hits_at
 
 # Any run of spaces and tabs; and a character that no file of one column holds.
 SPACES, NONE = " ", "\x1f"
@@ -34,15 +36,29 @@ def comment_lines(lines: list[str]) -> int:
     return next(found, 0)
 
 
-def _score(rows: list[Row], request: Request) -> tuple[float, ...]:
+class _Score(NamedTuple):
+    """What speaks for a separator, the weightiest first."""
+
+    wanted_names: int
+    header_nearly_fits: bool
+    header_fits: bool
+    several_columns: bool
+    # The shares of rows that have the usual width, and of cells that are numbers or dates.
+    even: float
+    values: float
+
+
+def _score(lines: list[str], start: int, separator: str, request: Request) -> _Score:
+    split = split_rows(islice(lines, start, None), separator)
+    rows = [row for row, _ in islice(split, HEAD_ROWS)]
     named = named_row(rows, request)
     body = [row for row in rows[named or 0 :] if any(row)]
     width = usual_width(body)
     header = [] if named is None else rows[named]
     even = sum(len(row) == width for row in body) / max(len(body), 1)
     cells = [cell for row in body[-10:] for cell in row[:30]]
-    return (
-        request.hits(header),
+    return _Score(
+        0 if named is None else hits_at(rows, named, request),
         filled(header) > 1 and abs(len(header) - width) <= 1,
         len(header) == width or request.names_for(width) is not None,
         width > 1 and even > 0.6,
@@ -73,19 +89,15 @@ def find_separator(lines: list[str], request: Request) -> str:
     text = "".join(lines)
     candidates = [each for each in [asked, *_USUAL] if each and (each == NONE or each in text)]
 
-    def best(starts: Iterable[int]) -> tuple[tuple[float, ...], str]:
-        scores = (
-            (_score([row for row, _ in islice(rows, HEAD_ROWS)], request), separator)
-            for start in starts
-            for separator in candidates
-            for rows in [split_rows(islice(lines, start, None), separator)]
-        )
+    def best(starts: Iterable[int]) -> tuple[_Score, str]:
+        scores = ((_score(lines, at, each, request), each) for at in starts for each in candidates)
         return max(scores, key=lambda pair: pair[0])
 
     # The last of the comments on top may be the header.
     start = max(0, comment_lines(lines) - 1)
-    (hits, fits, *_), separator = best([start])
-    if request.data.names or (hits == len(request.wanted) and fits):
+    score, separator = best([start])
+    named = score.wanted_names == len(request.wanted) and score.header_nearly_fits
+    if request.data.names or (named and score.even == 1 and score.values):
         return separator
     far = list(islice(_mentions(lines, start + HEAD_ROWS, request), _MENTIONS))
     return best([start, *far])[1] if far else separator

@@ -24,7 +24,7 @@ class Stack(NamedTuple):
 
 
 def are_labels(row: Row) -> bool:
-    return not any(is_value(cell) and not _YEAR.fullmatch(cell) for cell in row)
+    return not any(is_value(cell) and not _YEAR.fullmatch(cell) for cell in filter(None, row))
 
 
 def _repeated(names: Row) -> set[str]:
@@ -54,6 +54,12 @@ def with_groups(rows: Sequence[Row], at: int) -> Stack:
             break
         names, first = joined, first - 1
     return Stack(names if first < at else list(rows[at]), range(first, at + 1))
+
+
+def hits_at(rows: Sequence[Row], at: int, request: Request) -> int:
+    """How many wanted names row `at` holds, alone or with the groups above it."""
+    grouped = with_groups(rows, at).names if are_labels(rows[at]) else ()
+    return max(request.hits(rows[at]), request.hits(grouped))
 
 
 def _divides(upper: Row, lower: Row) -> bool:
@@ -108,7 +114,9 @@ def stack_at(rows: Sequence[Row], top: int, request: Request) -> Stack:
     below = [row for row in rows[stack.rows.stop :][:20] if filled(row)]
     if below and below[0] is rows[stack.rows.stop]:
         both = _interlocked(stack.names, below[0])
-        if both and is_header(below[0], below[1:]):
+        # pandas writes the name of the index on a row of its own.
+        index_name = len(stack.rows) > 1 and filled(below[0]) == 1
+        if both and (index_name or is_header(below[0], below[1:])):
             longer = Stack(both, range(stack.rows.start, stack.rows.stop + 1))
             # A new row of words alone is a row, unless it holds a name that the model needs.
             stack = max([stack, longer] if request.new_rows else [longer, stack], key=hits)

@@ -28,8 +28,11 @@ _COMPUTE = "Open the workbook in Excel or LibreOffice and save it, so that the r
 
 
 def _head(sheet: Sheet, places: list[int]) -> list[list[str]]:
-    count = max(HEAD_ROWS, _HEAD_CELLS // max(len(places), 1))
-    return [[spell(row[at]) for at in places] for row in sheet.rows[:count]]
+    rows = sheet.rows[: max(HEAD_ROWS, _HEAD_CELLS // max(len(places), 1))]
+    # Spelling is slow, and another table would follow a row that is mostly empty.
+    if all(2 * row.count("") < len(row) for row in rows[HEAD_ROWS // 2 :]):
+        rows = rows[:HEAD_ROWS]
+    return [[spell(row[at]) for at in places] for row in rows]
 
 
 def _names_wanted(sheet: Sheet, request: Request) -> bool:
