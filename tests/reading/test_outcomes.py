@@ -55,3 +55,9 @@ def test_a_third_word_is_named_with_its_row(columns):
 
 def test_numbers_have_no_outcomes(columns):
     assert columns({"x": [4, 2, 7], "y": [0, 1, 1]}).schema.outcomes is None
+
+
+def test_measurements_that_are_mostly_one_word_stay_measurements(columns):
+    cells = ["<0.1"] * 90 + [f"0.{n}" for n in range(2, 9)]
+    got = columns({"x": [n % 7 for n in range(97)], "y": cells})
+    assert got.cells["y"] == [float(cell.lstrip("<")) for cell in cells]

@@ -58,10 +58,13 @@ def values_of(cells: Cells, column: Column) -> Floats:
             factors[entries] = factor_of(unit, rule) or np.nan
     for duration, entries in cells.durations:
         factors[entries] = factor_of(duration.unit, rule) or np.nan
+    with np.errstate(over="ignore"):
+        values = numbers * factors
     # Dividing by 1000 is exact where multiplying by 0.001 is not.
-    with np.errstate(over="ignore", divide="ignore"):
-        values = np.where(factors < 1, numbers / np.rint(1 / factors), numbers * factors)
-    return np.where(np.isinf(values), np.nan, values)
+    if (small := factors < 1).any():
+        values[small] = numbers[small] / np.rint(1 / factors[small])
+    values[np.isinf(values)] = np.nan
+    return values
 
 
 def lost(cells: Cells, values: list[Floats]) -> Bools:

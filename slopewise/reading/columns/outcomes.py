@@ -10,7 +10,7 @@ from ...core.arrays import Bools
 from ...core.errors import UserError
 from ...core.text import key
 from ..files.source import Block, readable
-from .cells import MARKERS, Cells
+from .cells import MARKERS, Cells, is_value
 from .notes import quoted
 
 _YES = re.compile(
@@ -90,6 +90,9 @@ def find_outcomes(
     if len(words) < 2 or sum(totals[w] for w in words[:2]) < _MOSTLY * sum(
         totals[w] for w in words
     ):
+        return None
+    # Measurements, most of which are `<0.1` or "on request".
+    if any(is_value(usual[word]) for word in words[:2]):
         return None
     outcomes = _in_order([usual[word] for word in words[:2]])
     if words[2:]:

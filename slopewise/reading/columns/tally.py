@@ -155,7 +155,8 @@ def _units(tally: Tally, cells: Cells, values: Floats) -> None:
         if len(entries):
             tally.units[unit] += cells.count(entries)
             tally.keep(f"in {unit_key(unit)}", cells.numbers[entries[:1024]].tolist())
-            tally.cover(f"in {unit_key(unit)}", sizes[entries][sizes[entries] > 0])
+            own = sizes[entries]
+            tally.cover(f"in {unit_key(unit)}", own if own.all() else own[own > 0])
     _note(tally, "bounded", cells, cells.bounded)
     tally.counts["marked"] = sum(cells.count(at) for form, at, _ in cells.amounts if form.marked)
 
