@@ -145,8 +145,9 @@ def test_a_lock_that_is_cut_anywhere_gives_a_clear_message(mine):
             assert changes_since_run(Workspace(mine)) == ["dvc.lock"]
         except UserError as error:
             assert "damaged" in str(error)
-    (mine / "dvc.lock").write_bytes(whole[: whole.index(b"cmd:") + 2])
-    assert "dvc.lock in the workspace is damaged" in installed(mine, "run", check=False).stderr
+    for word in (b"cmd:", b"md5"):
+        (mine / "dvc.lock").write_bytes(whole[: whole.index(word) + 2])
+        assert "dvc.lock in the workspace is damaged" in installed(mine, "run", check=False).stderr
 
 
 def test_load_leaves_dvc_unimported(mine):

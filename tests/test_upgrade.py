@@ -149,6 +149,11 @@ def test_an_upgrade_keeps_what_is_the_users_and_runs(old, tmp_path):
     held = call(old, "git", "ls-files", "reports").stdout.split()
     assert [path for path in held if not path.startswith(tuple(outs))] == []
 
+    for revision in ("main", "HEAD~", "main"):
+        call(old, "git", "checkout", "-q", revision)
+        call(old, "dvc", "checkout")
+        assert (old / "data/raw/homes.csv").read_bytes() == BOSTON.read_bytes()
+
     call(old, "dvc", "remote", "add", "-d", "store", str(tmp_path / "store"))
     call(old, "dvc", "push")
     call(old, "dvc", "gc", "-wf")

@@ -26,7 +26,8 @@ def track_table(root: Path) -> list[str]:
                 return []
             if not table.exists():
                 return [f"The table is not here. Where it is, run `dvc add {path}`."]
-            repo.add(path)
+            # `dvc checkout` deletes what DVC has linked, on a commit that does not track it.
+            repo.add(path, relink=False)
     except UserError as error:
         return [f"The table is not tracked, as `dvc add {path}` failed. {error}"]
     return [f"DVC now tracks {path}: each commit records which table it used."]

@@ -12,7 +12,6 @@ from ..core.export import csv_bytes
 from ..core.parallel import on_threads, with_progress
 from ..core.text import key, printable
 from ..model.saved import Saved, load_model
-from ..project.models import find_model as find_model
 from ..reading.files.header import tidy
 from ..reading.files.source import Block, Source, readable
 from ..reading.fresh import open_new

@@ -1,7 +1,7 @@
 """dvc.lock: what each stage last ran with, and what it made."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -21,6 +21,7 @@ for _versions, *_rule in implicit_resolvers:
 
 class Hashed(BaseModel):
     path: str
+    hash: Literal["md5", "md5-dos2unix"] = "md5"
     md5: str | None = None
     size: int | None = None
 
