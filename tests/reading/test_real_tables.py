@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 
+from slopewise.project.project import Project
 from stages import ingest
 
 IDENTIFIERS = {
@@ -48,7 +49,7 @@ def test_the_stage_replaces_old_parts_and_leaves_its_input(run, tmp_path):
     done = run(table, "y", stages=["ingest"])
     (done.folder / "data/work/table/part-00007.parquet").write_bytes(b"old")
     with contextlib.chdir(done.folder):
-        ingest.main()
+        ingest.main(Project())
     assert done.rows("table").to_dict("list") == {"x": [1, 3], "y": [2, 5]}
     assert done.notes("ingest")["receipt"]["rows_used"] == 2
     assert table.read_bytes() == content
