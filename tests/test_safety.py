@@ -156,6 +156,13 @@ def test_load_leaves_dvc_unimported(mine):
     assert call(mine, "python", "-c", code).stdout == "False\n"
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the signal is POSIX's")
+def test_ctrl_c_in_a_stage_that_is_still_importing(mine):
+    edit(mine / "stages/ingest.py", "def main(", "raise KeyboardInterrupt\ndef main(")
+    done = installed(mine, "run", check=False)
+    assert (done.returncode, "interrupted" in done.stderr) == (130, True)
+
+
 def test_an_unquoted_date_is_named(mine):
     edit(mine / "params.yaml", "missing: []", "missing: [1900-01-01]")
     assert "data.missing has a date" in installed(mine, "run", check=False).stderr
