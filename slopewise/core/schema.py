@@ -113,6 +113,8 @@ class Schema:
     derived: tuple[Formula, ...] = ()
     where: Formula | None = None
     spellings: tuple[Spelling, ...] = ()
+    # split.train_where, once the rows are split. It is a record, and is never replayed.
+    train_where: str | None = None
 
     def __getitem__(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)

@@ -16,6 +16,7 @@ from ..core.text import key, listed
 from .checking import Expression, Refusal, bracketed, check
 from .database import QueryError, literal, select
 from .functions import CHANGES, CLOCKS
+from .ordering import setting_of
 from .sizes import LEAST_CELL
 from .writing import quoting_advice, sql_name
 
@@ -106,13 +107,18 @@ class Query:
             raise self._too_large()
         return Entries(values, codes)
 
-    def first_failure(self, columns: Mapping[str, pa.Array], rows: int) -> str:
-        """DuckDB's reason for the first row that fails, or nothing. It may quote a cell."""
+    def never_valued(self, columns: Mapping[str, pa.Array], rows: int) -> Refusal:
+        """The error for a table in which it is always NULL, with DuckDB's reason in these rows."""
+        why = ""
         try:
             self._select(bracketed(self.expression.text), self._table(columns, rows), PART_BYTES)
         except QueryError as error:
-            return str(error)
-        return ""
+            why = f" ({error})"
+        return Refusal(
+            self.setting,
+            f"it gives no value in any row{why}. Check it against the cells, which it reads as "
+            "typed: a number has no unit, and text keeps its case",
+        )
 
     def verdicts(self, columns: Mapping[str, pa.Array], rows: int) -> Ints:
         """For a condition: 1 where it holds, 0 where it does not, and -1 where it is NULL."""
@@ -205,3 +211,14 @@ def bind_condition(text: str, setting: str, schema: Schema) -> Query:
             setting, f"expected a condition, such as x > 0, but it gives a {query.result}"
         )
     return query
+
+
+def check_saved(schema: Schema) -> None:
+    """A saved model's expressions pass the same check as those of params.yaml."""
+    known = {column.name for column in schema.own_columns}
+    for formula in (*schema.derived, *filter(None, [schema.where])):
+        setting = formula.name if formula is schema.where else setting_of(formula.name)
+        read = bind(formula.expression, setting, schema).columns
+        if tuple(read) != formula.inputs or not known.issuperset(read):
+            raise Refusal(setting, "it does not read the columns that the model says it does")
+        known.update(column.name for column in schema.columns if column.source == formula.name)

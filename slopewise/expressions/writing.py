@@ -3,10 +3,11 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ..core.names import unused
 from ..core.schema import Schema
+from ..core.text import key, listed
 
 # SQL's words, which cannot name a column without quotes.
 RESERVED = frozenset(
@@ -51,24 +52,40 @@ def _yaml(text: str, in_braces: bool = False) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def condition_line(setting: str, condition: str, present: str | None) -> str:
-    """Advice to set `setting`, such as data.where, with the `present` condition still in force."""
-    section, key = setting.split(".")
+def _condition_line(param: str, section: str, condition: str, present: str | None) -> str:
+    """The `present` condition stays in force."""
     if present:
         # A comment at its end would swallow the rest.
         ended = present.strip() + "\n" * ("--" in present)
         condition = f"({ended}) AND ({condition})"
-    return f"set `{key}: {_yaml(condition)}` under {section}"
+    return f"set `{param}: {_yaml(condition)}` under {section}"
 
 
-def derive_line(name: str, expression: str, schema: Schema) -> str:
-    """Advice to derive a column, called `name` if that is free."""
-    taken = {n.lower() for column in schema.columns for n in (column.name, column.source)}
-    name = name + unused(name.lower(), taken).removeprefix(name.lower())
-    entry = f"{_yaml(name, True)}: {_yaml(expression, True)}"
+def where_line(condition: str, schema: Schema) -> str:
+    """Advice to leave the other rows out of the study."""
+    present = schema.where.expression if schema.where else None
+    return _condition_line("where", "data", condition, present)
+
+
+def train_where_advice(rows: str, condition: str, schema: Schema) -> str:
+    """A sentence on how to fit without `rows`, unless that advice has been taken."""
+    if condition in (schema.train_where or ""):
+        return f"split.train_where keeps {rows} out of the fit, but not out of the scores."
+    line = _condition_line("train_where", "split", condition, schema.train_where)
+    return f"To fit without {rows}, {line}."
+
+
+def derive_line(expressions: Mapping[str, str], schema: Schema) -> str:
+    """Advice to derive columns, under these names if they are free."""
+    taken = {key(n) for column in schema.columns for n in (column.name, column.source)}
+    entries = [
+        f"{_yaml(name + unused(key(name), taken).removeprefix(key(name)), True)}: "
+        f"{_yaml(expression, True)}"
+        for name, expression in expressions.items()
+    ]
     if schema.derived:
-        return f"add `{entry}` to data.derive"
-    return f"set `derive: {{{entry}}}` under data"
+        return f"add {listed((f'`{entry}`' for entry in entries), len(entries))} to data.derive"
+    return f"set `derive: {{{', '.join(entries)}}}` under data"
 
 
 def quoting_advice(text: str, columns: Iterable[str]) -> str:

@@ -95,6 +95,17 @@ def _saved(file: ModelFile) -> Saved:
     )
 
 
+def _check_expressions(saved: Saved, path: Path) -> None:
+    if saved.schema.derived or saved.schema.where:
+        # Only here, as it loads Arrow's kernels, which most stages never need.
+        from ..expressions.queries import check_saved
+
+        try:
+            check_saved(saved.schema)
+        except UserError as error:
+            raise UserError(f"{path} holds an expression that is refused. {error}") from None
+
+
 def load_model(path: Path) -> Saved:
     try:
         content = read_json(path)
@@ -106,7 +117,9 @@ def load_model(path: Path) -> Saved:
         if "status" in content:
             raise UserError(f"{path} holds no model (status: {content['status']}). Choose another.")
         current = from_format_1(content) if content["format"] == 1 else content
-        return _saved(ModelFile.model_validate(current))
+        saved = _saved(ModelFile.model_validate(current))
+        _check_expressions(saved, path)
+        return saved
     except UserError:
         raise
     except ValidationError as error:

@@ -19,6 +19,10 @@ from .inputs import Input
 # Some rows, and for each its place in a list of messages.
 Doubt = tuple[Ints, Ints | int, list[str]]
 _NEGATIVE = "prediction: below zero, which the target never was"
+_OUTSIDE = [
+    "data.where: outside the rows that the model is about",
+    "data.where: cannot tell whether the model is about this row",
+]
 _CAPPED = "prediction: capped, being far above any training target"
 
 
@@ -29,6 +33,8 @@ class Typed:
     rows: Rows
     values: Values
     reasons: dict[str, Labels]
+    # Of data.where, if the rows have its columns: 1 true, 0 false, -1 NULL.
+    verdicts: Ints | None = None
 
 
 def _empty(cells: Rows, source: Input) -> Bools:
@@ -89,6 +95,14 @@ class Doubts:
         self._high = np.array([[feature.high] for feature in self._drawn.values()])
         self._seen = np.array([[len(f.levels) - (MISSING in f.levels)] for f in self._categories])
         self._inputs = {column.name: each for each in inputs for column in each.columns}
+        schema = saved.schema
+        used = {feature.column for feature in saved.features}
+        behind = schema.with_sources(used)
+        # The columns that reach the model only through derived ones.
+        self._sources = [i for i in inputs if any(c.name in behind - used for c in i.columns)]
+        # Where it reads the target, new rows leave data.where open as a matter of course.
+        where = schema.with_sources(schema.where.inputs if schema.where else ())
+        self._open_where = bool(where & (schema.with_sources([schema.target]) - behind))
         self._time = next(
             (f for f in saved.features if self._series and f.name == self._series.time), None
         )
@@ -153,7 +167,12 @@ class Doubts:
                     done.add(source.name)
                     doubts.append(_gaps(source, typed, self._usual_gaps[source.name]))
                 doubts.append(self._beyond(feature, typed))
+        unread = (s for s in self._sources if s.name in typed.reasons and s.name not in done)
+        doubts += [_gaps(source, typed, True) for source in unread]
         doubts += self._in_time(typed)
+        if (verdicts := typed.verdicts) is not None:
+            rows = np.flatnonzero(verdicts == 0 if self._open_where else verdicts < 1)
+            doubts.append((rows, -verdicts[rows].astype(int), _OUTSIDE))
         doubts.append((np.flatnonzero((predicted < 0) & (self._target.low >= 0)), 0, [_NEGATIVE]))
         doubts.append((np.flatnonzero(capped), 0, [_CAPPED]))
         return _joined(doubts, len(predicted))

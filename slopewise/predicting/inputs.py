@@ -1,7 +1,7 @@
 """Which of a new table's columns a model reads."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -43,21 +43,29 @@ class Input:
         return Labels(labels.codes, [self._codes.get(_bare(name), name) for name in labels.names])
 
 
-def needed(saved: Saved) -> dict[str, list[Column]]:
-    """The typed columns that the features use, by their header in the training table."""
-    used = {feature.column for feature in saved.features}
+def _by_header(schema: Schema, names: Iterable[str]) -> dict[str, list[Column]]:
+    """The file's typed columns behind `names`, by their header in the training table."""
+    used = schema.with_sources(names)
     sources: dict[str, list[Column]] = {}
-    for column in saved.schema.columns:
+    for column in schema.own_columns:
         if column.name in used:
             sources.setdefault(column.source, []).append(column)
     return sources
+
+
+def needed(saved: Saved, present: Collection[str] = ()) -> dict[str, list[Column]]:
+    """What the features use; and what data.where does, if the keys of its headers are `present`."""
+    schema, used = saved.schema, [feature.column for feature in saved.features]
+    if schema.where and all(key(n) in present for n in _by_header(schema, schema.where.inputs)):
+        used += schema.where.inputs
+    return _by_header(schema, used)
 
 
 def find_inputs(saved: Saved, names: Sequence[str], table: str) -> list[Input]:
     """Match by name. `table` is what to call the new table in an error."""
     levels = {f.column: f.levels for f in saved.features if isinstance(f, Category)}
     present, absent, inputs = set(map(key, names)), [], []
-    for source, columns in needed(saved).items():
+    for source, columns in needed(saved, present).items():
         if key(source) in present:
             found = {source: columns}
         elif all(key(column.name) in present for column in columns):

@@ -9,6 +9,7 @@ from ..core.arrays import Floats
 from ..core.names import unused
 from ..model.band import bounds
 from ..model.saved import Saved
+from .derived import Replay
 from .doubts import Doubts, Typed
 from .inputs import find_inputs, read_inputs
 
@@ -26,13 +27,16 @@ class Predictor:
     def __init__(self, saved: Saved, names: Sequence[str], table: str) -> None:
         self._saved = saved
         self._inputs = find_inputs(saved, names, table)
-        self._doubts = Doubts(saved, self._inputs)
+        given = [column.name for each in self._inputs for column in each.columns]
+        self._replay = Replay(saved.schema, given, saved.preprocessor.columns)
+        self._doubts = Doubts(saved, self._inputs + self._replay.inputs)
         # The columns to hand over, in this order.
         self.places = [each.place for each in self._inputs]
 
     def _read(self, cells: Sequence[pa.Array]) -> Typed:
         rows, reasons = read_inputs(self._inputs, cells, self._saved.schema)
-        return Typed(rows, self._saved.preprocessor.encode(rows), reasons)
+        rows, verdicts = self._replay.run(rows, len(cells[0]))
+        return Typed(rows, self._saved.preprocessor.encode(rows), reasons, verdicts)
 
     def predict(self, cells: Sequence[pa.Array]) -> tuple[Floats, pa.Array]:
         """For one row or more: the first three RESULTS as (3, rows), and the warnings."""

@@ -78,7 +78,11 @@ def _kept(lines: Ints | None, rows: Bools) -> Ints | None:
 
 
 class ParsedBlock:
-    """One block's rows that have a number for the target, with their cells recognised."""
+    """One block's rows that have a number for the target, with their cells recognised.
+
+    If the target is `derived`, then `target` is a column behind it. That one tells rows from
+    headers, footnotes and totals, but a row with no number in it stays.
+    """
 
     def __init__(
         self,
@@ -87,20 +91,21 @@ class ParsedBlock:
         target: str,
         missing: tuple[str, ...],
         outcomes: tuple[str, str] | None,
+        derived: bool = False,
     ) -> None:
         rows = len(block.columns[0]) - block.footnotes
-        raw = {
+        whole = raw = {
             name: readable(c.slice(0, rows)) for name, c in zip(names, block.columns, strict=True)
         }
         self.target, self.dropped = target, block.left_out + Counter({FOOTNOTE: block.footnotes})
-        self.outcomes, self.ragged = outcomes, block.ragged
-        self.lines = None if block.lines is None else block.lines[:rows]
+        self.outcomes, self.ragged, self.derived = outcomes, block.ragged, derived
+        lines = self.lines = None if block.lines is None else block.lines[:rows]
         # Of all the rows, so that a column of words is seen for what it is.
         self.whole_target = y = Cells(raw[target], missing, outcomes)
         self.unreadable = np.zeros(len(y.numbers), bool)
-        usable = y.per_row(~np.isnan(y.numbers))
+        usable, spared = y.per_row(~np.isnan(y.numbers)), np.zeros(rows, bool)
         if not usable.all():
-            self._count_dropped(raw, y, ~usable, block.last)
+            spared[~usable] = self._count_dropped(raw, y, ~usable, block.last)
             raw = {name: cells.filter(usable) for name, cells in raw.items()}
             self.lines = _kept(self.lines, usable)
         self._recognise(raw, missing)
@@ -108,9 +113,10 @@ class ParsedBlock:
         totals = total_rows(
             list(self.cells.values()), kept.per_row(kept.numbers_with(".")), block.last
         )
-        if totals.any():
-            self.dropped[TOTAL], self.lines = int(totals.sum()), _kept(self.lines, ~totals)
-            self._recognise({name: cells.filter(~totals) for name, cells in raw.items()}, missing)
+        if totals.any() or spared.any():
+            spared[usable] = ~totals
+            self.dropped[TOTAL], self.lines = int(totals.sum()), _kept(lines, spared)
+            self._recognise({name: cells.filter(spared) for name, cells in whole.items()}, missing)
 
     def _recognise(self, raw: dict[str, pa.Array], missing: tuple[str, ...]) -> None:
         known, outcomes = self.whole_target, {self.target: self.outcomes}
@@ -122,7 +128,8 @@ class ParsedBlock:
             if not cells.clean and np.diff(buffers(cells.spelled)[0]).max(initial=0) > CELL_BYTES:
                 raise cell_too_long(f"Column {name!r}")
 
-    def _count_dropped(self, raw: dict[str, pa.Array], y: Cells, gone: Bools, last: bool) -> None:
+    def _count_dropped(self, raw: dict[str, pa.Array], y: Cells, gone: Bools, last: bool) -> Bools:
+        """Returns which of the `gone` rows stay after all."""
         rest = [Cells(cells.filter(gone)) for cells in raw.values()]
         filled = np.sum([cells.per_row(cells.filled) for cells in rest], axis=0)
         words = y.filled & np.isnan(y.numbers) & ~y.markers
@@ -132,7 +139,9 @@ class ParsedBlock:
         ]
         self.unreadable = words & ~header
         _refuse_other_order(raw, np.flatnonzero(y.per_row(words)))
-        at_end = np.logical_and.accumulate(gone[::-1])[::-1][gone] & last
+        ending = gone.copy()
+        ending[gone] = (filled <= 1) | (not self.derived)
+        at_end = np.logical_and.accumulate(ending[::-1])[::-1][gone] & last
         reasons = np.select(
             [
                 filled == 0,
@@ -143,14 +152,16 @@ class ParsedBlock:
             ["", HEADER, FOOTNOTE, UNREADABLE],
             NO_TARGET,
         )
+        spared = np.isin(reasons, [UNREADABLE, NO_TARGET]) & self.derived
         # A blank row is no row at all.
-        self.dropped.update(reasons[reasons != ""].tolist())
+        self.dropped.update(reasons[(reasons != "") & ~spared].tolist())
+        return spared
 
     def account(self, plan: ReadingPlan, full: Container[str] = ()) -> Account:
         """The columns in `full` have too many levels to list any more."""
         tallies = {
             name: tally_of(
-                self.whole_target if name == self.target else cells,
+                self.whole_target if name == self.target and not self.derived else cells,
                 plan.as_text(name),
                 name not in full,
             )
@@ -171,10 +182,11 @@ class ParsedBlock:
             if not cells.clean:
                 account.lose(columns[0].name, cells, lost(cells, values))
         table, target = pa.table(typed), plan.columns[self.target][0].name
-        account.lose(target, self.whole_target, self.unreadable)
         lines = self.lines
+        if not self.derived:
+            account.lose(target, self.whole_target, self.unreadable)
         # A number followed by words that are no unit.
-        if unread := typed[target].null_count:
+        if not self.derived and (unread := typed[target].null_count):
             account.dropped[UNREADABLE] += unread
             valid = flags(typed[target].is_valid())
             table, lines = table.filter(valid), _kept(lines, valid)

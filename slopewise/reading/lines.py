@@ -13,7 +13,7 @@ MOST_RUNS = 10_000
 
 
 def runs_of(lines: Ints | None) -> LineRuns:
-    if lines is None:
+    if lines is None or not lines.any():
         return [(0, 0)]
     starts = np.flatnonzero(np.diff(lines, prepend=-1) != 1)[: MOST_RUNS + 2]
     return list(zip(starts.tolist(), lines[starts].tolist(), strict=True))
@@ -23,6 +23,13 @@ def line_in(runs: LineRuns, row: int) -> int | None:
     at = bisect_right(runs, row, key=lambda run: run[0])
     start, line = runs[at - 1] if at else (0, 0)
     return line + row - start if line else None
+
+
+def lines_in(runs: LineRuns, rows: Ints) -> Ints:
+    """As `line_in` for many rows, with 0 where it is unknown."""
+    starts, lines = np.array([(0, 0), *runs]).T
+    at = np.searchsorted(starts, rows, "right") - 1
+    return np.where(lines[at] > 0, lines[at] + rows - starts[at], 0)
 
 
 def extend(runs: LineRuns, more: LineRuns, rows: int) -> None:

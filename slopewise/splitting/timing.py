@@ -11,6 +11,7 @@ from ..core.params import Split
 from ..core.schema import Column, Schema
 from ..core.table import Table
 from ..core.text import counted, listed
+from ..expressions.writing import sql_name, where_line
 from ..model.clock import Clock
 from ..model.series import Series
 from .clocks import find_clocks
@@ -27,7 +28,8 @@ class Timing(NamedTuple):
 def _asked(table: Table, schema: Schema, name: str) -> Timing:
     """The split follows the named column alone. The models also read a month or hour beside it."""
     column = schema.find(name, "split.time")[0]
-    clocks = [c for c in find_clocks(table, schema, schema.columns) if c.columns[0] == column.name]
+    columns = list(dict.fromkeys([*_own_columns(schema), column]))
+    clocks = [c for c in find_clocks(table, schema, columns) if c.columns[0] == column.name]
     if column.kind not in ("number", "date") and not clocks:
         raise UserError(
             f"split.time: {column.name!r} holds text. Name a column of dates or numbers."
@@ -37,14 +39,15 @@ def _asked(table: Table, schema: Schema, name: str) -> Timing:
     clocks = clocks or [Clock({"number": column.name})]
     time = read_times(table, clocks[-1])
     if missing := int(np.isnan(time).sum()):
+        dated = " AND ".join(f"{sql_name(each)} IS NOT NULL" for each in clocks[-1].columns)
         raise UserError(
             f"split.time: {column.name!r} is missing in {counted(missing, 'row')}, which could be "
-            "past or future. Fill or remove those rows, or name another column."
+            f"past or future. Fill them, name another column, or {where_line(dated, schema)}."
         )
     for clock in clocks:
         finer = read_times(table, clock)
-        window = None if np.isnan(finer).any() else latest_rows(table, schema.columns, finer)
-        if window and (found := find_keys(window, key_columns(schema.columns, schema, clock))):
+        window = None if np.isnan(finer).any() else latest_rows(table, columns, finer)
+        if window and (found := find_keys(window, key_columns(columns, schema, clock))):
             return Timing(time, Series(clock, found[0]), [])
     return Timing(time, Series(clocks[-1]), [])
 
@@ -62,8 +65,13 @@ def _finding(series: Series, target: str, untimed: int) -> Finding:
 
 
 def _own_columns(schema: Schema) -> list[Column]:
-    """The file's own, so that branches which derive other columns keep one split."""
-    return schema.columns
+    """The file's own, so that branches which derive other columns keep one split.
+
+    A derived target stands in for the columns behind it, which would explain it away.
+    """
+    behind = schema.with_sources([schema.target]) - {schema.target}
+    kept = {column.name for column in schema.own_columns} - behind | {schema.target}
+    return [column for column in schema.columns if column.name in kept]
 
 
 def split_in_time(table: Table, schema: Schema, split: Split) -> Timing | None:
