@@ -12,6 +12,7 @@ stages:
       - slopewise/families.py
       - slopewise/learning.py
       - slopewise/model
+      - slopewise/preprocessing
       - slopewise/project
       - slopewise/reading
     params: [data]
@@ -37,9 +38,7 @@ stages:
       - slopewise/project
     params:
       - data
-      - features.drop
-      - features.keep
-      - features.categorical
+      - features
       - split.shuffle
       - split.group
       - split.time
@@ -155,6 +154,25 @@ stages:
           x: standardized
           y: term
 
+  train-glm:
+    cmd: python -m stages.train_glm
+    deps:
+      - data/work/train
+      - data/work/split
+      - stages/train_glm.py
+      - slopewise/core
+      - slopewise/dataset.py
+      - slopewise/factors
+      - slopewise/families.py
+      - slopewise/glm
+      - slopewise/learning.py
+      - slopewise/linear
+      - slopewise/model
+      - slopewise/project
+    outs:
+      - data/work/fits/glm.json
+      - data/work/notes/glm.json
+
   train-curves:
     cmd: python -m stages.train_curves
     deps:
@@ -234,6 +252,7 @@ stages:
       - slopewise/factors
       - slopewise/families.py
       - slopewise/forecast
+      - slopewise/glm
       - slopewise/history.py
       - slopewise/learners.py
       - slopewise/learning.py
@@ -264,6 +283,7 @@ stages:
       - slopewise/factors
       - slopewise/families.py
       - slopewise/forecast
+      - slopewise/glm
       - slopewise/history.py
       - slopewise/learners.py
       - slopewise/learning.py

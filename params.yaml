@@ -16,6 +16,9 @@ features:
   degree: 1              # polynomial terms of the numeric columns
   interactions: []       # pairs of columns: [[Income, Advertising]]
   log_target: false      # fit the logarithm; scores stay in the target's units
+  fixed_effects: []      # columns of which every level gets its own intercept
+  reference: {}          # column: the level that the others are measured against
+  cluster: null          # a column for clustered standard errors
 split:
   test_size: 0.2         # 0: fit on every row and judge by cross-validation
   seed: 42
@@ -33,7 +36,7 @@ sweep:
 curves:
   enabled: true
 errors:
-  model: best            # or baseline, ols, ridge, lasso, elastic-net, gd, curves
+  model: best            # or baseline, ols, glm, ridge, lasso, elastic-net, gd, curves
   worst: 10              # rows to explain in the report
   coverage: 0.9          # of prediction intervals
 predict:

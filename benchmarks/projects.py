@@ -22,6 +22,7 @@ STAGES = [
     "train_gd",
     "train_ols",
     "regularization_sweep",
+    "train_glm",
     "train_curves",
     "error_analysis",
     "refit",

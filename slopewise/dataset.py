@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from .core.arrays import Bools, Floats, Ints, sampled
+from .core.arrays import Bools, Floats, Ints, Rows, sampled
 from .core.parts import to_numpy, to_rows
 from .core.table import Part, Table
 from .model.design import Design
-from .model.features import Feature, Values, take
+from .model.features import Feature, Values, is_fixed_effect, take
 from .model.preprocessor import Preprocessor
 from .model.target import Target
 
@@ -41,6 +41,8 @@ class Batch:
     copy_set: Ints | None = None
     group: Ints | None = None
     time_index: Ints | None = None
+    # Shared by the rows of one value of features.cluster.
+    cluster: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -149,13 +151,17 @@ class Dataset:
         return replace(self, source=source)
 
     def batch(self, cells: pa.Table, placement: pa.Table) -> Batch:
-        rows, target = to_rows(cells.select(self.preprocessor.columns)), self.target
+        rows = to_rows(cells.select(self.preprocessor.columns))
+        return self._batch(self.preprocessor.encode(rows), rows, placement)
+
+    def _batch(self, values: Values, rows: Rows, placement: pa.Table) -> Batch:
+        target = self.target
         placed = {name: to_numpy(placement[name]) for name in placement.column_names}
         if not self.folds.count:
-            placed["fold"] = np.full(len(cells), UNJUDGED, np.int8)
+            placed["fold"] = np.full(len(placement), UNJUDGED, np.int8)
         weights = np.asarray(rows[target.weights]) / target.mean_weight if target.weights else None
         return Batch(
-            self.preprocessor.encode(rows),
+            values,
             np.asarray(rows[target.name]),
             sample_weight=weights,
             offset=self.preprocessor.offset(rows),
@@ -179,6 +185,34 @@ class Dataset:
     def sample(self, size: int) -> Batch:
         """About `size` rows, the same however the table is parted, with one of every fold."""
         return join(self.map(partial(_draw, size / self.rows, self.seed), "Sampling"))
+
+    def targets(self) -> Batch:
+        """Every row, without its features."""
+        return join(
+            self._batch({}, to_rows(cells.read(self.target.columns)), placement.read())
+            for cells, placement in self.source.parts
+        )
+
+    @cached_property
+    def fixed_effects(self) -> list[str]:
+        """By feature name."""
+        return [f.name for f in self.features if is_fixed_effect(f)]
+
+    @cached_property
+    def public_terms(self) -> Bools:
+        """The columns of the design that files in git may list: all but fixed effects' levels."""
+        bases = map(self.design.bases_of, range(self.design.width))
+        return np.array([all(b.feature not in self.fixed_effects for b in each) for each in bases])
+
+    def term_names(self, terms: Iterable[int]) -> list[str]:
+        """Of these columns of the design, for a finding: fixed effects are named as a whole."""
+        names = (
+            self.design.columns[term]
+            if self.public_terms[term]
+            else f"levels of {':'.join(b.feature for b in self.design.bases_of(term))}"
+            for term in terms
+        )
+        return list(dict.fromkeys(names))
 
     def columns_behind(self, terms: Iterable[int]) -> list[str]:
         """The table's columns that make these columns of the design."""

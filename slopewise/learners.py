@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
+from .core.findings import Finding
 from .core.params import Descent
 from .curves.summary import CurvesSummary
 from .dataset import Dataset
 from .factors.baseline import fit_baseline
 from .factors.folds import FoldFactors
 from .families import LinkName
+from .glm.findings import separated
+from .glm.inference import glm_table
+from .glm.train import estimate
+from .linear.coefficients import Coefficient
 from .linear.gd import fit_descent
 from .linear.ols import fit_ols
 from .linear.sweep import SweepSummary, fit_sweep
@@ -26,7 +31,28 @@ def choices_of(descent: Descent, sweep: SweepSummary, curves: CurvesSummary) -> 
     return Choices(descent, {path.model: path.alpha for path in sweep.paths}, curves.link)
 
 
+@dataclass(frozen=True)
+class StraightLine:
+    """The family's straight-line model. Its t, p and intervals use the larger error."""
+
+    name: str
+    fit: Fit | Status
+    coefficients: list[Coefficient]
+    findings: list[Finding]
+
+
+def fit_straight_line(data: Dataset, factors: FoldFactors) -> StraightLine:
+    if data.target.gaussian:
+        ols = fit_ols(data, factors)
+        return StraightLine("ols", ols.fits["ols"], ols.summary.cautious, [])
+    if (found := estimate(data, factors, exact=True)) is None:
+        return StraightLine("glm", "too-wide", [], [])
+    findings = found.findings + separated(data, found.separation)
+    return StraightLine("glm", found.fit, list(glm_table(data, found).values()), findings)
+
+
 def fit_again(name: str, data: Dataset, factors: FoldFactors, choices: Choices) -> Fit | Status:
+    """Any model but glm, which `fit_straight_line` fits."""
     if name == "baseline":
         return fit_baseline(data, factors)
     if name == "ols":

@@ -9,6 +9,7 @@ from .eda.explore import explore
 from .evaluation.analysis import evaluate
 from .factors.baseline import fit_baseline
 from .forecast.train import fit_curves_model
+from .glm.train import fit_glm
 from .learners import choices_of
 from .linear.gd import fit_descent
 from .linear.ols import fit_ols
@@ -17,6 +18,7 @@ from .linear.sweep import fit_sweep
 from .model.model import Status
 from .model.saved import Saved
 from .preprocessing.prepare import split_and_prepare
+from .preprocessing.target import check_rows
 from .reading.ingest import ingest
 from .refit import refit
 from .study import IngestSummary, Study
@@ -28,6 +30,7 @@ def run_in_memory(
     """With no `frame`, the table is the file at `data.path`."""
     read = ingest(params.data, Memory(), frame)
     ingested, schema = IngestSummary(read.findings, read.receipt), read.schema
+    check_rows(read.table, schema, params.data, read.receipt.line_of)
     eda = explore(read.table, schema, params)
     train, test, split = split_and_prepare(
         read.table, schema, params, lambda _: (Memory(), Memory())
@@ -38,14 +41,14 @@ def run_in_memory(
     data, factors = train.data, train.factors
     gd, ols = fit_descent(data, factors, params.gd), fit_ols(data, factors)
     sweep = fit_sweep(data, factors, dict.fromkeys(L1_SHARE, params.sweep.alphas))
+    glm = fit_glm(data, factors)
     curves = fit_curves_model(data) if params.curves.enabled else DISABLED
-    learned = (
-        {"baseline": fit_baseline(data, factors)} | gd.fits | ols.fits | sweep.fits | curves.fits
-    )
+    learned = gd.fits | ols.fits | sweep.fits | glm.fits | curves.fits
+    learned["baseline"] = fit_baseline(data, factors)
     fits = {name: learned[name] for name in MODELS}
 
     errors = evaluate(data, test, fits, params.errors).summary
     choices = choices_of(params.gd, sweep.summary, curves.summary)
     final = refit(data, test, fits, choices, errors, params)
-    learners = gd.summary, ols.summary, sweep.summary, curves.summary
+    learners = gd.summary, ols.summary, sweep.summary, glm.summary, curves.summary
     return Study(params, ingested, eda, split, *learners, errors, final.summary), final.models

@@ -8,9 +8,10 @@ from .core.params import Params
 from .dataset import Dataset, Folds, PlacedRows
 from .evaluation.analysis import ErrorSummary
 from .evaluation.horizon import widened
-from .learners import Choices, fit_again
-from .linear.coefficients import Coefficient
-from .linear.ols import fit_ols
+from .families import LinkName
+from .learners import Choices, fit_again, fit_straight_line
+from .linear.clusters import cluster_field
+from .linear.coefficients import Coefficient, quotable
 from .model.model import Fit, Status
 from .model.saved import Claim, Saved
 from .preprocessing.prepare import prepare
@@ -24,6 +25,12 @@ class RefitSummary:
     coefficients: list[Coefficient]
     quotable: list[str]
     clustered: bool
+    # `ols` or `glm`. Under a log or logit link, exp(estimate) is a ratio of means or of odds.
+    model: str
+    link: LinkName
+    # Features whose levels are in the model but not in the table, and the column of the clusters.
+    fixed_effects: list[str]
+    cluster: str | None
 
 
 @dataclass(frozen=True)
@@ -50,9 +57,9 @@ def refit(
     """Fill values, levels and knots are learned again too."""
     schema, series = train.preprocessor.schema, train.preprocessor.series
     whole = prepare(train.source + test, Folds(0), schema, train.target, params, series)
-    line = fit_ols(whole.data, whole.factors)
+    line = fit_straight_line(whole.data, whole.factors)
     models: dict[str, Saved | Status] = {}
-    findings = []
+    findings = list(line.findings)
     for name, fit in fits.items():
         if isinstance(fit, str):
             models[name] = fit
@@ -60,7 +67,9 @@ def refit(
         models[name] = _saved(name, train, fit, errors)
         if not (params.errors.refit and errors.tested):
             continue
-        again = line.fits.get(name) or fit_again(name, whole.data, whole.factors, choices)
+        again = (
+            line.fit if name == line.name else fit_again(name, whole.data, whole.factors, choices)
+        )
         if isinstance(again, Fit):
             models[name] = _saved(name, whole.data, again, errors)
         else:
@@ -69,8 +78,17 @@ def refit(
                 "fitted on the training rows."
             )
             findings.append(Finding("refit", "note", [], message))
-    table = line.summary
+    if fits["glm"] == "same-as-ols":
+        models["glm"] = models["ols"]
     summary = RefitSummary(
-        findings, whole.data.rows, table.cautious, table.quotable, table.clustered
+        findings,
+        whole.data.rows,
+        line.coefficients,
+        quotable(whole.data),
+        bool(cluster_field(whole.data)),
+        line.name,
+        whole.data.target.family.link,
+        whole.data.fixed_effects,
+        params.features.cluster or params.split.group,
     )
     return Refitted(summary, models | {"best": models[errors.best]})

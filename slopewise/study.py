@@ -7,6 +7,7 @@ from .core.params import Params
 from .curves.summary import CurvesSummary
 from .eda.explore import EdaSummary
 from .evaluation.analysis import ErrorSummary
+from .glm.summary import GlmSummary
 from .linear.gd import DescentSummary
 from .linear.ols import OlsSummary
 from .linear.sweep import SweepSummary
@@ -33,6 +34,7 @@ class Study:
     gd: DescentSummary
     ols: OlsSummary
     sweep: SweepSummary
+    glm: GlmSummary
     curves: CurvesSummary
     errors: ErrorSummary
     refit: RefitSummary

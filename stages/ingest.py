@@ -2,12 +2,14 @@
 
 from .boot import run  # isort: skip
 
+from slopewise.preprocessing.target import check_rows
 from slopewise.project.project import Project
 from slopewise.reading.ingest import ingest
 
 
 def main(project: Project) -> None:
     read = ingest(project.params.data, project.table_store())
+    check_rows(read.table, read.schema, project.params.data, read.receipt.line_of)
     project.save_schema(read.schema)
     project.save_notes("ingest", {"findings": read.findings, "receipt": read.receipt})
 

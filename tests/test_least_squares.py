@@ -10,7 +10,7 @@ from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from slopewise.factors.factor import factor_of, merge
-from slopewise.linear import residuals
+from slopewise.linear import clusters
 from slopewise.linear.coefficients import Coefficient
 from slopewise.linear.solve import solve
 
@@ -67,7 +67,7 @@ def test_the_table_is_statsmodels(run, request, file, target):
 
 
 def test_groups_cluster_the_errors(run, monkeypatch, small_parts):
-    monkeypatch.setattr(residuals, "GROUP_CELLS", 50)
+    monkeypatch.setattr(clusters, "CLUSTER_CELLS", 50)
     random = np.random.default_rng(1)
     group = random.integers(40, size=600)
     x = random.normal(size=(2, 600)) + random.normal(size=40)[group]

@@ -75,6 +75,7 @@ Pairs = Annotated[
     tuple[Annotated[tuple[Text, ...], Field(min_length=2, max_length=2)], ...],
     Field(description="a list of pairs, such as [[a, b]]"),
 ]
+Levels = Annotated[dict[Text, Text], Field(description="`column: level` entries")]
 Rate = Annotated[
     Positive | None, BeforeValidator(_auto), Field(description="auto, or a number above 0")
 ]

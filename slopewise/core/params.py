@@ -17,11 +17,23 @@ from pydantic import TypeAdapter, ValidationError
 from . import param_types as types
 from .errors import UserError
 from .names import nearest
-from .param_types import Alphas, Files, Flag, Names, Pairs, Rate, Text, TextOrFalse, real, whole
+from .param_types import (
+    Alphas,
+    Files,
+    Flag,
+    Levels,
+    Names,
+    Pairs,
+    Rate,
+    Text,
+    TextOrFalse,
+    real,
+    whole,
+)
 from .yaml12 import Unquoted, read_yaml
 
 # Simplest first: the order in which a tie is settled.
-ModelName = Literal["baseline", "ols", "ridge", "lasso", "elastic-net", "gd", "curves"]
+ModelName = Literal["baseline", "ols", "glm", "ridge", "lasso", "elastic-net", "gd", "curves"]
 MODELS: tuple[str, ...] = get_args(ModelName)
 # DVC builds its graph from these.
 _NEVER_NULL = {"data.path": "your table", "predict.files": "{} if there are no files"}
@@ -66,6 +78,9 @@ class Features:
     degree: Annotated[int, whole(1, 20)] = param(1, "polynomial terms of the numeric columns")
     interactions: Pairs = param((), "pairs of columns: [[Income, Advertising]]")
     log_target: Flag = param(False, "fit the logarithm; scores stay in the target's units")
+    fixed_effects: Names = param((), "columns of which every level gets its own intercept")
+    reference: Levels = param({}, "column: the level that the others are measured against")
+    cluster: Text | None = param(None, "a column for clustered standard errors")
 
 
 @dataclass(frozen=True)

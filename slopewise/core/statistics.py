@@ -10,6 +10,9 @@ from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints, Labels
 
+# From a median absolute deviation to the standard deviation of normal values.
+MAD_TO_STD = 1.482602218505602
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -87,6 +90,15 @@ def commonest(counts: Sequence[int] | Ints, most: int) -> Ints:
     counted = np.asarray(counts)
     order = np.argsort(-counted, kind="stable")[:most]
     return order[counted[order] > 0]
+
+
+def weighted_quantile(values: Floats, weight: Floats, quantile: float) -> float:
+    """It minimises the pinball loss. With equal weights, the median is the usual one."""
+    if weight.min() == weight.max():
+        return float(np.quantile(values, quantile, method="averaged_inverted_cdf"))
+    order = np.argsort(values)
+    reached = np.cumsum(weight[order])
+    return float(values[order[np.searchsorted(reached, quantile * reached[-1])]])
 
 
 def skew(values: Floats) -> float:

@@ -94,7 +94,9 @@ def explore(table: Table, schema: Schema, params: Params) -> EdaSummary:
 
     strengths = dict(zip(numbers, np.nan_to_num(r[-1]).tolist(), strict=False))
     for name, labels in categories.items():
-        strengths[name] = max(0, explained_by_levels(labels, y)) ** 0.5
+        # A relation is drawn with its levels, in a file that git holds.
+        if name not in choice.fixed_effects:
+            strengths[name] = max(0, explained_by_levels(labels, y)) ** 0.5
     cells: dict[str, Floats | Labels] = {**numbers, **categories}
     strongest = sorted(filter(strengths.__getitem__, strengths), key=lambda n: -abs(strengths[n]))
     closest = np.sort(np.argsort(-np.abs(np.nan_to_num(r[-1])), kind="stable")[:MOST_CORRELATED])

@@ -86,7 +86,7 @@ def contenders(target: Target, validation: Validation) -> dict[str, Floats]:
 
 
 def to_explain(asked: str, best: str, fits: Mapping[str, Fit | Status]) -> str:
-    name = best if asked == "best" else asked
+    name = best if asked == "best" else "ols" if fits[asked] == "same-as-ols" else asked
     if isinstance(status := fits[name], str):
         raise UserError(
             f"errors.model is {name}, which has no model (status: {status}). Set it to best."

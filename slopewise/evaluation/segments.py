@@ -11,7 +11,7 @@ from ..core.arrays import Floats, Ints
 from ..core.findings import Finding
 from ..core.statistics import commonest
 from ..core.text import number
-from ..model.features import Category, Feature
+from ..model.features import Category, Feature, is_fixed_effect
 from ..model.unusual import written
 from .evidence import Evidence, threshold
 
@@ -93,6 +93,10 @@ def find_segments(
     """Clearest first. Pairs of the `leading` features are tried too."""
     if evidence.exact:
         return []
+    # A finding may not name a fixed effect's level.
+    features, leading = (
+        [f for f in some if not is_fixed_effect(f)] for some in (features, leading)
+    )
     error, tries, candidates = evidence.error, 0, []
     for cut in _cuts(features, leading, evidence):
         z = np.abs(_z_scores(cut, error, evidence.batch.block))

@@ -2,10 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from scipy import special
+
 from ..core.arrays import Floats
 from ..dataset import Dataset
+from ..factors.factor import Factor
 from ..model.design import Design
 from ..model.features import Number
+from .solve import LeastSquares
 
 
 class Coefficient(NamedTuple):
@@ -26,6 +31,25 @@ class Coefficient(NamedTuple):
     reference: str
 
 
+class StandardErrors(NamedTuple):
+    """Standard errors by kept column, and the degrees of freedom of their t."""
+
+    size: Floats
+    freedom: Floats | float
+
+
+def larger(classical: StandardErrors, robust: StandardErrors) -> StandardErrors:
+    freedom = np.where(robust.size > classical.size, robust.freedom, classical.freedom)
+    return StandardErrors(np.fmax(classical.size, robust.size), freedom)
+
+
+def t_tests(estimate: Floats, errors: StandardErrors) -> list[Floats]:
+    """t, its two-sided p, and the ends of the 95% interval."""
+    t = estimate / np.where(errors.size > 0, errors.size, np.nan)
+    reach = special.stdtrit(errors.freedom, 0.975) * errors.size
+    return [t, 2 * special.stdtr(errors.freedom, -np.abs(t)), estimate - reach, estimate + reach]
+
+
 def rows_behind(data: Dataset, kept: list[int], nonzero: Floats) -> list[int]:
     """For each kept column of [1 | X]: the rows where an indicator is on, or a number is known."""
     support = [data.rows]
@@ -43,12 +67,39 @@ def references(design: Design, kept: list[int]) -> list[str]:
     return ["", *map(":".join, levels)]
 
 
-def quotable(design: Design) -> list[str]:
+def coefficient_table(
+    data: Dataset,
+    whole: Factor,
+    solution: LeastSquares,
+    coef: Floats,
+    errors: tuple[StandardErrors, StandardErrors, StandardErrors],
+    nonzero: Floats,
+) -> dict[int, Coefficient]:
+    """By column of [1 | X], without fixed effects' levels.
+
+    `errors` are the classical, the robust and those that t is to use.
+    """
+    (classical, robust, tested), kept = errors, solution.kept
+    estimate, slopes = coef[kept], np.array(kept[1:], int) - 1
+    names = ["intercept", *(data.design.columns[j] for j in slopes)]
+    standardized = [coef[0] + coef[1:] @ whole.means[:-1], *estimate[1:] * whole.scales[slopes]]
+    vif = [np.nan, *np.sum(solution.inverse[1:] ** 2, axis=1) * whole.squares[slopes]]
+    tests = t_tests(estimate, tested)
+    figures = np.array([estimate, classical.size, robust.size, *tests, standardized, vif]).tolist()
+    about = rows_behind(data, kept, nonzero), references(data.design, kept)
+    lines = map(Coefficient._make, zip(names, *figures, *about, strict=True))
+    public = [True, *data.public_terms]
+    return {column: line for column, line in zip(kept, lines, strict=True) if public[column]}
+
+
+def quotable(data: Dataset) -> list[str]:
     """The terms whose coefficient is their feature's whole effect."""
+    design = data.design
     entangled = {basis for term in design.terms if term[1:] for basis in term}
     return [
         name
         for term, start, end in zip(design.terms, design.offsets, design.offsets[1:], strict=False)
         if term[0] not in entangled and design.bases[term[0]].kind != "gap"
+        if data.public_terms[start]
         for name in design.columns[start:end]
     ]

@@ -28,18 +28,18 @@ def too_wide(data: Dataset) -> Finding:
 
 
 def _redundant(inference: Inference, data: Dataset, whole: Factor) -> list[Finding]:
-    kept, names = inference.solution.kept, ["intercept", *data.design.columns]
-    if not (left_out := inference.solution.left_out):
+    solution, kept = inference.solution, np.array(inference.solution.kept)
+    if not (left_out := solution.left_out):
         return []
-    recipes = inference.solution.inverse @ inference.solution.rest[:, :-1][:, :4]
-    sizes = np.sqrt([0, *whole.squares[:-1]])
-    told = [names[term] for term in left_out]
-    for index, recipe in enumerate(recipes.T):
-        used = np.abs(recipe) * sizes[kept] > 1e-4 * (sizes[left_out[index]] or np.inf)
-        sources = listed((names[kept[j]] for j in np.flatnonzero(used)), 3)
-        told[index] += f" (follows from {sources})" if sources else " (constant)"
+    sizes, told = np.sqrt([0, *whole.squares[:-1]]), {}
+    for term, recipe in zip(left_out, (solution.inverse @ solution.rest).T, strict=False):
+        used = np.abs(recipe) * sizes[kept] > 1e-4 * (sizes[term] or np.inf)
+        sources = listed(data.term_names(kept[used] - 1), 3)
+        told[data.term_names([term - 1])[0]] = f"follows from {sources}" if sources else "constant"
+    who = "Least squares leaves" if data.target.gaussian else "Least squares and glm leave"
     message = (
-        f"Least squares leaves out {counted(len(left_out), 'redundant term')}: {listed(told, 4)}. "
+        f"{who} out {counted(len(left_out), 'redundant term')}: "
+        f"{listed((f'{name} ({why})' for name, why in told.items()), 4)}. "
         "Predictions are unchanged. To choose which one goes, use features.drop."
     )
     columns = data.columns_behind(term - 1 for term in left_out)
@@ -50,7 +50,7 @@ def _unstable(inference: Inference, data: Dataset, whole: Factor) -> list[Findin
     """Terms whose sign is in doubt, and would not be if they stood apart from the others."""
     shaky = [
         (term, line.term)
-        for term, line in zip(inference.solution.kept, inference.classical, strict=True)
+        for term, line in inference.classical.items()
         if line.vif > INFLATED and abs(line.t) < 2 and abs(line.t) * line.vif**0.5 > 4
     ]
     if not shaky or inference.variance < _rounding(whole):
@@ -86,8 +86,8 @@ def _influential(inference: Inference, whole: Factor) -> list[Finding]:
 
 
 def ols_findings(inference: Inference, data: Dataset, whole: Factor) -> list[Finding]:
-    return (
-        _redundant(inference, data, whole)
-        + _unstable(inference, data, whole)
-        + _influential(inference, whole)
-    )
+    findings = _redundant(inference, data, whole)
+    # In another family, the coefficients to read are not those of least squares.
+    if data.target.gaussian:
+        findings += _unstable(inference, data, whole) + _influential(inference, whole)
+    return findings

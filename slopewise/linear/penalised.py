@@ -19,26 +19,35 @@ JITTER = 1e-11
 
 @dataclass(frozen=True)
 class Problem:
-    """X'X / m and X'y / m, for standardized X."""
+    """X'X / m and X'y / m, for standardized X, once any fixed effects are taken out of both."""
 
     factor: Factor
     gram: Floats
     target: Floats
+    # Each other column, and then y, regressed on the fixed effects: these are never penalised.
+    absorbed: Floats
 
     def with_intercept(self, slopes: Floats) -> Floats:
         """Coefficients of [1 | X], from one row of standardized `slopes` per alpha."""
         mean = np.full((len(slopes), 1), self.factor.means[-1])
-        return self.factor.scaling().unscale(np.hstack([mean, slopes]))
+        levels = self.absorbed[:, -1] - slopes @ self.absorbed[:, :-1].T
+        return self.factor.scaling().unscale(np.hstack([mean, levels, slopes]))
 
 
-def problem_of(factor: Factor) -> Problem:
+def problem_of(factor: Factor, fixed: int = 0) -> Problem:
+    """The first `fixed` columns of X are fixed effects."""
     x, y = factor.scaled()
-    return Problem(factor, x[:, 1:].T @ x[:, 1:] / factor.weight, x[:, 1:].T @ y / factor.weight)
+    levels, rest = x[:, 1 : 1 + fixed], np.column_stack([x[:, 1 + fixed :], y])
+    gram = levels.T @ levels + JITTER * factor.weight * np.eye(fixed)
+    absorbed = np.asarray(np.linalg.solve(gram, levels.T @ rest), float)
+    rest = rest - levels @ absorbed
+    x, y = rest[:, :-1], rest[:, -1]
+    return Problem(factor, x.T @ x / factor.weight, x.T @ y / factor.weight, absorbed)
 
 
 def ridge_path(problem: Problem, alphas: Floats) -> Floats:
     sizes, directions = np.linalg.eigh(problem.gram)
-    along = np.where(sizes > 1e-14 * sizes[-1], problem.target @ directions, 0)
+    along = np.where(sizes > 1e-14 * sizes.max(initial=0), problem.target @ directions, 0)
     return np.asarray(
         along / (np.abs(sizes) + alphas[:, None] / problem.factor.weight) @ directions.T
     )
@@ -78,7 +87,7 @@ def sparse_path(problem: Problem, alphas: Floats, l1_share: float) -> tuple[Floa
     """
     width = len(problem.target)
     coef, path, faults = np.zeros(width), [], []
-    rounding = 1e-9 * np.abs(problem.target).max()
+    rounding = 1e-9 * np.abs(problem.target).max(initial=0)
     for alpha in alphas[::-1]:
         l1 = alpha * l1_share
         gram = problem.gram + (alpha - l1 + JITTER) * np.eye(width)
@@ -93,5 +102,5 @@ def sparse_path(problem: Problem, alphas: Floats, l1_share: float) -> tuple[Floa
         gradient += JITTER * coef
         off = np.where(coef == 0, np.abs(gradient) - l1, np.abs(gradient - l1 * np.sign(coef)))
         path.append(coef)
-        faults.append(max(off.max() - rounding, 0) / l1)
+        faults.append(max(off.max(initial=0) - rounding, 0) / l1)
     return np.array(path[::-1]), np.array(faults[::-1])

@@ -5,14 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, sampled
+from ..core.arrays import Floats, sampled
 from ..dataset import Batch, Dataset, join
 from ..factors.folds import chunks, weighted
 from .solve import LeastSquares
 
 SAMPLE, MOST_INFLUENTIAL = 1200, 5
-# Groups are summed this many floats at a time.
-GROUP_CELLS = 30_000_000
 
 
 @dataclass
@@ -102,39 +100,7 @@ def sum_residuals(data: Dataset, solution: LeastSquares) -> ResidualSums:
     return total
 
 
-def _group_sums(
-    data: Dataset, solution: LeastSquares, wanted: range, batch: Batch
-) -> tuple[Ints, Floats]:
-    """The `wanted` groups in this batch, counted from the first, and the X'e of each."""
-    batch = batch.where((_groups(batch) >= wanted.start) & (_groups(batch) < wanted.stop))
-    present = np.unique(_groups(batch))
-    sums = np.zeros((len(solution.kept), len(present)))
-    for chunk in chunks(data.design, batch, GROUP_CELLS // 10):
-        x, error = _residuals(data, chunk, solution)
-        place = np.searchsorted(present, _groups(chunk))
-        sums += [np.bincount(place, column * error, len(present)) for column in x]
-    return present - wanted.start, sums.T
-
-
-def _groups(batch: Batch) -> Ints:
-    assert batch.group is not None
-    return batch.group
-
-
-def clustered_meat(data: Dataset, solution: LeastSquares) -> tuple[Floats, int]:
-    """Σ ss' for each group's s = Σ qe, with the small-sample correction; and how many groups."""
-    rank, count = len(solution.kept), int(data.source.placement.numbers("group").max()) + 1
-    meat, seen = np.zeros((rank, rank)), 0
-    for start in range(0, count, GROUP_CELLS // rank):
-        wanted = range(start, min(count, start + GROUP_CELLS // rank))
-        totals, found = np.zeros((len(wanted), rank)), np.zeros(len(wanted), bool)
-        for present, sums in data.map(
-            partial(_group_sums, data, solution, wanted), "Summing groups"
-        ):
-            totals[present] += sums
-            found[present] = True
-        for some in np.array_split(totals, 16):
-            turned = some @ solution.inverse
-            meat += turned.T @ turned
-        seen += int(found.sum())
-    return meat * seen / (seen - 1) * (data.rows - 1) / (data.rows - rank), seen
+def scores_of(data: Dataset, solution: LeastSquares, chunk: Batch) -> Floats:
+    """(kept, rows): each row's part of X'e."""
+    x, error = _residuals(data, chunk, solution)
+    return x * error

@@ -23,7 +23,7 @@ TOLERANCE = 1e-3
 
 @dataclass(frozen=True)
 class AlphaPath:
-    """One model at each alpha. The scores and coefficients are by alpha."""
+    """One model at each alpha. Its coefficients are of the public terms alone."""
 
     model: str
     alphas: Floats
@@ -82,7 +82,7 @@ class SweepSummary:
 def grid(model: str, problem: Problem) -> Floats:
     """1, 2, 5, 10... from a penalty that changes nothing to one that leaves nothing."""
     if share := L1_SHARE[model]:
-        high = float(np.abs(problem.target).max()) / share or 1
+        high = float(np.abs(problem.target).max(initial=0)) / share or 1
         low = high * 1e-5 if share == 1 else min(high * 1e-5, 1e-4)
     else:
         low, high = 1e-4, 1e3 * problem.factor.rows
@@ -114,7 +114,8 @@ def _findings(data: Dataset, path: AlphaPath, violations: Floats, asked: bool) -
         )
         findings.append(Finding("alpha-at-edge", "note", [], message))
     if path.model == "lasso" and len(zero := np.flatnonzero(path.standardized[path.best] == 0)):
-        terms = listed((data.design.columns[j] for j in zero), 12)
+        zero = np.flatnonzero(data.public_terms)[zero]
+        terms = listed(data.term_names(zero), 12)
         message = f"At its best alpha, {path.alpha:g}, lasso drops {terms}."
         findings.append(Finding("lasso-drops", "note", data.columns_behind(zero), message))
     return findings
@@ -136,9 +137,12 @@ def fit_sweep(
     data: Dataset, factors: FoldFactors, alphas: Mapping[str, Sequence[float] | None]
 ) -> Learned[SweepSummary]:
     """`alphas` are by model; None is the automatic grid. With no folds, the first is taken."""
-    problems = [problem_of(factor) for factor in factors.for_fits(data.folds)]
+    # The design starts with its fixed effects.
+    fixed = sum(len(b.fill) for b in data.design.bases if b.feature in data.fixed_effects)
+    public = data.public_terms
+    problems = [problem_of(factor, fixed) for factor in factors.for_fits(data.folds)]
     fits: dict[str, Fit | Status] = {}
-    summary = SweepSummary([], data.design.columns, [])
+    summary = SweepSummary([], data.term_names(np.flatnonzero(public)), [])
     for model, asked in alphas.items():
         tried = np.unique(asked) if asked else grid(model, problems[0])
         slopes, violations = _solve(model, tried, problems)
@@ -147,9 +151,8 @@ def fit_sweep(
             cv_r2, (best, one_se) = scored.validation.cv_r2, _choose(scored.validation)
         else:
             cv_r2, best, one_se = np.full(len(tried), np.nan), 0, 0
-        path = AlphaPath(
-            model, tried, cv_r2, scored.train_r2[0], slopes[0], best, one_se, scored.coef[0, best]
-        )
+        standardized, coef = slopes[0][:, public[fixed:]], scored.coef[0, best, [True, *public]]
+        path = AlphaPath(model, tried, cv_r2, scored.train_r2[0], standardized, best, one_se, coef)
         fits[model] = scored.fit(data, best)
         summary.paths.append(path)
         summary.findings.extend(_findings(data, path, violations, bool(asked)))

@@ -91,6 +91,8 @@ class Category:
     counts: list[int]
     # The level taken by an empty cell, or a BLANKED one, that has none of its own.
     gap: str | None = None
+    # Every level has its own intercept, and none is named in a file that git holds.
+    fixed_effect: bool = False
 
     @property
     def missing_share(self) -> float:
@@ -119,8 +121,14 @@ class Category:
 Feature = Number | Category
 
 
+def is_fixed_effect(feature: Feature) -> bool:
+    return isinstance(feature, Category) and feature.fixed_effect
+
+
 def public_level(feature: Category, code: int) -> str:
     """A level's name for files that git holds, where one that a single row has would be a leak."""
+    if feature.fixed_effect:
+        return f"(level {code + 1})"
     level = feature.levels[code]
     return level if feature.counts[code] > 1 or level == MISSING or feature.part else "(one row)"
 

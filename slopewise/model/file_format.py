@@ -45,6 +45,7 @@ class CategoryEntry(Entry):
     levels: list[str] = Field(min_length=1)
     counts: list[NonNegativeInt]
     gap: str | None = None
+    fixed_effect: bool = False
 
     @model_validator(mode="after")
     def _lengths(self) -> Self:

@@ -14,7 +14,7 @@ from .grids import Grids
 
 Recipe = Design | Grids
 # Why there is no model.
-Status = Literal["disabled", "diverged", "too-wide"]
+Status = Literal["disabled", "diverged", "too-wide", "same-as-ols"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,8 @@ class Choice(NamedTuple):
     numbers: list[str]
     categories: list[str]
     dates: list[str]
+    # Among the categories.
+    fixed_effects: list[str]
     findings: list[Finding]
 
 
@@ -57,18 +59,26 @@ def choose(
     drop = _named(schema, features.drop, "features.drop")
     codes = _named(schema, features.categorical, "features.categorical")
     keep = codes | _named(schema, features.keep, "features.keep")
+    fixed = _named(schema, features.fixed_effects, "features.fixed_effects")
+    if barred := sorted(fixed & {*drop, *target.columns}):
+        raise UserError(
+            f"features.fixed_effects: {barred[0]!r} is in features.drop, or is the weights or the "
+            "exposure, so it is no feature. Take it out of one of them."
+        )
     groups = _named(schema, [group] if group else [], "split.group")
     if series:
         # A period's label is read as a time alone, and a series' number as a name.
         drop |= {name for role, name in series.clock.roles.items() if role == "period"}
         codes |= {name for name in series.keys if schema[name].kind != "date"}
         keep |= set(series.columns)
-    choice = Choice([], [], [], [])
+    choice = Choice([], [], [], sorted(fixed), [])
     left_out: dict[str, list[str]] = {}
     for column in schema.columns:
-        if column.name in target.columns or column.name in drop:
+        if column.name in fixed:
+            choice.categories.append(column.name)
+        elif column.name in target.columns or column.name in drop:
             continue
-        if column.name not in keep and (reason := _reason(column, groups)):
+        elif column.name not in keep and (reason := _reason(column, groups)):
             left_out.setdefault(reason, []).append(column.name)
         elif column.kind == "date":
             if column.name in codes:

@@ -1,7 +1,8 @@
 """Learn each feature's fill value, range and levels from the training rows."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -126,7 +127,7 @@ def _of_date(found: ColumnStatistics, column: str, taken: set[str]) -> list[Feat
 
 
 def learn_features(
-    found: ColumnStatistics, schema: Schema, target: Target
+    found: ColumnStatistics, schema: Schema, target: Target, fixed_effects: Collection[str] = ()
 ) -> tuple[list[Feature], list[Finding]]:
     """In the table's order."""
     features: list[Feature] = []
@@ -140,7 +141,8 @@ def learn_features(
                 used = listed(["elapsed years", *parts[1:]])
                 findings.append(Finding("date", "note", [name], f"{name} is used as {used}."))
         elif (name, "") in found.levels:
-            made = [_category(found, name, name, "", column.kind == "number")]
+            category = _category(found, name, name, "", column.kind in ("number", "date"))
+            made = [category and replace(category, fixed_effect=name in fixed_effects)]
         elif (name, "") in found.moments and name not in target.columns:
             made = [_number(found, name, name, "")]
         else:

@@ -45,7 +45,7 @@ def learn_preprocessor(
     choice = choose(schema, target, params.features, params.split.group, series)
     found = column_statistics(table, choice, target)
     target = learn_target(target, table, {name: found.moments[name, ""] for name in target.columns})
-    features, findings = learn_features(found, schema, target)
+    features, findings = learn_features(found, schema, target, choice.fixed_effects)
     added: list[Feature] = []
     if series:
         series, added = learn_series(table, series, features, {c.name for c in schema.columns})
@@ -77,7 +77,7 @@ def split_and_prepare(
     target, chosen = choose_target(table, schema, params.data, params.features.log_target)
     # A misspelt column is refused before any pass over the table.
     choose(schema, target, params.features, params.split.group)
-    placement = place_rows(table, schema, params.split)
+    placement = place_rows(table, schema, params.split, params.features.cluster)
     train, test = divide(table, placement.columns, stores)
     prepared = prepare(train, placement.folds, schema, target, params, placement.series)
     findings = chosen + placement.findings + prepared.findings

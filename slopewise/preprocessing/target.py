@@ -1,5 +1,6 @@
 """Choose the target's family, and check that every row can be fitted by it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..core.findings import Finding
 from ..core.params import Data
 from ..core.parts import ROW
 from ..core.schema import Schema
-from ..core.statistics import Moments, skew
+from ..core.statistics import MAD_TO_STD, Moments, skew
 from ..core.table import Table
 from ..core.text import counted, number
 from ..families import FamilyName
@@ -25,8 +26,11 @@ LEAST_VARIATION = 1e-10
 # A line in the logarithm explodes on an extreme row. It may reach this multiple of the largest
 # target or, if that is more, as far as a lognormal target would once in millions of rows.
 HEADROOM, LOG_DEVIATIONS = 1.5, 5
-# From a median absolute deviation to the standard deviation of normal values.
-MAD_TO_STD = 1.482602218505602
+_POSSIBLE: dict[str, tuple[Callable[[Floats], Bools], str]] = {
+    "poisson": (lambda y: y >= 0, "a count, which is never negative"),
+    "gamma": (lambda y: y > 0, "a value above 0"),
+    "binomial": (lambda y: (y == 0) | (y == 1), "0 or 1"),
+}
 
 
 def is_count(y: Floats) -> bool:
@@ -50,16 +54,6 @@ def _automatic(y: Floats, exposure: str | None) -> tuple[FamilyName, str]:
     return "gaussian", ""
 
 
-def _require(fine: Bools, values: Floats, setting: str, column: str, expected: str) -> None:
-    if len(wrong := np.flatnonzero(~fine)):
-        found = "missing" if np.isnan(values[wrong[0]]) else number(values[wrong[0]], 6)
-        others = f", and {counted(len(wrong) - 1, 'other row')} like it" if len(wrong) > 1 else ""
-        raise UserError(
-            f"{setting}: {column!r} is {found} in {ROW} {wrong[0]} (counted from 0){others}; "
-            f"expected {expected}. Correct or remove such rows, or change the setting."
-        )
-
-
 def _number_column(schema: Schema, name: str | None, setting: str) -> str | None:
     if name is None:
         return None
@@ -69,20 +63,33 @@ def _number_column(schema: Schema, name: str | None, setting: str) -> str | None
     return column.name
 
 
-def _check_rows(table: Table, target: Target, y: Floats) -> None:
-    setting = f"data.family is {target.family_name}"
-    if target.family_name == "poisson":
-        _require(y >= 0, y, setting, target.name, "a count, which is never negative")
-    if target.family_name == "gamma":
-        _require(y > 0, y, setting, target.name, "a value above 0")
-    if target.family_name == "binomial":
-        _require((y == 0) | (y == 1), y, setting, target.name, "0 or 1")
-    if target.weights:
-        weights = table.numbers(target.weights)
-        _require(weights >= 0, weights, "data.weights", target.weights, "0 or more")
-    if target.exposure:
-        exposure = table.numbers(target.exposure)
-        _require(exposure > 0, exposure, "data.exposure", target.exposure, "a value above 0")
+def check_rows(
+    table: Table, schema: Schema, params: Data, line_of: Callable[[int], int | None] | None = None
+) -> None:
+    """Refuse a value that the settings cannot fit. `line_of` finds a row's line in the file."""
+
+    def require(setting: str, column: str, fine: Callable[[Floats], Bools], expected: str) -> None:
+        values = table.numbers(column)
+        if not len(wrong := np.flatnonzero(~fine(values))):
+            return
+        row = int(wrong[0])
+        found = "missing" if np.isnan(values[row]) else number(values[row], 6)
+        place = f"in {ROW} {row} (counted from 0)"
+        if line_of and (line := line_of(row)):
+            place = f"on line {line} of the file ({ROW} {row})"
+        others = f", and in {counted(len(wrong) - 1, 'other row')}" if len(wrong) > 1 else ""
+        raise UserError(
+            f"{setting}: {column!r} is {found} {place}{others}; expected {expected}. Correct or "
+            "remove such rows, or change the setting."
+        )
+
+    if weights := _number_column(schema, params.weights, "data.weights"):
+        require("data.weights", weights, lambda w: w >= 0, "0 or more")
+    if exposure := _number_column(schema, params.exposure, "data.exposure"):
+        require("data.exposure", exposure, lambda e: e > 0, "a value above 0")
+    family = "poisson" if exposure and params.family == "auto" else params.family
+    if family in _POSSIBLE:
+        require(f"data.family is {family}", schema.target, *_POSSIBLE[family])
 
 
 def _check_settings(target: Target) -> None:
@@ -140,7 +147,7 @@ def choose_target(
         quantile=params.quantile,
     )
     _check_settings(target)
-    _check_rows(table, target, y)
+    check_rows(table, schema, params)
     return target, _family_finding(target, schema, y, why)
 
 
@@ -180,7 +187,9 @@ def learn_target(target: Target, table: Table, moments: dict[str, Moments]) -> T
     if not mean_weight:
         raise UserError(f"data.weights: {target.weights!r} is 0 in every training row.")
     if target.log_transform or target.family.link == "log":
-        target = replace(target, log_ceiling=_log_ceiling(table.numbers(target.name)))
+        # The cap comes before the offset, so it is on the rate.
+        exposure = table.numbers(target.exposure) if target.exposure else 1
+        target = replace(target, log_ceiling=_log_ceiling(table.numbers(target.name) / exposure))
     spread = y.std
     if target.family_name in ("huber", "quantile"):
         values = table.numbers(target.name)

@@ -3,60 +3,34 @@
 import itertools
 import math
 
-import numpy as np
-
 from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.params import Features
 from ..core.schema import Schema
-from ..core.statistics import commonest
 from ..core.text import counted, listed
 from ..model.design import Basis, Design
-from ..model.features import MISSING, Category, Feature, Number, distinct, public_level
+from ..model.features import Category, Feature, Number, is_fixed_effect
+from .dummies import dummies, pooling_findings, reference_codes
 from .target import LARGEST
 
 # The factors' memory grows with the square of this, and the sweep's time with the cube.
 MOST_TERMS = 2500
-# Of one category. Rarer levels share one dummy.
-MOST_DUMMIES = 100
-OTHER = "(other)"
 
 
-def _dummies(feature: Category) -> tuple[Basis, int]:
-    """The basis, and how many levels it pools."""
-    counts = np.array(feature.counts)
-    common = commonest(counts, MOST_DUMMIES)
-    fewest = min(max(math.ceil(counts.sum() / 100), 2), 10, counts.max())
-    own = np.zeros(len(counts), bool)
-    own[common] = counts[common] >= fewest
-    own[-1] |= feature.levels[-1] == MISSING
-    # A pool of one level would only hide its name.
-    own |= np.sum(~own) == 1
-    labels = [public_level(feature, code) for code in np.flatnonzero(own).tolist()]
-    slots = np.where(own, np.cumsum(own) - 1, len(labels))
-    labels = distinct(labels + ([] if own.all() else [OTHER]))
-    shares = np.bincount(slots, counts) / counts.sum()
-    basis = Basis(feature.name, "levels", shares[1:].tolist(), labels, [*(slots - 1).tolist(), -2])
-    return basis, int(np.sum(~own))
-
-
-def _bases(features: list[Feature]) -> tuple[list[Basis], list[Finding]]:
-    bases, pooled = [], {}
-    for feature in features:
+def _bases(features: list[Feature], params: Features) -> tuple[list[Basis], list[Finding]]:
+    """Fixed effects come first, so that a column which they absorb is the one left out."""
+    bases, pools, references = [], [], reference_codes(features, params.reference)
+    for feature in sorted(features, key=lambda f: not is_fixed_effect(f)):
         if isinstance(feature, Category):
-            basis, count = _dummies(feature)
+            basis, pool = dummies(feature, references.get(feature.name))
             bases.append(basis)
-            pooled.update({feature.column: count} if count else {})
+            pools += [(feature, pool)] if pool else []
             continue
         if feature.low < feature.high:
             bases.append(Basis(feature.name, "value", [feature.mean], [], []))
         if feature.missing:
             bases.append(Basis(feature.name, "gap", [0.0], [], []))
-    message = (
-        f"The linear models pool rare levels as (other): "
-        f"{listed(f'{count:,} in {name}' for name, count in pooled.items())}."
-    )
-    return bases, [Finding("rare-levels", "note", list(pooled), message)] if pooled else []
+    return bases, pooling_findings(pools)
 
 
 def _interactions(bases: list[Basis], schema: Schema, params: Features) -> list[list[int]]:
@@ -102,6 +76,21 @@ def refuse_columns(count: int) -> None:
     _refuse_width(count, "The table's columns alone make", fix)
 
 
+def _refuse_fixed_effects(fixed: list[Category]) -> None:
+    for feature in fixed:
+        if max(feature.counts) == 1:
+            raise UserError(
+                f"features.fixed_effects: every row has its own value of {feature.column!r}, so "
+                "their intercepts would fit the target exactly. Name a column whose values repeat."
+            )
+    levels = listed(f"{feature.column!r} has {len(feature.levels):,} levels" for feature in fixed)
+    _refuse_width(
+        sum(len(feature.levels) - 1 for feature in fixed),
+        f"features.fixed_effects: {levels}, whose intercepts need",
+        "Use a coarser column or fewer of its levels, or subtract each level's means beforehand",
+    )
+
+
 def _refuse_degree(numbers: int, degree: int) -> None:
     """Counts the terms without making them."""
     cause = f"features.degree: {degree} on {counted(numbers, 'numeric column')} makes"
@@ -119,8 +108,9 @@ def lay_out(
             "identifier. See features.drop and features.keep."
         )
     refuse_columns(len({feature.column for feature in features}))
+    _refuse_fixed_effects([f for f in features if isinstance(f, Category) and f.fixed_effect])
     _refuse_extremes(features, params.degree)
-    bases, findings = _bases(features)
+    bases, findings = _bases(features, params)
     numbers = [index for index, basis in enumerate(bases) if basis.kind == "value"]
     _refuse_degree(len(numbers), params.degree)
     terms = [[index] for index in range(len(bases))]

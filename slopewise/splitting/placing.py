@@ -52,12 +52,24 @@ def _copy_sets(table: Table, columns: list[str], target: str) -> tuple[Ints | No
     return units, [Finding("duplicates", "warning" if copies > rows / 50 else "note", [], message)]
 
 
-def place_rows(table: Table, schema: Schema, split: Split) -> Placement:
+def _clusters(table: Table, schema: Schema, columns: list[str], name: str) -> Ints:
+    clusters = find_units(table, columns, schema.find(name, "features.cluster")[0].name)
+    if not clusters.any():
+        raise UserError(
+            f"features.cluster: {name!r} has one value in every row, and errors are measured "
+            "between clusters. Name another column, or set it to null."
+        )
+    return clusters
+
+
+def place_rows(table: Table, schema: Schema, split: Split, cluster: str | None = None) -> Placement:
     # A listing scraped twice has a new number or link, and is a copy all the same.
     names = [column.name for column in schema.columns if not column.identifier]
     copy_sets, findings = _copy_sets(table, names, schema.target)
     columns = {} if copy_sets is None else {"copy_set": copy_sets}
     units, noun = columns.get("copy_set", np.arange(table.rows, dtype=np.int32)), "distinct row"
+    if cluster is not None:
+        columns["cluster"] = _clusters(table, schema, names, cluster)
     if split.group is not None:
         group = schema.find(split.group, "split.group")[0].name
         units = columns["group"] = find_units(table, names, group)
