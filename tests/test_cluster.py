@@ -52,7 +52,7 @@ def unused_address():
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The client, the address and two worker processes, none of which can import our code."""
+    """The client, the address, and the scheduler's and two workers' processes, without our code."""
     address, dask = unused_address(), [sys.executable, "-m", "dask"]
     scheduler = [
         *dask,
@@ -82,7 +82,7 @@ def cluster(tmp_path):
     try:
         with Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-            yield client, address, processes[1:]
+            yield client, address, processes
     finally:
         for process in processes:
             process.kill()
@@ -104,13 +104,13 @@ def test_a_cluster_changes_nothing(ingested, local, cluster, tmp_path):
 
 
 def test_a_worker_killed_in_a_pass_changes_nothing(ingested, local, cluster, tmp_path):
-    client, address, workers = cluster
+    client, address, processes = cluster
     folder = shutil.copytree(ingested, tmp_path / "run")
     env = environment(PYTHONPATH=str(ROOT), DASK_SCHEDULER_ADDRESS=address)
     running = subprocess.Popen([sys.executable, "-m", "stages.split_scale"], cwd=folder, env=env)
     while running.poll() is None and not list(folder.glob("data/work/train/*")):
         time.sleep(0.002)
-    workers[0].kill()
+    processes[1].kill()
     assert running.poll() is None
     assert running.wait(120) == 0
     assert len(tasks_done(client)) == 1
@@ -119,14 +119,15 @@ def test_a_worker_killed_in_a_pass_changes_nothing(ingested, local, cluster, tmp
     assert folder.joinpath("data/work/split/factors.npy").exists()
 
 
-def test_a_pass_stops_when_the_last_worker_dies(cluster):
-    client, address, workers = cluster
+@pytest.mark.parametrize(("first", "message"), [(1, "has no workers"), (0, "stopped")])
+def test_a_pass_stops_when_the_last_worker_or_the_scheduler_dies(cluster, first, message):
+    client, address, processes = cluster
     remote = Cluster(client, address)
     assert remote.submit(abs, -1)() == 1
     result = remote.submit(time.sleep, 60)
-    for worker in workers:
-        worker.kill()
-    with pytest.raises(UserError, match="has no workers"):
+    for process in processes[first:]:
+        process.kill()
+    with pytest.raises(UserError, match=message):
         result()
 
 
