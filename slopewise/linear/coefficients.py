@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from ..core.arrays import Floats
 from ..dataset import Dataset
@@ -45,6 +44,9 @@ def larger(classical: StandardErrors, robust: StandardErrors) -> StandardErrors:
 
 def t_tests(estimate: Floats, errors: StandardErrors) -> list[Floats]:
     """t, its two-sided p, and the ends of the 95% interval."""
+    # Stages that only read a table of coefficients should not wait for SciPy.
+    from scipy import special
+
     t = estimate / np.where(errors.size > 0, errors.size, np.nan)
     reach = special.stdtrit(errors.freedom, 0.975) * errors.size
     return [t, 2 * special.stdtr(errors.freedom, -np.abs(t)), estimate - reach, estimate + reach]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
 
 from ..core.arrays import Floats
 from ..dataset import Dataset
@@ -39,6 +38,9 @@ class Inference:
 
 def infer(data: Dataset, whole: Factor) -> Inference | None:
     """None if there are as many independent columns as rows."""
+    # Stages that only read its results should not wait for SciPy.
+    from scipy import special
+
     solution = solve(whole)
     kept, inverse = solution.kept, solution.inverse
     if (freedom := whole.rows - len(kept)) < 1:
