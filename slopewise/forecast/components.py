@@ -195,7 +195,7 @@ def covariate(feature: Feature, values: Values) -> Block:
     column = values[feature.name]
     if isinstance(feature, Category):
         axis = _common_levels(feature, column)
-        return Block([axis], [Component(f"levels of {feature.name}", np.eye(axis.size), 0.1)])
+        return Block([axis], [Component("levels", np.eye(axis.size), 0.1)])
     known = column[~np.isnan(column)] if not np.isnan(column).all() else np.zeros(1)
     shares = np.linspace(0.01, 0.99, COVARIATE_KNOTS)
     knots = np.unique(np.quantile(known, shares, method="nearest"))
@@ -204,7 +204,7 @@ def covariate(feature: Feature, values: Values) -> Block:
     bends = _padded(1 - np.abs(x[:, None] - x))
     bends[-1, -1] = 1
     components = [
-        Component(f"line of {feature.name}", _padded(np.outer(x, x)), 1.0),
-        Component(f"bends of {feature.name}", bends, 0.3),
+        Component("lines", _padded(np.outer(x, x)), 1.0),
+        Component("bends", bends, 0.3),
     ]
     return Block([Axis(feature.name, knots.tolist(), [])], components)

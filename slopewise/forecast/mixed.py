@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
-from scipy.optimize import minimize
 
 from ..core.arrays import Floats
 from ..curves.cells import locate
@@ -19,7 +18,9 @@ from ..model.features import Values
 from ..model.grids import Axis
 
 # Of each log variance about its usual value: its prior's standard deviation, and its limit.
-PRIOR_SD, REACH = 2.5, 12.0
+PRIOR_SD, LIMIT = 2.5, 14.0
+# Of the search: its steps, their length in log variance, and the gain in deviance that ends it.
+MOST_STEPS, LONGEST_STEP, TOLERANCE = 25, 2.0, 0.1
 # A share of the effects' variance that counts as noise, so that an exact series can be factored.
 JITTER = 1e-11
 
@@ -56,6 +57,14 @@ class Posterior(NamedTuple):
     log_likelihood: float
 
 
+class Expansion(NamedTuple):
+    """A function of the log variances, near one point."""
+
+    value: float
+    slope: Floats
+    curvature: Floats
+
+
 class System:
     """Rows, reduced to at most as many as the grids have places.
 
@@ -73,11 +82,12 @@ class System:
         factor, pivots, rank, _ = lapack.dpstrf(gram, tol=1e-9 * weight.max())
         self.pivots, self.triangle = pivots[:rank] - 1, np.triu(factor[:rank, :rank])
         self.root = np.triu(factor[:rank])[:, np.argsort(pivots)]
-        self.kernels: dict[str, Floats] = {}
+        self.names = list(dict.fromkeys(c.name for block in blocks for c in block.components))
+        self.kernels = np.zeros((len(self.names), rank, rank))
         for block, span in zip(blocks, self.spans, strict=True):
             for name, covariance, _ in block.components:
-                kernel = self.root[:, span] @ covariance @ self.root[:, span].T
-                self.kernels[name] = self.kernels.get(name, 0) + kernel
+                root = self.root[:, span]
+                self.kernels[self.names.index(name)] += root @ covariance @ root.T
         # One degree of freedom goes to the mean.
         self.freedom = max(len(weight) - 1, 1)
 
@@ -92,9 +102,7 @@ class System:
     def _inverse(self, variances: dict[str, float]) -> tuple[Floats, float, float]:
         """The reduced rows' inverse covariance, all rows' log determinant, and the noise."""
         size = len(self.root)
-        covariance = np.zeros((size, size))
-        for name, kernel in self.kernels.items():
-            covariance += variances[name] * kernel
+        covariance = np.tensordot([variances[name] for name in self.names], self.kernels, 1)
         noise = variances["noise"] + JITTER * float(np.trace(covariance))
         covariance.flat[:: size + 1] += noise
         factor = np.linalg.cholesky(covariance)
@@ -102,19 +110,24 @@ class System:
         half = lapack.dpotri(factor, lower=True)[0] if size else factor
         return half + np.tril(half, -1).T, float(log_det), noise
 
-    def deviance(
-        self, variances: dict[str, float], z: Floats, left: Floats
-    ) -> tuple[float, Floats]:
-        """Minus twice the log likelihood, and its slope along each log variance."""
+    def deviance(self, variances: dict[str, float], z: Floats, left: Floats) -> Expansion:
+        """Minus twice the log likelihood. Its curvature is the average information."""
         inverse, log_det, noise = self._inverse(variances)
         alpha = inverse @ z
         scale = ((z * alpha).sum(axis=0) + left / noise) / self.freedom
-        slope = len(scale) * inverse - (alpha / scale) @ alpha.T
-        slopes = {name: np.vdot(slope, kernel) for name, kernel in self.kernels.items()}
-        outside = len(scale) * (self.freedom - len(z)) - np.sum(left / scale) / noise
-        slopes["noise"] = np.trace(slope) + outside / noise
+        alpha, outside = alpha / np.sqrt(scale), left / noise / scale
+        sizes = np.array([variances[name] for name in self.names])
+        # The noise comes first, and alone reaches the part of the rows that no grid can fit.
+        traces = sizes * (self.kernels.reshape(len(sizes), -1) @ inverse.ravel())
+        traces = np.append(noise * np.trace(inverse) + self.freedom - len(z), traces)
+        pushes = np.concatenate([[noise * alpha], sizes[:, None, None] * (self.kernels @ alpha)])
+        fits = (pushes * alpha).sum(axis=1)
+        fits[0] += outside
+        flat = pushes.reshape(len(fits), -1)
+        curvature = flat @ (inverse @ pushes).reshape(flat.shape).T - fits @ fits.T / self.freedom
+        curvature[0, 0] += outside.sum()
         value = len(scale) * log_det + self.freedom * np.log(scale).sum()
-        return float(value), np.array([v * slopes.get(name, 0) for name, v in variances.items()])
+        return Expansion(float(value), len(scale) * traces - fits.sum(axis=1), curvature)
 
     def solve(self, variances: dict[str, float], y: Floats) -> Posterior:
         z, left = self.reduce(y)
@@ -146,24 +159,32 @@ def _design(block: Block, values: Values) -> sparse.csr_array:
 def learn_variances(
     observed: list[tuple[System, Floats]], start: dict[str, float] | None = None
 ) -> dict[str, float]:
-    """By component. Each system comes with its series, (rows, series)."""
-    usual = {"noise": 1.0}
-    for system, _ in observed:
-        usual |= {c.name: c.usual for block in system.blocks for c in block.components}
+    """By Newton's method. The systems have the same blocks; each comes with its (rows, series)."""
+    blocks = observed[0][0].blocks
+    usual = {"noise": 1.0} | {c.name: c.usual for block in blocks for c in block.components}
     centre = np.log(list(usual.values()))
     reduced = [(system, *system.reduce(y)) for system, y in observed]
 
-    def objective(logs: Floats) -> tuple[float, Floats]:
-        variances = dict(zip(usual, np.exp(logs).tolist(), strict=True))
-        away = (logs - centre) / PRIOR_SD
-        value, slope = float(away @ away), 2 * away / PRIOR_SD
-        for system, z, left in reduced:
-            more, steeper = system.deviance(variances, z, left)
-            value, slope = value + more, slope + steeper
-        return value, slope
+    def named(logs: Floats) -> dict[str, float]:
+        return dict(zip(usual, np.exp(logs).tolist(), strict=True))
 
-    first = np.log([start[name] for name in usual]) if start else centre
-    bounds = np.column_stack([centre - REACH, centre + REACH])
-    options = {"maxfun": 60, "gtol": 0.1, "ftol": 0.0}
-    found = minimize(objective, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return dict(zip(usual, np.exp(found.x).tolist(), strict=True))
+    def expanded(logs: Floats) -> Expansion:
+        away = (logs - centre) / PRIOR_SD
+        parts = [system.deviance(named(logs), z, left) for system, z, left in reduced]
+        parts.append(Expansion(away @ away, 2 * away / PRIOR_SD, 2 * np.eye(len(away)) / PRIOR_SD**2))
+        return Expansion(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
+
+    logs = np.log([(start or usual).get(name, size) for name, size in usual.items()])
+    here, longest = expanded(logs), LONGEST_STEP
+    for _ in range(MOST_STEPS):
+        # Damping by the slope keeps each step along a log variance near `longest` at most.
+        damped = here.curvature + np.diag(np.abs(here.slope) / longest)
+        step = -np.linalg.lstsq(damped, here.slope, rcond=None)[0].clip(-2 * longest, 2 * longest)
+        tried = np.clip(logs + step, centre - LIMIT, centre + LIMIT)
+        if abs((tried - logs) @ here.slope) < TOLERANCE:
+            break
+        if (there := expanded(tried)).value < here.value:
+            logs, here = tried, there
+        else:
+            longest /= 3
+    return named(logs)
