@@ -7,9 +7,12 @@ from slopewise.project.project import Project
 
 
 def main(project: Project) -> None:
-    learned = fit_descent(project.train(), project.factors(), project.params.gd)
+    data = project.train()
+    learned = fit_descent(data, project.factors(), project.params.gd)
     project.save("gd", learned)
-    project.report_csv("gd/loss.csv", ["epoch", "mse"], enumerate(learned.summary.losses.tolist()))
+    about = data.target.least_squares_name, "diverged" * learned.summary.diverged
+    losses = ((epoch, mse, *about) for epoch, mse in enumerate(learned.summary.losses.tolist()))
+    project.report_csv("gd/loss.csv", ["epoch", "mse", "target", "status"], losses)
 
 
 if __name__ == "__main__":

@@ -32,14 +32,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def number(value: float, digits: int = 3, sign: str = "") -> str:
+def are_years(low: float, high: float) -> bool:
+    """Whether values in this range should go without commas: a year reads badly as 2,014."""
+    return low >= 1500 and high <= 2300
+
+
+def number(value: float, digits: int = 3, sign: str = "", commas: bool = True) -> str:
     """At least `digits` significant digits, with an exponent only at the extremes."""
     if value == 0:
         return "0"
     if not 1e-4 <= abs(value) < 1e12:
         return f"{value:{sign}.{digits}g}"
     places = max(0, digits - 1 - math.floor(math.log10(abs(value))))
-    # Years read badly as 2,014.
-    comma = "" if 1800 <= value <= 2100 and not sign else ","
-    text = f"{value:{sign}{comma}.{places}f}"
+    text = f"{value:{sign}{',' * commas}.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text

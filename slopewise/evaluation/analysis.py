@@ -20,6 +20,7 @@ from .drivers import Driver, find_drivers, leading_features
 from .evidence import Evidence
 from .forecasts import Forecast, choose_forecaster, forecast_of
 from .gaps import score_gaps
+from .headline import Headline, headline
 from .held_out import HeldOut, score_held_out
 from .horizon import forecast_band, widened
 from .intervals import coverage_findings, fit_band
@@ -47,6 +48,7 @@ class ErrorSummary:
     shown: str
     # Whether the held-out rows are test rows, or else the folds in turn.
     tested: bool
+    headline: Headline
     # The median error in percent, and the share of held-out rows inside their interval.
     percent: float | None
     covered: float | None
@@ -163,15 +165,16 @@ def evaluate(
         lowest=lowest,
         shown=shown,
         tested=tested,
+        headline=headline(target, held.sample, held.predicted[place], metrics[shown]),
         percent=percent,
         covered=held.coverage if bands else None,
         points=points,
         calibration=calibration(held.sample, held.predicted[place]) if discrete else None,
         dispersion=ratio,
-        drivers=find_drivers(fit.model, leading, sample.values),
+        drivers=find_drivers(fit.model, data.features, leading, sample.values),
         segments=segments,
         checks=checks,
-        worst=tell_stories(worst, data, fit, [value for value, _ in piles]),
+        worst=tell_stories(worst, cells, sample, data, fit, [value for value, _ in piles]),
         forecast=forecast_of(data, test, fit, bands.get(shown)),
     )
     return Evaluation(summary, validation, errors_table(cells, held.worst))

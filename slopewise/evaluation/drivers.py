@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.statistics import commonest
-from ..model.features import Category, Feature, Values, take
+from ..core.arrays import Floats
+from ..core.statistics import commonest, known
+from ..eda.relations import COLLINEAR, correlations
+from ..model.features import Category, Feature, Number, Values, take
 from ..model.model import Model
 from ..model.unusual import written
 
 ROWS, CANDIDATES, MOST_TOLD = 1000, 16, 5
+# With fewer values than this, one column can follow another by chance.
+FEWEST_VALUES = 5
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class Driver:
     low: str
     high: str
     change: float
+    # Features that cannot stay as they are while it moves, and so move with it.
+    along: list[str]
 
 
 def _thinned(values: Values) -> Values:
@@ -43,26 +49,84 @@ def leading_features(model: Model, features: list[Feature], values: Values) -> l
     return [likely[name] for name in ranked if moved[name] > 0.02 * moved[ranked[0]]]
 
 
-def _driver(model: Model, feature: Feature, values: Values) -> Driver | None:
-    column = values[feature.name]
+def _follows(x: Floats, y: Floats) -> bool:
+    """Whether y is a function of x that turns at most once, as its logarithm and square are."""
+    both = np.flatnonzero(~np.isnan(x + y))
+    order = both[np.argsort(x[both])]
+    runs, rises = np.diff(x[order]), np.diff(y[order])
+    if np.count_nonzero(runs) + 1 < FEWEST_VALUES or rises[runs == 0].any():
+        return False
+    ways = np.sign(rises[rises != 0])
+    turns = int(np.count_nonzero(np.diff(ways)))
+    return len(ways) > 0 and turns <= (1 if len(ways) >= FEWEST_VALUES else 0)
+
+
+def _is_source(first: Feature, second: Feature, values: Values) -> bool:
+    x, y = values[first.name], values[second.name]
+    return _follows(x, y) and not _follows(y, x)
+
+
+@np.errstate(all="ignore")
+def _partners(feature: Feature, features: list[Feature], values: Values) -> list[str]:
+    """The numbers that follow from this one, or it from them, or that nearly repeat it."""
+    if not isinstance(feature, Number):
+        return []
+    x = values[feature.name]
+    others = {f.name: values[f.name] for f in features if isinstance(f, Number) and f != feature}
+    return [
+        name
+        for name, y in others.items()
+        if abs(correlations(np.array([x, y]))[0, 1]) >= COLLINEAR
+        or _follows(x, y)
+        or _follows(y, x)
+    ]
+
+
+def _settings(feature: Feature, along: list[str], values: Values) -> list[dict[str, float]]:
+    """Common values of the feature, each with what its partners have in the nearest rows."""
     if isinstance(feature, Category):
-        tried = commonest(feature.counts, 12)
-        tried = tried[np.array(feature.counts)[tried] >= max(feature.counts) / 50]
-    else:
-        known = column[~np.isnan(column)] if not np.isnan(column).all() else [feature.mean]
-        tried = np.unique(np.quantile(known, np.linspace(0.1, 0.9, 9), method="nearest"))
-    labels = [written(feature, value, 3) for value in tried]
-    means = [model.predict(values | {feature.name: np.full(len(column), v)}).mean() for v in tried]
+        codes = commonest(feature.counts, 12)
+        codes = codes[np.array(feature.counts)[codes] >= max(feature.counts) / 50]
+        return [{feature.name: code} for code in codes]
+    column = values[feature.name]
+    if not len(present := known(column)):
+        return [{feature.name: feature.mean}]
+    settings = []
+    for value in np.unique(np.quantile(present, np.linspace(0.1, 0.9, 9), method="nearest")):
+        distance = np.abs(column - value)
+        near = distance <= np.nanquantile(distance, 0.02, method="lower")
+        theirs = {name: known(values[name][near]) for name in along}
+        typical = {name: float(np.median(some)) for name, some in theirs.items() if len(some)}
+        settings.append({feature.name: value} | typical)
+    return settings
+
+
+def _driver(model: Model, feature: Feature, along: list[str], values: Values) -> Driver | None:
+    settings, rows = _settings(feature, along, values), len(values[feature.name])
+    labels = [written(feature, setting[feature.name], 3) for setting in settings]
+    means = [
+        model.predict(values | {name: np.full(rows, v) for name, v in setting.items()}).mean()
+        for setting in settings
+    ]
     ends = [int(np.argmin(means)), int(np.argmax(means))]
     low, high = ends if isinstance(feature, Category) else sorted(ends)
-    return (
-        Driver(feature.name, labels[low], labels[high], means[high] - means[low])
-        if low != high
-        else None
-    )
+    if low == high:
+        return None
+    return Driver(feature.name, labels[low], labels[high], means[high] - means[low], along)
 
 
-def find_drivers(model: Model, leading: list[Feature], values: Values) -> list[Driver]:
-    """Between the two common values of each feature at which predictions differ most."""
-    values = _thinned(values)
-    return list(filter(None, (_driver(model, feature, values) for feature in leading[:MOST_TOLD])))
+def find_drivers(
+    model: Model, features: list[Feature], leading: list[Feature], values: Values
+) -> list[Driver]:
+    """Between the two common values of each leading feature at which predictions differ most."""
+    values, drivers = _thinned(values), list[Driver]()
+    for feature in leading:
+        if len(drivers) == MOST_TOLD or any(feature.name in told.along for told in drivers):
+            continue
+        along = _partners(feature, features, values)
+        # Of x and x², it is x that says where both are.
+        sources = (f for f in leading if f.name in along and _is_source(f, feature, values))
+        if source := next(sources, None):
+            feature, along = source, _partners(source, features, values)
+        drivers += filter(None, [_driver(model, feature, along, values)])
+    return drivers

@@ -59,5 +59,9 @@ class Target:
         return self.family_name not in ("huber", "quantile")
 
     @property
+    def least_squares_name(self) -> str:
+        return "log " * self.log_transform + self.name
+
+    @property
     def columns(self) -> list[str]:
         return [self.name, *filter(None, [self.weights, self.exposure])]

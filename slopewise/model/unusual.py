@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats, Ints
-from ..core.text import number
+from ..core.text import are_years, number
 from .features import MISSING, YEAR, Category, Feature, Number
 
 # A model has learned what a gap means once this share of its training rows had one.
@@ -50,7 +50,7 @@ def written(feature: Feature, value: float, digits: int = 4) -> str:
         return MISSING
     if feature.part == "year":
         return str(np.datetime64(round((value - 1970) * YEAR), "s").astype("datetime64[D]"))
-    return number(value, digits)
+    return number(value, digits, commas=not are_years(feature.low, feature.high))
 
 
 def written_range(feature: Number) -> str:
