@@ -41,6 +41,8 @@ class Batch:
     copy_set: Ints | None = None
     group: Ints | None = None
     time_index: Ints | None = None
+    # 0 for a row that split.train_where keeps out of the fits. Only evaluation meets such rows.
+    fitted: Ints | None = None
     # Shared by the rows of one value of features.cluster.
     cluster: Ints | None = None
 
@@ -87,6 +89,8 @@ class PlacedRows:
 
     table: Table
     placement: Table
+    # If these are only the fitted rows: all of them.
+    whole: "PlacedRows | None" = None
 
     @property
     def parts(self) -> list[tuple[Part, Part]]:
@@ -97,10 +101,25 @@ class PlacedRows:
         """The names of those columns."""
         return list(self.placement.parts[0].read().column_names)
 
+    @property
+    def scored(self) -> "PlacedRows":
+        return self.whole or self
+
+    def fitted(self) -> "PlacedRows":
+        """Without the rows that split.train_where keeps out. All learning starts from these."""
+        if self.whole or "fitted" not in self.placed:
+            return self
+        cells, placement = [], []
+        for parts in self.parts:
+            if (chosen := to_numpy(parts[1].read(["fitted"])[0]) > 0).any():
+                cells.append(parts[0] if chosen.all() else parts[0].where(chosen))
+                placement.append(parts[1] if chosen.all() else parts[1].where(chosen))
+        return PlacedRows(Table(cells), Table(placement), self)
+
     def __add__(self, other: "PlacedRows") -> "PlacedRows":
         return PlacedRows(
-            Table(self.table.parts + other.table.parts),
-            Table(self.placement.parts + other.placement.parts),
+            Table(self.scored.table.parts + other.scored.table.parts),
+            Table(self.scored.placement.parts + other.scored.placement.parts),
         )
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic import BeforeValidator, Field
 from pydantic.fields import FieldInfo
 
+from .text import printable
 from .yaml12 import Unquoted
 
 
@@ -48,6 +49,17 @@ def _file_stem(name: object) -> object:
     return name
 
 
+def _derived(given: object) -> object:
+    """Null removes an entry, as `dvc exp run -S` can do nothing else."""
+    if not isinstance(given, Mapping):
+        return given
+    # DVC fails on keys of mixed types.
+    if any(isinstance(name, Unquoted) or not str(name).strip() for name in given):
+        raise ValueError("not a name")
+    plain = {n: text.value if isinstance(text, Unquoted) else text for n, text in given.items()}
+    return {" ".join(printable(str(n)).split()): given[n] for n in given if plain[n] is not None}
+
+
 def _bounded(description: str, **bounds: Any) -> FieldInfo:
     bounded: Any = Field(description=description, **bounds)
     return FieldInfo.from_annotation(Annotated[Any, bounded, BeforeValidator(_number)])  # type: ignore[arg-type]
@@ -84,6 +96,14 @@ Alphas = Annotated[
     | None,
     BeforeValidator(_auto),
     Field(description="auto, or a list of 1 to 500 numbers above 0"),
+]
+Expressions = Annotated[
+    dict[str, Text],
+    BeforeValidator(_derived),
+    Field(
+        description="`name: expression` lines. Put single quotes around a name that is a number, "
+        "and around an expression that starts with a bracket"
+    ),
 ]
 Files = Annotated[
     dict[Annotated[str, BeforeValidator(_file_stem)], Text],

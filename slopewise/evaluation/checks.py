@@ -9,6 +9,7 @@ from ..core.arrays import Floats, Ints
 from ..core.findings import Finding
 from ..core.text import listed, number
 from ..dataset import Dataset
+from ..expressions.writing import derive_line, sql_name
 from ..model.features import Number
 from .evidence import Evidence, threshold
 from .metrics import Metrics
@@ -64,6 +65,15 @@ def _bend(x: Floats) -> Floats:
     return bend if bend.std() > 1e-6 else np.zeros(len(x))
 
 
+def _bending_column(feature: Number, data: Dataset) -> str:
+    """Advice to derive one that lets a straight-line model follow a bend."""
+    name, column = feature.column, sql_name(feature.column)
+    # Most rows near the low end of a wide range, as with prices and distances.
+    skewed = 0 < 10 * feature.low < feature.high and 3 * feature.mean < feature.high
+    new = {f"log_{name}": f"ln({column})"} if skewed else {f"{name}_squared": f"{column} ^ 2"}
+    return derive_line(new, data.preprocessor.schema)
+
+
 def _curvature(evidence: Evidence, data: Dataset, model: str) -> Check:
     numbers = [feature for feature in data.features if isinstance(feature, Number)]
     along = [evidence.predicted, *(evidence.batch.values[feature.name] for feature in numbers)]
@@ -74,6 +84,8 @@ def _curvature(evidence: Evidence, data: Dataset, model: str) -> Check:
     worst = int(np.argmax(shares)) if max(shares) > 0.02 else 0
     failed, name = shares[worst] > 0.02, numbers[worst - 1].name if worst else "the prediction"
     fix = "errors.model: ols, or a new column" if model == "curves" else "a higher features.degree"
+    if worst and model != "curves" and not numbers[worst - 1].part:
+        fix += f", or {_bending_column(numbers[worst - 1], data)}"
     verdict = (
         f"The errors of {model} bend with {name}: it misses a curve. Try {fix}."
         if failed
@@ -142,7 +154,9 @@ def _autocorrelation(evidence: Evidence, time_index: Ints) -> Check:
 
 def _overfit(metrics: dict[str, Metrics], validation: Validation) -> Check:
     # Over all folds at once: one short fold's R² is not on the training R²'s scale.
-    baseline, *errors = (validation.predicted - validation.sample.y) ** 2 @ validation.sample.weight
+    rows = validation.sample
+    weight = rows.weight if rows.fitted is None else rows.weight * rows.fitted
+    baseline, *errors = (validation.predicted - rows.y) ** 2 @ weight
     pairs = {
         name: (metrics[name]["train_r2"], float(1 - error / (baseline or np.inf)))
         for name, error in zip(validation.models[1:], errors, strict=True)

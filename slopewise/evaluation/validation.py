@@ -19,7 +19,9 @@ SAMPLE_ROWS, SAMPLE_CELLS = 40_000, 1_500_000
 
 @dataclass(frozen=True)
 class Validation:
-    """Arrays have one row per model. UNJUDGED rows count in `train` only."""
+    """Arrays have one row per model. UNJUDGED rows count in `train` only, and unfitted rows in
+    all but `train`.
+    """
 
     models: list[str]
     train: ErrorSums
@@ -67,8 +69,9 @@ def _identity(batch: Batch) -> bytes:
 
 def _validate_batch(data: Dataset, fits: dict[str, Fit], batch: Batch) -> tuple[Validation, bytes]:
     family = data.target.family
-    fitted = predict_all([fit.model for fit in fits.values()], batch.values, batch.offset)
-    train = summed(batch, row_errors(family, batch, fitted))
+    seen = batch if batch.fitted is None else batch.where(batch.fitted > 0)
+    fitted = predict_all([fit.model for fit in fits.values()], seen.values, seen.offset)
+    train = summed(seen, row_errors(family, seen, fitted))
 
     batch = batch.where(batch.fold != UNJUDGED)
     predicted = out_of_fold(list(fits.values()), batch)

@@ -69,7 +69,7 @@ def where_line(condition: str, schema: Schema) -> str:
 
 def train_where_advice(rows: str, condition: str, schema: Schema) -> str:
     """A sentence on how to fit without `rows`, unless that advice has been taken."""
-    if condition in (schema.train_where or ""):
+    if f"({condition})" in f"({schema.train_where})":
         return f"split.train_where keeps {rows} out of the fit, but not out of the scores."
     line = _condition_line("train_where", "split", condition, schema.train_where)
     return f"To fit without {rows}, {line}."

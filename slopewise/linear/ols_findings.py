@@ -4,8 +4,10 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.findings import Finding
+from ..core.parts import ROW
 from ..core.text import counted, listed, number
 from ..dataset import Dataset
+from ..expressions.writing import train_where_advice
 from ..factors.factor import Factor
 from .inference import Inference
 from .residuals import MOST_INFLUENTIAL
@@ -72,22 +74,24 @@ def cooks_distances(inference: Inference, whole: Factor) -> Floats:
     )
 
 
-def _influential(inference: Inference, whole: Factor) -> list[Finding]:
+def _influential(inference: Inference, data: Dataset, whole: Factor) -> list[Finding]:
     distance = cooks_distances(inference, whole)
     heavy = [i for i in np.argsort(-distance)[:MOST_INFLUENTIAL] if distance[i] > INFLUENTIAL]
     if not heavy:
         return []
     rows = listed(f"{inference.sums.points[0, i]:.0f} ({number(distance[i], 2)})" for i in heavy)
+    numbers = ", ".join(f"{row:.0f}" for row in np.sort(inference.sums.points[0, heavy]))
+    advice = train_where_advice("them", f"{ROW} NOT IN ({numbers})", data.preprocessor.schema)
     message = (
         f"Least squares leans on single rows. By _row, with Cook's distance: {rows}. Check them "
         "for typos; if they are right, try features.log_target or errors.model: curves."
     )
-    return [Finding("influential", "warning", [], message)]
+    return [Finding("influential", "warning", [], f"{message} {advice}")]
 
 
 def ols_findings(inference: Inference, data: Dataset, whole: Factor) -> list[Finding]:
     findings = _redundant(inference, data, whole)
     # In another family, the coefficients to read are not those of least squares.
     if data.target.gaussian:
-        findings += _unstable(inference, data, whole) + _influential(inference, whole)
+        findings += _unstable(inference, data, whole) + _influential(inference, data, whole)
     return findings

@@ -1,6 +1,7 @@
 """Which columns a model may use."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from ..core.errors import UserError
@@ -10,6 +11,7 @@ from ..core.schema import Column, Schema
 from ..core.text import listed
 from ..model.series import Series
 from ..model.target import Target
+from .derived import flattering_where, set_aside
 
 
 class Choice(NamedTuple):
@@ -47,6 +49,15 @@ _WHY = {
     "identifier": "row numbers and IDs name a row and say nothing about a new one",
     "free-text": "free text has too few repeats to learn from",
 }
+
+
+def _with_derived(choice: Choice, schema: Schema, target: Target, keep: set[str]) -> Choice:
+    kinds = choice.numbers, choice.categories, choice.dates
+    aside = set_aside(schema, target, [*chain(*kinds)], choice.numbers, keep)
+    gone = {name for finding in aside for name in finding.columns}
+    numbers, categories, dates = ([name for name in each if name not in gone] for each in kinds)
+    findings = choice.findings + aside + flattering_where(schema, keep)
+    return choice._replace(numbers=numbers, categories=categories, dates=dates, findings=findings)
 
 
 def choose(
@@ -91,4 +102,8 @@ def choose(
     for reason, names in left_out.items():
         message = f"Left out {listed(names)}: {_WHY[reason]}. features.keep overrules this."
         choice.findings.append(Finding(reason, "note", names, message))
-    return choice
+    return (
+        _with_derived(choice, schema, target, keep | fixed)
+        if schema.derived or schema.where
+        else choice
+    )

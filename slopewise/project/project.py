@@ -63,7 +63,8 @@ class Project:
         return Folder(self.root / paths.WORK / side), Folder(self.root / paths.SPLIT / side)
 
     def _rows(self, side: str) -> PlacedRows:
-        return PlacedRows(*(store.open() for store in self.stores(side)))
+        rows, placement = self.stores(side)
+        return PlacedRows(rows.open(), placement.open())
 
     def save_train(self, data: Dataset, factors: FoldFactors) -> None:
         saved = _DatasetFile(data.preprocessor, data.design, data.folds, data.seed)
@@ -77,7 +78,7 @@ class Project:
     def train(self) -> Dataset:
         saved = self._dataset
         return Dataset(
-            self._rows("train"), saved.preprocessor, saved.design, saved.folds, saved.seed
+            self._rows("train").fitted(), saved.preprocessor, saved.design, saved.folds, saved.seed
         )
 
     def test(self) -> PlacedRows:
