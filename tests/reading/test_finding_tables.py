@@ -79,7 +79,10 @@ def test_another_table_is_not_left_out_silently(read, save):
         read(save([*TABLE, [], *ALIKE, [], *TABLE]))
 
 
-@pytest.mark.parametrize("odd", [["Ulm", "n/a", "?"], ["Ulm", "sold", "sold"], ["Ulm", "", "ask"]])
+@pytest.mark.parametrize(
+    "odd",
+    [["Jena", "n/a", "?"], ["Jena", "sold", "sold"], ["Jena", "", "ask"], ["Ulm", "big", "ask"]],
+)
 def test_a_row_of_words_after_a_gap_ends_no_table(read, save, odd):
     assert read(save([*TABLE[:20], [], odd, *TABLE[20:]])).cells == EXPECTED
 
@@ -179,6 +182,7 @@ def test_comments_in_words_above_the_table(read, tmp_path, separator, repeats):
 def test_a_column_named_with_a_hash(read):
     table = text([["#", "kind", "y"], *([n + 1, "yn"[n % 2], n * n] for n in range(9))])
     assert list(read(table).cells) == ["#", "kind", "y"]
+    assert read(table + table).receipt["rows_used"] == 18
     with pytest.raises(UserError, match="Did you mean 'kind'"):
         read(table, "kinds")
 

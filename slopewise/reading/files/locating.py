@@ -80,7 +80,9 @@ def _first_rows(rows: Sequence[Row], request: Request, file: str) -> tuple[Stack
     )
     width = usual_width(rows[lead : lead + HEAD_ROWS]) or usual_width(rows)
     top = named_row(rows, request, lead)
-    if lead and (top is None or not is_header(rows[top], body(rows, top + 1))):
+    if lead and (
+        top is None or is_remark(rows[top]) or not is_header(rows[top], body(rows, top + 1))
+    ):
         commented = _header_in_comments(rows[:lead], width, request)
         if commented and request.is_met(commented.names):
             return commented, choose_table(rows, commented.rows.start, request, file)[1]

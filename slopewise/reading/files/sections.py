@@ -8,11 +8,13 @@ from itertools import pairwise
 from ...core.errors import UserError
 from ...core.text import key
 from ..columns.cells import MARKERS, is_value
-from .header import Request, Row, filled, is_remark, over_values
+from .header import Request, Row, filled, is_remark, over_values, usual_width
 from .stacked import GROUP_ROWS, are_labels, hits_at
 
 # A box has at most so many rows, and the table beside it at least so many times more.
 _BOX_ROWS, _BOX_RATIO = 10, 4
+# How many rows above and below show whether a row is like its neighbours.
+_NEAR = 30
 
 
 @dataclass(frozen=True)
@@ -32,21 +34,28 @@ def _stands_apart(row: Row, above: Row) -> bool:
     return above.count("") > row.count("") and 2 * filled(above) <= filled(row)
 
 
+def _is_among(row: Row, others: Sequence[Row]) -> bool:
+    """Whether a word of `row` is a cell in the same column of a row of values, as a level is."""
+    words = [(at, cell) for at, cell in enumerate(row[:100]) if cell and not is_value(cell)]
+    alike = (other for other in others if any(cell in other[at : at + 1] for at, cell in words))
+    return any(not are_labels(other) for other in alike)
+
+
 def _headers(rows: Sequence[Row], request: Request) -> Iterator[int]:
     """The rows of words that stand apart, above columns of values."""
-    width = 0
     for at, (above, row) in enumerate(pairwise([(), *rows])):
         if not _stands_apart(row, above) or filled(row) < 2 or not are_labels(row):
             continue
-        below = [other for other in rows[at + 1 : at + 11] if filled(other) > 1]
+        before = rows[max(0, at - _NEAR) : at]
+        below = [other for other in rows[at + 1 : at + _NEAR] if filled(other) > 1]
         fitting = [other for other in below if len(other) - len(row) in (0, 1)]
         if not below or below[0] not in fitting or (is_remark(row) and row[0] != "#"):
             continue
         over = over_values(row, fitting)
         words = {key(cell) for cell in over if not is_value(cell)} - MARKERS - {""}
         # One word among numbers may be a cell such as `on request`.
-        if len(words) > 1 or (words and (len(row) != width or request.hits(row))):
-            width = len(row)
+        enough = 1 if len(row) != usual_width(before) or request.hits(row) else 2
+        if len(words) >= enough and not _is_among(row, [*before, *below]):
             yield at
 
 
