@@ -68,7 +68,7 @@ def _refuse_other_order(raw: dict[str, pa.Array], rows: Ints) -> None:
         cells = [key(str(cell)) for cell in row]
         if sum(cell != name and cell in names for cell, name in zip(cells, names, strict=True)) > 1:
             raise UserError(
-                f"The header comes again further down, in another order: {quoted(map(str, row))}. "
+                f"The header comes again further down, in another order: {quoted(str(c or '') for c in row)}. "
                 "Put the columns in one order, or save each table as a file in one folder."
             )
 

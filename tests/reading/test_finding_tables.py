@@ -179,7 +179,12 @@ def test_comments_in_words_above_the_table(read, tmp_path, separator, repeats):
     assert new_cells(path, got.schema, ["town", "area"])["town"] == EXPECTED["town"]
 
 
+def test_a_cell_like_the_target_is_no_header(read):
+    assert read(",,y\n1.5,y,2\n2.5,n,7\n").cells["y"] == [2, 7]
+
+
 def test_a_column_named_with_a_hash(read):
+    assert read("# of rooms,y\n1,2,\n3,5,\n").cells == {"# of rooms": [1, 3], "y": [2, 5]}
     table = text([["#", "kind", "y"], *([n + 1, "yn"[n % 2], n * n] for n in range(9))])
     assert list(read(table).cells) == ["#", "kind", "y"]
     assert read(table + table).receipt["rows_used"] == 18

@@ -34,7 +34,9 @@ def named_row(rows: Sequence[Row], request: Request, start: int = 0) -> int | No
         if filled(row) == 2 and tidy(row[0]).endswith((":", "：")) and not request.hits(row[:1]):
             continue
         score = (hits_at(rows, at, request), filled(row))
-        if score[0] and score > best:
+        # A row of data may hold the cell `y`, below a header that leaves a few names blank.
+        data = score[0] == best[0] and 2 * best[1] > score[1] and not are_labels(row)
+        if score[0] and score > best and not data:
             best, found = score, at
         if numeric:
             settled = found is not None or not are_labels(row)
@@ -65,7 +67,9 @@ def _header_in_comments(comments: Sequence[Row], width: int, request: Request) -
     for at, row in enumerate(comments):
         bare = [tidy(cell).lstrip("# ") for cell in row[:1]]
         for names in (list(row), [*filter(None, bare), *row[1:]]):
-            if len(names) == width and request.is_met(names):
+            # Split at spaces, any sentence that mentions the names would hold them.
+            fits = len(names) == width or (len(names) > 1 and row[0] != "#")
+            if fits and request.is_met(names):
                 found = Stack(names, range(at, at + 1))
                 break
             if len(names) == width and names_needed and not found and at == len(comments) - 1:
