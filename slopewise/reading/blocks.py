@@ -67,8 +67,9 @@ def _refuse_other_order(raw: dict[str, pa.Array], rows: Ints) -> None:
     for row in zip(*some, strict=True):
         cells = [key(str(cell)) for cell in row]
         if sum(cell != name and cell in names for cell, name in zip(cells, names, strict=True)) > 1:
+            shown = (str(cell or "") for cell in row)
             raise UserError(
-                f"The header comes again further down, in another order: {quoted(str(c or '') for c in row)}. "
+                f"The header comes again further down, in another order: {quoted(shown)}. "
                 "Put the columns in one order, or save each table as a file in one folder."
             )
 

@@ -180,7 +180,7 @@ def test_comments_in_words_above_the_table(read, tmp_path, separator, repeats):
 
 
 def test_a_cell_like_the_target_is_no_header(read):
-    assert read(",,y\n1.5,y,2\n2.5,n,7\n").cells["y"] == [2, 7]
+    assert read("x,,y\n1.5,y,2\n2.5,n,7\n").cells["y"] == [2, 7]
 
 
 def test_a_column_named_with_a_hash(read):
