@@ -11,7 +11,21 @@ from ..core.text import key
 from .features import DAY, YEAR
 
 # A `period` is one cell such as 2023Q1, 2023-W05, 202301 or 2023.25. A `number` has no calendar.
-Role = Literal["date", "period", "number", "year", "quarter", "month", "week", "day", "hour"]
+Role = Literal[
+    "date",
+    "period",
+    "number",
+    "year",
+    "quarter",
+    "month",
+    "week",
+    "day",
+    "hour",
+    "minute",
+    "second",
+]
+# The length of the roles that count from midnight.
+_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
 
 FIRST_YEAR, LAST_YEAR = 1600, 2200
 MONTHS = "january february march april may june july august september october november december"
@@ -61,6 +75,11 @@ def _labelled_period(label: str) -> float:
     return np.nan
 
 
+def _since_midnight(label: str) -> float:
+    found = re.fullmatch(r"(\d\d?)[:.](\d\d)(?:[:.](\d\d))?", key(label))
+    return int(found[1]) * 3600 + int(found[2]) * 60 + int(found[3] or 0) if found else np.nan
+
+
 def _numbered_period(cells: Floats) -> Floats:
     """202301, 20230105, or a year with a fraction, which is a month's start if nearly so."""
     months = np.round(cells * 12)
@@ -76,7 +95,7 @@ def _numbered_period(cells: Floats) -> Floats:
 def read_role(role: Role, cells: Floats | Labels) -> Floats:
     if not isinstance(cells, Labels):
         return _numbered_period(cells) if role == "period" else cells
-    read = _labelled_period if role == "period" else ordinal
+    read = {"period": _labelled_period, "second": _since_midnight}.get(role, ordinal)
     return np.array([*map(read, cells.names), np.nan])[cells.codes]
 
 
@@ -99,4 +118,4 @@ class Clock:
         """Seconds since 1970 if `dated`. NaN where a part is missing or cannot be read."""
         parts: dict[str, Floats] = {r: read_role(r, rows[name]) for r, name in self.roles.items()}
         start = _seconds(parts) if "year" in parts and self.dated else next(iter(parts.values()))
-        return np.asarray(start + 3600 * parts.get("hour", 0))
+        return np.asarray(start + sum(size * parts.get(r, 0) for r, size in _SECONDS.items()))

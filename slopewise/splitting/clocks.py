@@ -20,8 +20,9 @@ ROLES: dict[Role, tuple[str, float, float]] = {
     "week": (r"week|wk|weekofyear|周次?", 1, 53),
     "day": (r"day|dd|dia|jour|tag|日", 1, 31),
     "hour": (r"hours?|hr|hh|hora|heure|stunde|小?时", 0, 24),
+    "minute": (r"minutes?|mi|分钟?", 0, 59),
 }
-_PERIOD = r"date|time|period|ym|yyyymm(dd)?|yearmonth|ds|.*(日期|时间|时期|期间)"
+_PERIOD = r"date|time|period|ym|yyyymm(dd)?|yearmonth|ds|.*(日期|时间|时期|期间|时刻)"
 # Enough rows to see what a column holds, and the share of them that must fit a role.
 PEEK, FITTING = 500, 0.9
 
@@ -51,6 +52,13 @@ def _plays(role: Role, column: Column, cells: Floats | Labels, first: bool) -> b
     return bool(np.mean((values >= low) & (values <= high) & (values % 1 == 0)) >= FITTING)
 
 
+def _time_of_day(column: Column, cells: Floats | Labels) -> Role | None:
+    """A column such as 18:30 has been read as text, or as minutes or seconds since midnight."""
+    if isinstance(cells, Labels):
+        return "second" if np.isfinite(read_role("second", cells)).mean() >= FITTING else None
+    return ("minute" if column.unit == "min" else "second") if column.rule.seconds else None
+
+
 def find_clocks(table: Table, schema: Schema, columns: list[Column]) -> list[Clock]:
     """Dates first, and of those that share a column, the finest first."""
     columns = [column for column in columns if column.name != schema.target]
@@ -68,13 +76,21 @@ def find_clocks(table: Table, schema: Schema, columns: list[Column]) -> list[Clo
         finer = start | {roles[0]: free[0]}
         return [*refined(finer, *roles[1:]), finer]
 
+    since_midnight: dict[Role, str] = {
+        role: column.name
+        for column in reversed(likely)
+        if (role := _time_of_day(column, rows[column.name]))
+    }
     clocks: list[dict[Role, str]] = []
     for name in (column.name for column in likely if column.kind == "date"):
-        whole_days = not np.any(np.asarray(rows[name]) % DAY > 0)
-        clocks += [*(refined({"date": name}, "hour") * whole_days), {"date": name}]
+        date: dict[Role, str] = {"date": name}
+        if not np.any(np.asarray(rows[name]) % DAY > 0):
+            clocks += [date | {role: time} for role, time in since_midnight.items()]
+            clocks += refined(date, "hour", "minute")
+        clocks.append(date)
     clocks += [{"period": name} for name in playing("period")]
     for name in playing("year"):
         year: dict[Role, str] = {"year": name}
-        clocks += refined(year, "month", "day", "hour") + refined(year, "week")
+        clocks += refined(year, "month", "day", "hour", "minute") + refined(year, "week")
         clocks += [*refined(year, "quarter"), year]
     return [Clock(roles) for roles in clocks]

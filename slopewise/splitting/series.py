@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Bools, Floats, Ints, Rows
+from ..core.arrays import Bools, Floats, Ints, Labels, Rows
 from ..core.parts import from_numpy, plain_text, to_rows
 from ..core.schema import Column, Schema
 from ..core.table import Part, Table
 from ..model.clock import Clock
-from ..model.features import DAY, YEAR, labels_of
+from ..model.features import DAY, YEAR
 from ..model.series import Series
 from .clocks import is_calendar, named
 from .resemblance import resemblance, unexplained
@@ -22,7 +22,8 @@ LEAST_TIMES = 12
 WINDOW_ROWS, WINDOW_CELLS = 20_000, 2_000_000
 # The share of rows that may have no time, and that may repeat one, in one series and in several.
 UNTIMED, REPEATS, KEYED_REPEATS = 0.05, 1 / 3, 0.02
-MOST_KEYS = 3
+# The most columns that name a series, and the share of the times that their series must fill.
+MOST_KEYS, FULL = 3, 0.2
 # A clock is regular if this share of the gaps are its usual one.
 REGULAR = 0.6
 # Resemblance must be this high, and this many standard errors: more for an irregular clock.
@@ -69,8 +70,17 @@ def latest_rows(table: Table, columns: list[Column], time: Floats) -> Window | N
 
 
 def _crossed(first: Ints, second: Ints) -> Ints:
-    """A number for each combination, from 0."""
-    return np.unique(first.astype(np.int64) * (second.max() + 2) + second, return_inverse=True)[1]
+    """A number for each combination."""
+    return np.asarray(first.astype(np.int64) * (second.max() + 1) + second)
+
+
+def _distinct(codes: Ints) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(codes))))
+
+
+def _renumbered(cells: Floats | Ints | Labels) -> Ints:
+    """From 0."""
+    return np.unique(cells.codes if isinstance(cells, Labels) else cells, return_inverse=True)[1]
 
 
 def _regular(time: Floats, series: Ints) -> bool:
@@ -86,45 +96,40 @@ def find_keys(window: Window, columns: list[Column]) -> tuple[list[str], Ints] |
 
     None if there are no such columns, as where the rows are sales that merely have a date.
     """
-    moment, count = np.unique(window.time, return_inverse=True)[1], len(window.time)
+    moment, count = _renumbered(window.time), len(window.time)
     keys: list[str] = []
     series: Ints = np.zeros(count, int)
-    if moment.max() + 1 >= (1 - REPEATS) * count:
+    if (places := _distinct(moment)) >= (1 - REPEATS) * count:
         return keys, series
     # Names before numbers, so that a store is known by its name and not by its size.
-    named_first = sorted(columns, key=lambda column: column.kind == "number")
-    few = (c.name for c in named_first if c.kind != "date")
-    codes = {name: _codes(window, name) for name in few}
-    codes = {name: code for name, code in codes.items() if code.max() < count // LEAST_TIMES}
-    for _ in range(MOST_KEYS):
-        tried = {name: _crossed(series, code) for name, code in codes.items()}
-        # A key adds as many rows to a time as it adds series; a column like the weather does not.
-        places = {name: _crossed(new, moment).max() + 1 for name, new in tried.items()}
-        merit = {
-            name: places[name] ** 2 / (new.max() + 1) ** 0.5
-            for name, new in tried.items()
-            if series.max() < new.max() < count // LEAST_TIMES and _regular(window.time, new)
-        }
-        if not merit:
+    names_first = sorted(columns, key=lambda column: column.kind == "number")
+    codes = {c.name: _renumbered(window.rows[c.name]) for c in names_first if c.kind != "date"}
+    while places < (1 - KEYED_REPEATS) * count:
+        merits = {}
+        for name, code in codes.items():
+            if not series.max() + 1 < (made := _distinct(new := _crossed(series, code))):
+                continue
+            # A key parts the rows of each time, and makes no more series than that takes.
+            parted = _distinct(_crossed(new, moment))
+            if made * LEAST_TIMES <= count and parted / places > FULL * made / (series.max() + 1):
+                merits[name] = parted**2 / made**0.5
+        if not merits or len(keys) == MOST_KEYS:
             return None
-        keys.append(max(merit, key=merit.__getitem__))
-        series = tried[keys[-1]]
-        if places[keys[-1]] >= (1 - KEYED_REPEATS) * count:
-            return keys, series
-    return None
-
-
-def _codes(window: Window, name: str) -> Ints:
-    cells = window.rows[name]
-    values = cells if isinstance(cells, np.ndarray) else labels_of(cells, "").codes
-    return np.unique(values, return_inverse=True)[1]
+        keys.append(max(merits, key=merits.__getitem__))
+        series = _renumbered(_crossed(series, codes[keys[-1]]))
+        places = _distinct(_crossed(series, moment))
+        codes = {name: codes[name] for name in merits}
+    return (keys, series) if _regular(window.time, series) else None
 
 
 def _follows(window: Window, series: Series, code: Ints, columns: list[Column], y: str) -> bool:
     """Whether neighbours in time resemble each other beyond what the other columns explain."""
     own = [column for column in columns if column.name in series.clock.columns]
-    ticks = _regular(window.time, code) and not any(named(c, _LIFE_EVENT) for c in own)
     # Where the rows are things that have a date, a smooth effect of that date makes no series.
+    things = any(named(column, _LIFE_EVENT) for column in own) or any(
+        c.identifier and c.kind != "number" and c.name not in series.columns for c in columns
+    )
+    ticks = _regular(window.time, code) and not things
     others = [
         window.rows[column.name]
         for column in columns
