@@ -53,6 +53,7 @@ stages:
       - stages/split_scale.py
       - slopewise/core
       - slopewise/dataset.py
+      - slopewise/expressions
       - slopewise/factors
       - slopewise/families.py
       - slopewise/learning.py
@@ -189,10 +190,31 @@ stages:
       - slopewise/learning.py
       - slopewise/model
       - slopewise/project
-    params: [curves]
+    params: [curves.enabled]
     outs:
       - data/work/fits/curves.json
       - data/work/notes/curves.json
+
+  train-blend:
+    cmd: python -m stages.train_blend
+    deps:
+      - data/work/train
+      - data/work/split
+      - data/work/fits/curves.json
+      - stages/train_blend.py
+      - slopewise/blend
+      - slopewise/core
+      - slopewise/dataset.py
+      - slopewise/factors
+      - slopewise/families.py
+      - slopewise/learning.py
+      - slopewise/model
+      - slopewise/preprocessing
+      - slopewise/project
+    params: [curves]
+    outs:
+      - data/work/fits/blend.json
+      - data/work/notes/blend.json
 
   error-analysis:
     cmd: python -m stages.error_analysis
@@ -201,22 +223,34 @@ stages:
       - data/work/test
       - data/work/split
       - data/work/fits
+      - data/work/notes/sweep.json
+      - data/work/notes/curves.json
+      - data/work/notes/blend.json
       - stages/error_analysis.py
+      - slopewise/blend
       - slopewise/compare
       - slopewise/core
+      - slopewise/curves
       - slopewise/dataset.py
       - slopewise/eda
       - slopewise/evaluation
       - slopewise/factors
       - slopewise/families.py
+      - slopewise/forecast
+      - slopewise/glm
       - slopewise/history.py
+      - slopewise/learners.py
       - slopewise/learning.py
+      - slopewise/linear
       - slopewise/model
+      - slopewise/preprocessing
       - slopewise/project
       - slopewise/splitting
-    params: [errors]
+      - slopewise/subjects
+    params: [gd, errors]
     outs:
       - data/work/notes/errors.json
+      - data/work/notes/subjects.json
       - reports/compare.json: {cache: false}
       - reports/errors.csv
     metrics:
@@ -242,13 +276,17 @@ stages:
       - data/work/fits
       - data/work/notes/sweep.json
       - data/work/notes/curves.json
+      - data/work/notes/blend.json
       - data/work/notes/errors.json
+      - data/work/notes/subjects.json
       - stages/refit.py
+      - slopewise/blend
       - slopewise/core
       - slopewise/curves
       - slopewise/dataset.py
       - slopewise/eda
       - slopewise/evaluation
+      - slopewise/expressions
       - slopewise/factors
       - slopewise/families.py
       - slopewise/forecast
@@ -262,6 +300,7 @@ stages:
       - slopewise/project
       - slopewise/refit.py
       - slopewise/splitting
+      - slopewise/subjects
     # All of them, so that dvc.lock tells which params the saved models have.
     params: [data, features, split, gd, sweep, curves, errors]
     outs:
@@ -275,11 +314,13 @@ stages:
       - ${data.path}
       - data/work/notes
       - stages/report.py
+      - slopewise/blend
       - slopewise/core
       - slopewise/curves
       - slopewise/dataset.py
       - slopewise/eda
       - slopewise/evaluation
+      - slopewise/expressions
       - slopewise/factors
       - slopewise/families.py
       - slopewise/forecast
@@ -296,6 +337,7 @@ stages:
       - slopewise/report
       - slopewise/splitting
       - slopewise/study.py
+      - slopewise/subjects
     params: [data, features, split, gd, sweep, curves, errors]
     outs:
       - reports/figures: {cache: false}
@@ -312,6 +354,7 @@ stages:
         - stages/predict.py
         - slopewise/core
         - slopewise/dataset.py
+        - slopewise/expressions
         - slopewise/factors
         - slopewise/families.py
         - slopewise/learning.py

@@ -24,6 +24,7 @@ STAGES = [
     "regularization_sweep",
     "train_glm",
     "train_curves",
+    "train_blend",
     "error_analysis",
     "refit",
     "report",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from .blend.learner import BlendSummary
 from .core.findings import Finding
 from .core.params import Descent
 from .curves.summary import CurvesSummary
@@ -11,7 +12,7 @@ from .factors.folds import FoldFactors
 from .families import LinkName
 from .glm.findings import separated
 from .glm.inference import glm_table
-from .glm.train import estimate
+from .glm.train import estimate, fit_glm
 from .linear.coefficients import Coefficient
 from .linear.gd import fit_descent
 from .linear.ols import fit_ols
@@ -25,10 +26,15 @@ class Choices:
     # By penalised model.
     alphas: dict[str, float]
     curves_link: LinkName | None
+    blend_mix: list[float]
 
 
-def choices_of(descent: Descent, sweep: SweepSummary, curves: CurvesSummary) -> Choices:
-    return Choices(descent, {path.model: path.alpha for path in sweep.paths}, curves.link)
+def choices_of(
+    descent: Descent, sweep: SweepSummary, curves: CurvesSummary, blend: BlendSummary
+) -> Choices:
+    return Choices(
+        descent, {path.model: path.alpha for path in sweep.paths}, curves.link, blend.mix
+    )
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,9 @@ def fit_straight_line(data: Dataset, factors: FoldFactors) -> StraightLine:
 
 
 def fit_again(name: str, data: Dataset, factors: FoldFactors, choices: Choices) -> Fit | Status:
-    """Any model but glm, which `fit_straight_line` fits."""
+    """Any model but blend, which needs the curves of the same rows."""
+    if name == "glm":
+        return fit_glm(data, factors).fits[name]
     if name == "baseline":
         return fit_baseline(data, factors)
     if name == "ols":

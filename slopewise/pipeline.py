@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from .blend.learner import blend_if_asked
 from .core.params import MODELS, Params
 from .core.table import Memory
 from .curves.summary import DISABLED
@@ -22,6 +23,7 @@ from .preprocessing.target import check_rows
 from .reading.ingest import ingest
 from .refit import refit
 from .study import IngestSummary, Study
+from .subjects.unseen import score_subjects
 
 
 def run_in_memory(
@@ -43,12 +45,16 @@ def run_in_memory(
     sweep = fit_sweep(data, factors, dict.fromkeys(L1_SHARE, params.sweep.alphas))
     glm = fit_glm(data, factors)
     curves = fit_curves_model(data) if params.curves.enabled else DISABLED
-    learned = gd.fits | ols.fits | sweep.fits | glm.fits | curves.fits
+    blend = blend_if_asked(data, curves.fits["curves"], params.curves.blend)
+    learned = gd.fits | ols.fits | sweep.fits | glm.fits | curves.fits | blend.fits
     learned["baseline"] = fit_baseline(data, factors)
     fits = {name: learned[name] for name in MODELS}
 
     errors = evaluate(data, test, fits, params.errors).summary
-    choices = choices_of(params.gd, sweep.summary, curves.summary)
-    final = refit(data, test, fits, choices, errors, params)
-    learners = gd.summary, ols.summary, sweep.summary, glm.summary, curves.summary
-    return Study(params, ingested, eda, split, *learners, errors, final.summary), final.models
+    choices = choices_of(params.gd, sweep.summary, curves.summary, blend.summary)
+    subjects = score_subjects(data, errors, choices)
+    final = refit(data, test, fits, choices, errors, subjects, params)
+    learners = gd.summary, ols.summary, sweep.summary, glm.summary, curves.summary, blend.summary
+    return Study(
+        params, ingested, eda, split, *learners, errors, subjects, final.summary
+    ), final.models

@@ -1,20 +1,27 @@
 """Fit every model on all rows. These models predict; the scores stay those of held-out rows."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from .blend.learner import blend_if_asked
 from .core.findings import Finding
 from .core.params import Params
+from .core.parts import to_values
+from .core.statistics import level_counts
 from .dataset import Dataset, Folds, PlacedRows
 from .evaluation.analysis import ErrorSummary
 from .evaluation.horizon import widened
 from .families import LinkName
-from .learners import Choices, fit_again, fit_straight_line
+from .learners import Choices, StraightLine, fit_again, fit_straight_line
 from .linear.clusters import cluster_field
 from .linear.coefficients import Coefficient, quotable
+from .model.features import Category, labels_of
 from .model.model import Fit, Status
 from .model.saved import Claim, Saved
-from .preprocessing.prepare import prepare
+from .model.subjects import Subjects
+from .preprocessing.prepare import Prepared, prepare
+from .subjects.unseen import SubjectSummary
 
 
 @dataclass(frozen=True)
@@ -40,10 +47,35 @@ class Refitted:
     models: dict[str, Saved | Status]
 
 
-def _saved(name: str, data: Dataset, fit: Fit, errors: ErrorSummary) -> Saved:
+def _known_subjects(data: Dataset, column: str) -> Category:
+    parts = (to_values(part.read([column])[0]) for part in data.source.table.parts)
+    counts = sum((level_counts(labels_of(cells, "")) for cells in parts), Counter[str]())
+    levels = sorted(counts)
+    return Category(column, column, "", levels, [counts[level] for level in levels])
+
+
+def _saved(
+    name: str, data: Dataset, fit: Fit, errors: ErrorSummary, subjects: SubjectSummary
+) -> Saved:
     scores, side = errors.metrics[name], "test" if errors.tested else "cv"
-    claim = Claim(scores[f"{side}_rmse"], scores[f"{side}_mae"])
-    return Saved(name, data.preprocessor, widened(fit, data).model, errors.bands.get(name), claim)
+    claim = Claim(scores[f"{side}_rmse"], scores[f"{side}_mae"], subjects.unseen_rmse.get(name))
+    saved = Saved(name, data.preprocessor, widened(fit, data).model, errors.bands.get(name), claim)
+    if subjects.column is None or name not in subjects.bands:
+        return saved
+    known = _known_subjects(data, subjects.column)
+    return replace(saved, subjects=Subjects(known, subjects.bands[name]))
+
+
+def _fit_all(
+    names: list[str], whole: Prepared, line: StraightLine, choices: Choices
+) -> dict[str, Fit | Status]:
+    fits = {line.name: line.fit}
+    for name in names:
+        if name == "blend":
+            fits |= blend_if_asked(whole.data, fits["curves"], True, choices.blend_mix).fits
+        elif name != line.name:
+            fits[name] = fit_again(name, whole.data, whole.factors, choices)
+    return fits
 
 
 def refit(
@@ -52,27 +84,24 @@ def refit(
     fits: Mapping[str, Fit | Status],
     choices: Choices,
     errors: ErrorSummary,
+    subjects: SubjectSummary,
     params: Params,
 ) -> Refitted:
     """Fill values, levels and knots are learned again too."""
     schema, series = train.preprocessor.schema, train.preprocessor.series
     whole = prepare(train.source + test, Folds(0), schema, train.target, params, series)
     line = fit_straight_line(whole.data, whole.factors)
-    models: dict[str, Saved | Status] = {}
+    fitted = {name: fit for name, fit in fits.items() if isinstance(fit, Fit)}
+    wanted = params.errors.refit and errors.tested
+    refitted = _fit_all(list(fitted), whole, line, choices) if wanted else {}
+    models: dict[str, Saved | Status] = dict(errors.statuses)
     findings = list(line.findings)
-    for name, fit in fits.items():
-        if isinstance(fit, str):
-            models[name] = fit
+    for name, fit in fitted.items():
+        if isinstance(again := refitted.get(name), Fit):
+            models[name] = _saved(name, whole.data, again, errors, subjects)
             continue
-        models[name] = _saved(name, train, fit, errors)
-        if not (params.errors.refit and errors.tested):
-            continue
-        again = (
-            line.fit if name == line.name else fit_again(name, whole.data, whole.factors, choices)
-        )
-        if isinstance(again, Fit):
-            models[name] = _saved(name, whole.data, again, errors)
-        else:
+        models[name] = _saved(name, train, fit, errors, subjects)
+        if again:
             message = (
                 f"On all rows {name} has no model (status: {again}), so it predicts as it was "
                 "fitted on the training rows."

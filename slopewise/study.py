@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 
+from .blend.learner import BlendSummary
 from .core.findings import Finding, ranked
 from .core.params import Params
 from .curves.summary import CurvesSummary
@@ -15,6 +16,7 @@ from .model.target import Target
 from .preprocessing.prepare import SplitSummary
 from .reading.ingest import Receipt
 from .refit import RefitSummary
+from .subjects.unseen import SubjectSummary
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Study:
     sweep: SweepSummary
     glm: GlmSummary
     curves: CurvesSummary
+    blend: BlendSummary
     errors: ErrorSummary
+    subjects: SubjectSummary
     refit: RefitSummary
 
     @property

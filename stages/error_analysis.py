@@ -4,15 +4,21 @@ from .boot import run  # isort: skip
 
 from slopewise.compare.recording import record_of
 from slopewise.evaluation.analysis import evaluate
+from slopewise.project.choices import load_choices
 from slopewise.project.project import Project
 from slopewise.project.record import write_record
+from slopewise.subjects.unseen import score_subjects
 
 
 def main(project: Project) -> None:
     evaluation = evaluate(project.train(), project.test(), project.fits(), project.params.errors)
     summary, validation = evaluation.summary, evaluation.validation
     project.save_notes("errors", summary)
-    for name, scores in summary.metric_files.items():
+    subjects = score_subjects(project.train(), summary, load_choices(project))
+    project.save_notes("subjects", subjects)
+    files = summary.metric_files
+    files["best"] |= subjects.scores(summary.best)
+    for name, scores in files.items():
         project.report_json(f"metrics/{name}.json", scores)
     write_record(project.root, record_of(project.train(), validation, summary.best))
     project.report_rows("errors.csv", evaluation.errors)

@@ -33,7 +33,9 @@ from .param_types import (
 from .yaml12 import Unquoted, read_yaml
 
 # Simplest first: the order in which a tie is settled.
-ModelName = Literal["baseline", "ols", "glm", "ridge", "lasso", "elastic-net", "gd", "curves"]
+ModelName = Literal[
+    "baseline", "ols", "glm", "ridge", "lasso", "elastic-net", "gd", "curves", "blend"
+]
 MODELS: tuple[str, ...] = get_args(ModelName)
 # DVC builds its graph from these.
 _NEVER_NULL = {"data.path": "your table", "predict.files": "{} if there are no files"}
@@ -111,6 +113,7 @@ class Sweep:
 @dataclass(frozen=True)
 class Curves:
     enabled: Flag = param(True)
+    blend: Flag = param(False, "true: also fit blend, which is more accurate and cannot be drawn")
 
 
 @dataclass(frozen=True)

@@ -30,12 +30,17 @@ def correlations(columns: Floats) -> Floats:
     )
 
 
-def explained_by_levels(labels: Labels, y: Floats) -> float:
-    """R² of each level's mean, adjusted for the number of levels."""
+def explained_by_levels(labels: Labels, y: Floats, repeats: float | None = None) -> float:
+    """R² of each level's mean, adjusted for the number of levels.
+
+    It is 0 unless more rows than `repeats`, by default half of them, repeat an earlier row's level.
+    """
     counts = np.bincount(labels.codes + 1)
     left = y - (np.bincount(labels.codes + 1, y) / np.maximum(counts, 1))[labels.codes + 1]
     freedom = len(y) - np.count_nonzero(counts)
-    return float(1 - left @ left / freedom / y.var(ddof=1)) if freedom > len(y) / 2 else 0.0
+    if freedom <= (repeats or len(y) / 2):
+        return 0.0
+    return float(1 - left @ left / freedom / y.var(ddof=1))
 
 
 def collinear(names: list[str], r: Floats, rows: int) -> list[Finding]:

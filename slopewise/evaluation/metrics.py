@@ -18,6 +18,8 @@ from .validation import Validation
 Metrics = dict[str, float]
 # The models that fit any family. The others are least squares, whatever the family.
 FAMILY_MODELS = ("baseline", "glm", "curves")
+# A smaller share of the error is not worth giving up a model that can be read.
+LEAST_GAIN = 0.005
 
 
 def auc(y: Floats, predicted: Floats, weight: Floats) -> float:
@@ -82,7 +84,32 @@ def choose_best(losses: Mapping[str, Floats], block_rows: Ints) -> tuple[str, st
 def contenders(target: Target, validation: Validation) -> dict[str, Floats]:
     """The models that may be `best`, with their losses by block."""
     losses = zip(validation.models, validation.block_loss, strict=True)
-    return {name: loss for name, loss in losses if target.gaussian or name in FAMILY_MODELS}
+    fitting = {name: loss for name, loss in losses if target.gaussian or name in FAMILY_MODELS}
+    # `best` is a model that can be read.
+    fitting.pop("blend", None)
+    return fitting
+
+
+def blend_gain(target: Target, validation: Validation, best: str) -> list[Finding]:
+    """What it costs to keep to a model that can be read."""
+    if "blend" not in validation.models:
+        return []
+    blend, readable = (validation.block_loss[validation.models.index(n)] for n in ("blend", best))
+    ratio = blend.sum() / (readable.sum() or np.nan)
+    noise = 2 * paired_error(blend - readable, validation.block_rows) * validation.rows
+    gain, measure = (
+        (1 - ratio**0.5, "RMSE") if target.gaussian else (1 - ratio, target.family.loss_name)
+    )
+    if gain >= LEAST_GAIN and readable.sum() - blend.sum() > noise:
+        message = (
+            f"blend is more accurate than {best}: its out-of-fold {measure} is {gain:.1%} lower. "
+            "Its remainder cannot be drawn. To predict with it, set errors.model: blend."
+        )
+    else:
+        message = (
+            f"blend is no more accurate than {best}, beyond noise: curves leave nothing to gain."
+        )
+    return [Finding("blend", "note", [], message)]
 
 
 def to_explain(asked: str, best: str, fits: Mapping[str, Fit | Status]) -> str:

@@ -3,6 +3,7 @@
 import math
 from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
 from ..core.schema import Schema
@@ -109,6 +110,47 @@ class GridsEntry(Entry):
         return _width(self.terms, [max(a.slots, default=len(a.knots)) + 1 for a in self.axes])
 
 
+class ForestEntry(Entry):
+    trees: NonNegativeInt
+    inputs: list[int]
+    values: list[float]
+
+    @model_validator(mode="after")
+    def _shape(self) -> Self:
+        splits = np.flatnonzero(np.array(self.inputs) != -1)
+        nodes = self.trees + 2 * len(splits)
+        _require(len(self.inputs) == len(self.values) == nodes, "each split needs two children")
+        children = self.trees + 2 * np.arange(len(splits))
+        _require(np.all(children > splits), "children must come after their split")
+        return self
+
+
+class KernelEntry(Entry):
+    scales: list[float]
+    coef: list[float]
+
+
+class RemainderEntry(Entry):
+    inputs: GridsEntry
+    input_coef: list[float]
+    origin: float
+    unit: float = Field(gt=0)
+    slope: float
+    forest: ForestEntry
+    centres: list[list[float]]
+    kernels: list[KernelEntry]
+
+    @model_validator(mode="after")
+    def _lengths(self) -> Self:
+        count, splits = len(self.inputs.terms), self.forest.inputs
+        _require(len(self.input_coef) == self.inputs.width, "the inputs' grids are incomplete")
+        _require(not splits or -1 <= min(splits) <= max(splits) <= count, "a split has no input")
+        rows = [*self.centres, *(kernel.scales for kernel in self.kernels)]
+        _require(all(len(row) == count for row in rows), "a kernel does not fit the inputs")
+        _require(all(len(k.coef) == len(self.centres) for k in self.kernels), "a centre is missing")
+        return self
+
+
 class ModelEntry(Entry):
     recipe: DesignEntry | GridsEntry
     weights: list[float] = Field(validation_alias=AliasChoices("weights", "coef"))
@@ -117,6 +159,7 @@ class ModelEntry(Entry):
     scale: float = Field(gt=0)
     cap: float | None = None
     uses_offset: bool = False
+    remainder: RemainderEntry | None = None
     variance: "ModelEntry | None" = None
 
     @model_validator(mode="after")
@@ -168,6 +211,12 @@ class SeriesEntry(Entry):
 class ClaimEntry(Entry):
     rmse: float
     mae: float
+    unseen_rmse: float | None = None
+
+
+class SubjectsEntry(Entry):
+    known: CategoryEntry
+    band: BandEntry
 
 
 class ModelFile(Entry):
@@ -180,6 +229,7 @@ class ModelFile(Entry):
     model: ModelEntry
     band: BandEntry | None
     claim: ClaimEntry | None = None
+    subjects: SubjectsEntry | None = None
 
     @model_validator(mode="after")
     def _references(self) -> Self:
@@ -189,7 +239,8 @@ class ModelFile(Entry):
             feature.name: len(feature.levels) + 1 if isinstance(feature, CategoryEntry) else 0
             for feature in self.features
         }
-        for recipe in (model.recipe for model in (self.model, self.model.variance) if model):
+        recipes = [model.recipe for model in (self.model, self.model.variance) if model]
+        for recipe in recipes + ([self.model.remainder.inputs] if self.model.remainder else []):
             for user in recipe.bases if isinstance(recipe, DesignEntry) else recipe.axes:
                 fits = slots.get(user.feature) == len(user.slots)
                 _require(fits, "a term does not fit its feature")

@@ -7,10 +7,14 @@ from typing import Literal
 import numpy as np
 
 from ..core.arrays import Bools, Floats
-from ..families import LinkName, inverse_link
+from ..families import LinkName, apply_link, inverse_link
 from .design import Design
-from .features import Values, take
+from .features import Values, distinct, take
 from .grids import Grids
+from .remainder import Remainder
+
+# A remainder leaves at least this share of the distance to a mean that is impossible, such as 0.
+KEPT_SHARE = 0.2
 
 Recipe = Design | Grids
 # Why there is no model.
@@ -36,6 +40,13 @@ class Model:
     uses_offset: bool = False
     # For a series: a model of the linear predictor's squared error, which grows with time.
     variance: "Model | None" = None
+    # For blend: one more term, which cannot be drawn.
+    remainder: Remainder | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """Of the parts that `explain` gives."""
+        return distinct(self.recipe.names + ["remainder"] * bool(self.remainder))
 
     def predict(self, values: Values, offset: Floats | None = None) -> Floats:
         """With no `offset`, per unit of exposure."""
@@ -67,12 +78,25 @@ class Model:
         parts = (self.recipe.contributions(run, self.coef) for _, run in runs(values, self.recipe))
         return np.hstack(list(parts))
 
+    def remainder_part(self, values: Values, eta: Floats) -> Floats:
+        """On the linear predictor's scale, where the other terms come to `eta`."""
+        assert self.remainder is not None
+        mu = self.mean(eta)
+        correction = self.remainder.correction(values, mu)
+        if self.link == "identity":
+            return correction
+        highest = 1 - (1 - mu) * KEPT_SHARE if self.link == "logit" else None
+        corrected = np.clip(mu + correction, mu * KEPT_SHARE, highest)
+        return apply_link(self.link, corrected / self.scale) - eta
+
     def explain(self, values: Values) -> tuple[float, Floats]:
         """A start and each term's part, (terms, rows).
 
         They add up to the prediction or its log odds; under the log link, they multiply to it.
         """
         parts = self.contributions(values)
+        if self.remainder:
+            parts = np.vstack([parts, self.remainder_part(values, self.base + parts.sum(axis=0))])
         if self.link != "log":
             return self.base, parts
         if self.cap is not None:
@@ -115,5 +139,8 @@ def predict_all(models: Sequence[Model], values: Values, offset: Floats | None =
         for where, run in runs(values, first.recipe):
             out[group, where] = first.recipe.total(run, coef)
     for row, model in zip(out, models, strict=True):
-        row[:] = model.mean(row + model.base, offset)
+        row += model.base
+        if model.remainder:
+            row += model.remainder_part(values, row)
+        row[:] = model.mean(row, offset)
     return out

@@ -20,12 +20,15 @@ from .file_format import (
     ModelEntry,
     ModelFile,
     NumberEntry,
+    RemainderEntry,
     from_format_1,
 )
 from .grids import Axis, Grids
 from .model import Model, Recipe, Status
 from .preprocessor import Preprocessor
+from .remainder import Forest, Kernel, Remainder
 from .series import Series
+from .subjects import Subjects
 from .target import Target
 
 
@@ -35,6 +38,8 @@ class Claim:
 
     rmse: float
     mae: float
+    # For a subject that training never saw.
+    unseen_rmse: float | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Saved:
     # None for a probability.
     band: Band | None
     claim: Claim | None
+    subjects: Subjects | None = None
 
     @property
     def schema(self) -> Schema:
@@ -66,16 +72,36 @@ def save_model(path: Path, saved: Saved | Status) -> None:
     return write_json(path, ModelFile.model_validate(content).model_dump(by_alias=True))
 
 
-def _recipe(entry: DesignEntry | GridsEntry) -> Recipe:
-    if isinstance(entry, DesignEntry):
-        return Design([Basis(**dict(basis)) for basis in entry.bases], entry.terms, entry.means)
+def _grids(entry: GridsEntry) -> Grids:
     return Grids([Axis(**dict(axis)) for axis in entry.axes], entry.terms)
 
 
+def _recipe(entry: DesignEntry | GridsEntry) -> Recipe:
+    if isinstance(entry, DesignEntry):
+        return Design([Basis(**dict(basis)) for basis in entry.bases], entry.terms, entry.means)
+    return _grids(entry)
+
+
+def _remainder(entry: RemainderEntry) -> Remainder:
+    forest = entry.forest
+    return Remainder(
+        _grids(entry.inputs),
+        np.array(entry.input_coef),
+        entry.origin,
+        entry.unit,
+        entry.slope,
+        Forest(forest.trees, np.array(forest.inputs, np.intp), np.array(forest.values)),
+        np.array(entry.centres),
+        [Kernel(np.array(kernel.scales), np.array(kernel.coef)) for kernel in entry.kernels],
+    )
+
+
 def _model(entry: ModelEntry) -> Model:
-    settings = entry.model_dump(exclude={"recipe", "weights", "variance"})
+    settings = entry.model_dump(exclude={"recipe", "weights", "variance", "remainder"})
     variance = _model(entry.variance) if entry.variance else None
-    return Model(_recipe(entry.recipe), np.array(entry.weights), variance=variance, **settings)
+    remainder = _remainder(entry.remainder) if entry.remainder else None
+    recipe, coef = _recipe(entry.recipe), np.array(entry.weights)
+    return Model(recipe, coef, variance=variance, remainder=remainder, **settings)
 
 
 def _saved(file: ModelFile) -> Saved:
@@ -83,7 +109,9 @@ def _saved(file: ModelFile) -> Saved:
         Number(**dict(entry)) if isinstance(entry, NumberEntry) else Category(**dict(entry))
         for entry in file.features
     ]
-    series = None
+    series = subjects = None
+    if file.subjects:
+        subjects = Subjects(Category(**dict(file.subjects.known)), Band(**dict(file.subjects.band)))
     if file.series:
         series = Series(Clock(file.series.clock.roles), **file.series.model_dump(exclude={"clock"}))
     return Saved(
@@ -92,6 +120,7 @@ def _saved(file: ModelFile) -> Saved:
         _model(file.model),
         Band(**dict(file.band)) if file.band else None,
         Claim(**dict(file.claim)) if file.claim else None,
+        subjects,
     )
 
 

@@ -110,6 +110,7 @@ class Doubts:
             each.name: gaps_are_usual([f for f in features if self._inputs[f.column] is each])
             for each in inputs
         }
+        self._exposure = saved.preprocessor.target.exposure
         self._outside = {
             f.name: [
                 f"{name}: beyond its curve ({written_range(drawn)}), where few rows lie",
@@ -156,7 +157,7 @@ class Doubts:
         }
         return [(np.flatnonzero(rows), 0, [f"{feature.name}: {why}"]) for why, rows in said.items()]
 
-    def of(self, typed: Typed, predicted: Floats, capped: Bools) -> pa.Array:
+    def of(self, typed: Typed, predicted: Floats, capped: Bools, offset: Floats | None) -> pa.Array:
         """Each row's warnings, or an empty text. Their order does not depend on the other rows."""
         suspects = {feature.name for feature in self._suspects(typed.values)}
         doubts, done = [], set()
@@ -174,5 +175,8 @@ class Doubts:
             rows = np.flatnonzero(verdicts == 0 if self._open_where else verdicts < 1)
             doubts.append((rows, -verdicts[rows].astype(int), _OUTSIDE))
         doubts.append((np.flatnonzero((predicted < 0) & (self._target.low >= 0)), 0, [_NEGATIVE]))
+        if offset is not None:
+            message = f"{self._exposure}: missing or negative, so there is no prediction"
+            doubts.append((np.flatnonzero(np.isnan(offset)), 0, [message]))
         doubts.append((np.flatnonzero(capped), 0, [_CAPPED]))
         return _joined(doubts, len(predicted))

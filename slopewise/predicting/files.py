@@ -16,6 +16,7 @@ from ..reading.files.header import tidy
 from ..reading.files.source import Block, Source, readable
 from ..reading.fresh import open_new
 from .inputs import needed
+from .outcomes import Outcomes, beside_the_claims
 from .predictor import RESULTS, Predictor, clear_of
 
 _NOT_CSV = {
@@ -31,23 +32,33 @@ def _writable(cells: pa.Array) -> pa.Array:
     return readable(cells)
 
 
-def _lines(saved: Saved, source: Source, file: str) -> Iterator[bytes]:
+def _lines(saved: Saved, source: Source, file: str, scores: list[Outcomes]) -> Iterator[bytes]:
+    """Each block's outcomes are added to `scores` as its lines are taken."""
     written = [tidy(cell) or n for cell, n in zip(source.header.cells, source.names, strict=True)]
     # A repeated name is in doubt, unless the training table had it twice too.
     trained = {column.source for column in saved.schema.columns}
     known = [n if n in trained else w for n, w in zip(source.names, written, strict=True)]
-    predictor = Predictor(saved, known, file)
+    predictor = Predictor(saved, known, file, scored=True)
     names = [*clear_of(RESULTS, written), *RESULTS]
 
-    def work(item: tuple[int, Callable[[], Block]]) -> bytes:
-        columns = item[1]().columns
+    def work(item: tuple[int, Callable[[], Block]]) -> tuple[bytes, Outcomes]:
+        columns, outcomes = item[1]().columns, Outcomes()
         results = [pa.array([], pa.string())] * len(RESULTS)
         if len(columns[0]):
-            figures, warnings = predictor.predict([columns[at] for at in predictor.places])
+            figures, warnings, outcomes = predictor.predict(
+                [columns[at] for at in predictor.places]
+            )
             results = [*(pa.array(each, from_pandas=True) for each in figures), warnings]
-        return csv_bytes(pa.table([*map(_writable, columns), *results], names), item[0] == 0)
+        return csv_bytes(
+            pa.table([*map(_writable, columns), *results], names), item[0] == 0
+        ), outcomes
 
-    return with_progress(on_threads(work, enumerate(source.blocks())), "Predicting", None)
+    def lines() -> Iterator[bytes]:
+        for some, outcomes in on_threads(work, enumerate(source.blocks())):
+            scores.append(outcomes)
+            yield some
+
+    return with_progress(lines(), "Predicting", None)
 
 
 def _holds_the_target(file: Path, saved: Saved) -> bool:
@@ -107,7 +118,8 @@ def predict_file(
                 "so it may be the training table. Choose another place for the predictions."
             )
     table = open_new(source, saved.schema, [*needed(saved)], encoding)
-    lines = _lines(saved, table, source.name)
+    scores: list[Outcomes] = []
+    lines = _lines(saved, table, source.name, scores)
     if out is None:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(lines)
@@ -121,3 +133,5 @@ def predict_file(
     # Such as lines above the header, which were left out.
     for finding in table.findings:
         print(f"slopewise: {printable(finding.text)}", file=sys.stderr)
+    if (outcomes := sum(scores, Outcomes())).rows:
+        print(f"slopewise: {printable(beside_the_claims(outcomes, saved))}", file=sys.stderr)

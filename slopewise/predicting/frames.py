@@ -63,8 +63,8 @@ class LoadedModel:
         """The frame's index and columns, then `prediction`, `lower`, `upper` and `warnings`."""
         predictor, columns = self._for(frame)
         runs = _in_runs(frame, predictor.places, predictor.predict)
-        figures = np.hstack([np.empty((3, 0)), *(run[0] for run in runs)])
-        warnings = pd.array(pa.chunked_array([run[1] for run in runs], pa.string()), "str")
+        figures = np.hstack([np.empty((3, 0)), *(run.figures for run in runs)])
+        warnings = pd.array(pa.chunked_array([run.warnings for run in runs], pa.string()), "str")
         ours: list[Any] = [
             pd.DataFrame(figures.T, frame.index, copy=False),
             pd.Series(warnings, frame.index, copy=False),
@@ -76,7 +76,7 @@ class LoadedModel:
     def explain(self, frame: pd.DataFrame) -> pd.DataFrame:
         """`base` and each term's part. Their sum is the prediction; under a log, their product."""
         predictor, _ = self._for(frame)
-        names = ["base", *clear_of(["base"], self._saved.model.recipe.names)]
+        names = ["base", *clear_of(["base"], predictor.parts)]
         runs = _in_runs(frame, predictor.places, predictor.explain)
         parts = np.hstack([np.empty((len(names), 0)), *runs])
         return pd.DataFrame(parts.T, frame.index, names, copy=False)

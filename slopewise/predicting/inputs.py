@@ -53,19 +53,31 @@ def _by_header(schema: Schema, names: Iterable[str]) -> dict[str, list[Column]]:
     return sources
 
 
-def needed(saved: Saved, present: Collection[str] = ()) -> dict[str, list[Column]]:
-    """What the features use; and what data.where does, if the keys of its headers are `present`."""
-    schema, used = saved.schema, [feature.column for feature in saved.features]
-    if schema.where and all(key(n) in present for n in _by_header(schema, schema.where.inputs)):
-        used += schema.where.inputs
+def needed(
+    saved: Saved, present: Collection[str] = (), scored: bool = False
+) -> dict[str, list[Column]]:
+    """What a prediction cannot do without, and what else helps if its headers' keys are `present`.
+
+    With `scored`, that includes the target and the weights.
+    """
+    schema, target = saved.schema, saved.preprocessor.target
+    used = [feature.column for feature in saved.features]
+    used += [target.exposure] if target.exposure and saved.model.uses_offset else []
+    optional = [list(schema.where.inputs)] if schema.where else []
+    optional += [[saved.subjects.known.column]] if saved.subjects else []
+    optional += [[name] for name in (target.name, target.weights) if name and scored]
+    for names in optional:
+        if all(key(header) in present for header in _by_header(schema, names)):
+            used += names
     return _by_header(schema, used)
 
 
-def find_inputs(saved: Saved, names: Sequence[str], table: str) -> list[Input]:
+def find_inputs(saved: Saved, names: Sequence[str], table: str, scored: bool) -> list[Input]:
     """Match by name. `table` is what to call the new table in an error."""
-    levels = {f.column: f.levels for f in saved.features if isinstance(f, Category)}
+    features = [*saved.features, *([saved.subjects.known] if saved.subjects else [])]
+    levels = {f.column: f.levels for f in features if isinstance(f, Category)}
     present, absent, inputs = set(map(key, names)), [], []
-    for source, columns in needed(saved, present).items():
+    for source, columns in needed(saved, present, scored).items():
         if key(source) in present:
             found = {source: columns}
         elif all(key(column.name) in present for column in columns):

@@ -1,6 +1,7 @@
 """Raw cells to predictions: the one implementation behind the stage, the command and Python."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -8,10 +9,12 @@ import pyarrow as pa
 from ..core.arrays import Floats
 from ..core.names import unused
 from ..model.band import bounds
+from ..model.features import distinct
 from ..model.saved import Saved
 from .derived import Replay
 from .doubts import Doubts, Typed
 from .inputs import find_inputs, read_inputs
+from .outcomes import Outcomes, outcomes_of
 
 RESULTS = ("prediction", "lower", "upper", "warnings")
 
@@ -21,37 +24,60 @@ def clear_of(ours: Sequence[str], names: Sequence[str]) -> list[str]:
     return [unused(name, {*names, *ours}) if name in ours else name for name in names]
 
 
-class Predictor:
-    """A model, matched to the columns of one new table."""
+class Predictions(NamedTuple):
+    # The first three RESULTS, as (3, rows).
+    figures: Floats
+    warnings: pa.Array
+    # Against the target, if the rows hold it and it was asked for.
+    outcomes: Outcomes
 
-    def __init__(self, saved: Saved, names: Sequence[str], table: str) -> None:
+
+class Predictor:
+    """A model, matched to the columns of one new table. With `scored`, it reads any target too."""
+
+    def __init__(
+        self, saved: Saved, names: Sequence[str], table: str, scored: bool = False
+    ) -> None:
         self._saved = saved
-        self._inputs = find_inputs(saved, names, table)
+        self._inputs = find_inputs(saved, names, table, scored)
         given = [column.name for each in self._inputs for column in each.columns]
-        self._replay = Replay(saved.schema, given, saved.preprocessor.columns)
+        subject = [saved.subjects.known.column] if saved.subjects else []
+        self._replay = Replay(saved.schema, given, saved.preprocessor.columns + subject)
         self._doubts = Doubts(saved, self._inputs + self._replay.inputs)
+        exposure = saved.preprocessor.target.exposure
+        self._exposure = [exposure] if exposure and saved.model.uses_offset else []
         # The columns to hand over, in this order.
         self.places = [each.place for each in self._inputs]
+        # What `explain` gives after the base.
+        self.parts = distinct(saved.model.names + self._exposure)
 
     def _read(self, cells: Sequence[pa.Array]) -> Typed:
         rows, reasons = read_inputs(self._inputs, cells, self._saved.schema)
         rows, verdicts = self._replay.run(rows, len(cells[0]))
         return Typed(rows, self._saved.preprocessor.encode(rows), reasons, verdicts)
 
-    def predict(self, cells: Sequence[pa.Array]) -> tuple[Floats, pa.Array]:
-        """For one row or more: the first three RESULTS as (3, rows), and the warnings."""
-        typed = self._read(cells)
+    def _offset(self, typed: Typed) -> Floats | None:
+        return self._saved.preprocessor.offset(typed.rows) if self._exposure else None
+
+    def predict(self, cells: Sequence[pa.Array]) -> Predictions:
+        """For one row or more."""
+        saved, model, typed = self._saved, self._saved.model, self._read(cells)
         # A value such as 1e300 gives no prediction, and is warned of as out of range.
         with np.errstate(over="ignore", invalid="ignore"):
-            model, offset = self._saved.model, self._saved.preprocessor.offset(typed.rows)
-            predicted = model.predict(typed.values, offset)
+            predicted = model.predict(typed.values, offset := self._offset(typed))
             predicted[np.isinf(predicted)] = np.nan
-            spread = model.spread(typed.values, predicted)
-            figures = np.array([predicted, *bounds(self._saved.band, predicted, spread)])
-        return figures, self._doubts.of(typed, predicted, model.capped(predicted, offset))
+            lower, upper = bounds(saved.band, predicted, model.spread(typed.values, predicted))
+            if saved.subjects:
+                lower, upper = saved.subjects.widened(typed.rows, predicted, lower, upper)
+            figures = np.array([predicted, lower, upper])
+            outcomes = outcomes_of(saved.preprocessor.target, typed.rows, figures)
+        warnings = self._doubts.of(typed, predicted, model.capped(predicted, offset), offset)
+        return Predictions(figures, warnings, outcomes)
 
     def explain(self, cells: Sequence[pa.Array]) -> Floats:
-        """(1 + terms, rows): the base, then each term's part."""
+        """(1 + parts, rows): the base, then each part."""
+        typed = self._read(cells)
         with np.errstate(over="ignore", invalid="ignore"):
-            base, parts = self._saved.model.explain(self._read(cells).values)
-        return np.vstack([np.full(parts.shape[1], base), parts])
+            base, parts = self._saved.model.explain(typed.values)
+        exposure = [] if (offset := self._offset(typed)) is None else [np.exp(offset)]
+        return np.vstack([np.full(parts.shape[1], base), parts, *exposure])

@@ -1,0 +1,67 @@
+"""Columns that could name the subject of a row."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from ..core.arrays import Floats, Labels
+from ..core.parts import to_rows
+from ..dataset import Dataset
+from ..eda.relations import explained_by_levels
+from ..model.features import labels_of
+
+# With fewer levels, or one that holds more of the rows, a column sorts rows into a few known
+# kinds, and new ones are not expected.
+FEWEST_SUBJECTS, LARGEST_SHARE = 8, 0.2
+# The rows after each subject's first, which alone show how alike its rows are.
+FEWEST_REPEATS = 30
+# Of the target's variance, the least that must lie between subjects for them to matter.
+LEAST_EXPLAINED = 0.15
+# The mean squared step between neighbouring numbers' mean targets, over their variance. It is
+# about 2 for codes, whose order means nothing, and far less for a measurement such as age.
+LEAST_ROUGHNESS = 1.2
+MOST_CANDIDATES, SAMPLED_PARTS = 3, 4
+# Every hour and month comes again.
+CALENDAR = re.compile(
+    r"(?i)(^|[^a-z])(hour|hr|time|day|date|weekday|week|month|mnth|mo|year|yr)s?($|[^a-z])|[年月日时周]"
+)
+CODE = re.compile(r"(?i:(^|[^a-z])(id|no|nr|code|zip|zipcode)$)|[a-z]I[dD]$|编号|代码")
+
+
+def _is_code(name: str, labels: Labels, y: Floats) -> bool:
+    """`labels` are of whole numbers, in rising order."""
+    counts = np.bincount(labels.codes + 1)[1:]
+    means = np.bincount(labels.codes + 1, y)[1:] / counts
+    return bool(CODE.search(name) or np.mean(np.diff(means) ** 2) > LEAST_ROUGHNESS * means.var())
+
+
+def _merit(name: str, cells: Floats | Labels, y: Floats) -> float:
+    """The share of the target's variance between its levels if it could name subjects, or 0."""
+    if not isinstance(cells, Labels) and np.any(np.abs(cells - np.floor(cells)) > 0):
+        return 0.0
+    labels = labels_of(cells, "")
+    counts = np.bincount(labels.codes + 1)
+    if np.count_nonzero(counts[1:]) < FEWEST_SUBJECTS or counts.max() > LARGEST_SHARE * len(y):
+        return 0.0
+    if not isinstance(cells, Labels) and not _is_code(name, labels, y):
+        return 0.0
+    return explained_by_levels(labels, y, FEWEST_REPEATS)
+
+
+@np.errstate(all="ignore")
+def candidates(data: Dataset) -> list[str]:
+    """Likeliest first. A column that is no feature counts too: others may give it away."""
+    schema, parts = data.preprocessor.schema, data.source.table.parts
+    names = [
+        column.name
+        for column in schema.columns
+        if column.kind != "date" and column.name not in data.target.columns
+        if not CALENDAR.search(column.name)
+    ]
+    some = parts[:: (len(parts) - 1) // SAMPLED_PARTS + 1]
+    rows = to_rows(pa.concat_tables(part.read([data.target.name, *names]) for part in some))
+    y = np.asarray(rows[data.target.name])
+    merits = {name: _merit(name, rows[name], y) for name in names}
+    likely = [name for name in names if merits[name] >= LEAST_EXPLAINED]
+    return sorted(likely, key=lambda name: -merits[name])[:MOST_CANDIDATES]

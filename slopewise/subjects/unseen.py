@@ -1,0 +1,167 @@
+"""Score the models again on folds that keep each subject whole. The split itself stays."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from ..core.arrays import Floats, Ints, Labels, sampled
+from ..core.findings import Finding
+from ..core.params import Split
+from ..core.parts import from_numpy
+from ..core.table import MemoryPart, Table
+from ..core.text import number
+from ..dataset import Batch, Dataset, Folds, PlacedRows, join
+from ..eda.relations import explained_by_levels
+from ..evaluation.analysis import ErrorSummary
+from ..evaluation.intervals import fit_band
+from ..evaluation.validation import SAMPLE_ROWS, out_of_fold
+from ..factors.folds import factor_folds
+from ..learners import Choices, fit_again
+from ..model.band import Band
+from ..model.features import Category
+from ..model.model import Fit
+from ..splitting.assign import assign
+from ..splitting.copies import find_units
+from .candidates import FEWEST_REPEATS, FEWEST_SUBJECTS, candidates
+
+# A model leans on subjects if its error on new ones is this many times that on known ones.
+LEANS = 1.25
+# From here, the usual scores mislead.
+LEANS_HARD = 2.0
+
+
+@dataclass(frozen=True)
+class SubjectSummary:
+    """With no `column`, no model leans on subjects."""
+
+    findings: list[Finding] = field(default_factory=list)
+    column: str | None = None
+    count: int = 0
+    # By model, for a subject that training never saw.
+    unseen_rmse: dict[str, float] = field(default_factory=dict)
+    bands: dict[str, Band] = field(default_factory=dict)
+
+    def scores(self, model: str) -> dict[str, float]:
+        """What this adds to a model's metrics."""
+        return {"unseen_rmse": self.unseen_rmse[model]} if model in self.unseen_rmse else {}
+
+
+def _by_subject(data: Dataset, column: str) -> tuple[Dataset, Ints]:
+    """The same rows in folds of whole subjects, and each row's subject.
+
+    Learners are told nothing else, so that they lean on subjects just as the real models do.
+    """
+    subject = find_units(data.source.table, [data.target.name], column)
+    folds = min(max(data.folds.count, 5), FEWEST_SUBJECTS)
+    fold = assign(subject, Split(test_size=0, seed=data.seed, folds=folds), "subject").fold
+    placement = data.source.placement
+
+    def refolded(cells: pa.Table, start: int) -> MemoryPart:
+        rows = slice(start, start + len(cells))
+        columns = dict(zip(cells.column_names, cells.columns, strict=True))
+        columns["fold"] = from_numpy(fold[rows])
+        return MemoryPart(pa.Table.from_arrays(list(columns.values()), list(columns)))
+
+    parts = Table([*map(refolded, (part.read() for part in placement.parts), placement.starts)])
+    return replace(data, source=PlacedRows(data.source.table, parts), folds=Folds(folds)), subject
+
+
+def _held_out(data: Dataset, column: str, fit: Fit, batch: Batch) -> tuple[Batch, Floats]:
+    batch = batch.take(sampled(batch.row, SAMPLE_ROWS / data.rows))
+    unseen = {
+        feature.name: np.full(len(batch), len(feature.levels))
+        for feature in data.features
+        if feature.column == column and isinstance(feature, Category)
+    }
+    predicted = out_of_fold([fit], replace(batch, values=batch.values | unseen))[0]
+    return replace(batch, values={}), predicted
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """Some rows, and their predictions by models that never saw their subject."""
+
+    rows: Batch
+    predicted: Floats
+
+    @property
+    def rmse(self) -> float:
+        return float(
+            np.average((self.rows.y - self.predicted) ** 2, weights=self.rows.weight) ** 0.5
+        )
+
+
+class Trial:
+    """One column taken as the subject."""
+
+    def __init__(self, data: Dataset, column: str, choices: Choices) -> None:
+        self.data, self.subject = _by_subject(data, column)
+        self.column, self.choices, self.factors = column, choices, factor_folds(self.data)
+
+    def unseen(self, model: str) -> Unseen | None:
+        if isinstance(fit := fit_again(model, self.data, self.factors, self.choices), str):
+            return None
+        work = partial(_held_out, self.data, self.column, fit)
+        rows, predicted = zip(*self.data.map(work, "Scoring new subjects"), strict=True)
+        return Unseen(join(rows), np.concatenate(predicted))
+
+    def shared_error(self) -> float:
+        """The variance of what ridge misses about whole subjects: all that leaning could gain."""
+        if (ridge := self.unseen("ridge")) is None:
+            return 0.0
+        error = ridge.rows.y - ridge.predicted
+        subject = self.subject[
+            np.searchsorted(self.data.source.placement.numbers("row"), ridge.rows.row)
+        ]
+        return explained_by_levels(Labels(subject, []), error, FEWEST_REPEATS) * float(error.var())
+
+
+def _finding(column: str, count: int, model: str, seen: float, unseen: float) -> Finding:
+    message = (
+        f"The rows come from {count:,} values of {column}, and {model} leans on which one a row "
+        f"has. Its RMSE is {number(seen)} for one that training saw, and {number(unseen)} for a "
+        f"new one. If you will predict new ones, set split.group: {column}."
+    )
+    return Finding(
+        "repeated-subjects",
+        "serious" if unseen > LEANS_HARD * seen else "warning",
+        [column],
+        message,
+    )
+
+
+def _summary(trial: Trial, errors: ErrorSummary, best: Unseen) -> SubjectSummary:
+    count, seen = int(trial.subject.max()) + 1, errors.metrics[errors.best]["cv_rmse"]
+    finding = _finding(trial.column, count, errors.best, seen, best.rmse)
+    summary = SubjectSummary([finding], trial.column, count)
+    scored = {errors.best: best}
+    for model in errors.metrics:
+        # A remainder learns subjects by heart, so on new ones blend is no better than its curves.
+        like = "curves" if model == "blend" else model
+        if (unseen := scored.get(like) or trial.unseen(like)) is None:
+            continue
+        scored[model] = unseen
+        summary.unseen_rmse[model] = unseen.rmse
+        if usual := errors.bands.get(model):
+            rows = unseen.rows
+            summary.bands[model] = fit_band(
+                unseen.predicted, rows.y, usual.coverage, rows.sample_weight, usual.floor
+            )
+    return summary
+
+
+def score_subjects(data: Dataset, errors: ErrorSummary, choices: Choices) -> SubjectSummary:
+    """A split by group or in time has already said which rows belong together."""
+    if "group" in data.source.placed or data.folds.forward or errors.best == "baseline":
+        return SubjectSummary()
+    seen = errors.metrics[errors.best]["cv_rmse"]
+    # Errors that are rounding cannot be compared.
+    least = max(LEANS * seen, 1e-6 * errors.metrics["baseline"]["cv_rmse"])
+    trials = (Trial(data, column, choices) for column in candidates(data))
+    # Fitting the best model again may take long, so only one column gets that far.
+    trial = next((each for each in trials if each.shared_error() + seen**2 > least**2), None)
+    if trial and (best := trial.unseen(errors.best)) and best.rmse > least:
+        return _summary(trial, errors, best)
+    return SubjectSummary()
