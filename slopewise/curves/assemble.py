@@ -7,11 +7,11 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..dataset import Batch
-from ..families import inverse_link
+from ..families import LinkName, Poisson
 from ..model.features import Category, Feature
-from ..model.grids import Axis, Grids
+from ..model.grids import Axis, Effect, Grids
 from ..model.model import Model, runs
-from .cells import Effect
+from ..model.target import Target
 from .draft import Draft
 
 
@@ -27,11 +27,11 @@ def _flat(feature: Feature) -> Effect:
     return Effect([Axis(feature.name, [0.0], [])], np.zeros(2))
 
 
-def _merged(draft: Draft, features: list[Feature]) -> list[Effect]:
+def _merged(effects: list[Effect], features: list[Feature]) -> list[Effect]:
     """One effect for each feature and pair, in the table's order, pairs last."""
     order = {feature.name: place for place, feature in enumerate(features)}
     merged: dict[tuple[int, ...], Effect] = {}
-    for effect in draft.coarse + draft.fine:
+    for effect in effects:
         key = tuple(order[axis.feature] for axis in effect.axes)
         if key[0] > key[-1]:
             key, effect = key[::-1], Effect(effect.axes[::-1], effect.grid.T)
@@ -43,18 +43,22 @@ def _merged(draft: Draft, features: list[Feature]) -> list[Effect]:
     return [merged[key] for key in sorted(merged, key=lambda key: (len(key), key))]
 
 
-def model_of(draft: Draft, features: list[Feature]) -> Model:
-    effects, link = _merged(draft, features) or [_flat(features[0])], draft.link
+def grids_model(
+    effects: list[Effect], features: list[Feature], base: float, link: LinkName
+) -> Model:
+    """Of effects of the same features, a later one must have every knot of an earlier one."""
+    effects = _merged(effects, features) or [_flat(features[0])]
     axes = {id(axis): axis for effect in effects for axis in effect.axes}
     places = {key: place for place, key in enumerate(axes)}
     grids = Grids(list(axes.values()), [[places[id(a)] for a in e.axes] for e in effects])
-    weights = link.unit * np.concatenate([effect.grid.ravel() for effect in effects])
-    return Model(
-        grids,
-        weights,
-        float(link.origin + link.unit * draft.intercept),
-        "log" if link.log else "identity",
-    )
+    return Model(grids, np.concatenate([effect.grid.ravel() for effect in effects]), base, link)
+
+
+def model_of(draft: Draft, features: list[Feature], uses_offset: bool) -> Model:
+    working = draft.working
+    base = float(working.origin + working.unit * draft.intercept)
+    model = grids_model([*draft.coarse, *draft.fine], features, base, working.link)
+    return replace(model, coef=working.unit * model.coef, uses_offset=uses_offset)
 
 
 def effects_of(model: Model) -> list[Effect]:
@@ -65,24 +69,27 @@ def effects_of(model: Model) -> list[Effect]:
     return [Effect(a, w.reshape([x.size for x in a])) for a, w in zip(axes, flats, strict=True)]
 
 
-def tally(model: Model, batch: Batch) -> Floats:
-    """The rows' count, and their sums of the target, of exp(fit) and of each contribution."""
-    sums, means = np.zeros(len(model.recipe.names)), 0.0
-    for _, run in runs(batch.values, model.recipe):
+def tally(model: Model, target: Target, batch: Batch) -> Floats:
+    """Weighted sums: of the rows, the intercept's gradient and curvature, and each contribution."""
+    sums, eta = np.zeros(len(model.recipe.names)), np.empty(len(batch))
+    weight = batch.weight
+    for where, run in runs(batch.values, model.recipe):
         parts = model.recipe.contributions(run, model.coef)
-        sums += parts.sum(axis=1)
-        means += (
-            inverse_link("log", model.base + parts.sum(axis=0)).sum() if model.link == "log" else 0
-        )
-    return np.array([len(batch.y), batch.y.sum(), means, *sums])
+        sums += parts @ weight[where]
+        eta[where] = model.base + parts.sum(axis=0)
+    # Poisson's equation for the intercept is the one that matches the means.
+    family = Poisson() if target.gaussian and model.link == "log" else target.family
+    residual, curvature = family.working(batch.y, model.mean(eta, batch.offset))
+    return np.array([weight.sum(), weight @ (residual * curvature), weight @ curvature, *sums])
 
 
-def centred(model: Model, tallies: Iterable[Floats]) -> Model:
-    """Over the tallied rows each term averages zero, and predictions average the target."""
+def centred(model: Model, target: Target, tallies: Iterable[Floats]) -> Model:
+    """Over the tallied rows each term averages zero, and a predicted mean is right on average."""
     assert isinstance(model.recipe, Grids)
-    total = np.sum(list(tallies), axis=0)
-    target, fitted, shifts = total[1] / total[0], total[2] / total[0], total[3:] / total[0]
-    model = replace(model, coef=model.coef - shifts.repeat(np.diff(model.recipe.offsets)))
+    rows, gradient, curvature, *sums = np.sum(list(tallies), axis=0)
+    shifts, step = np.array(sums) / rows, float(gradient / curvature) * target.predicts_mean
+    coef = model.coef - shifts.repeat(np.diff(model.recipe.offsets))
+    model = replace(model, coef=coef, base=float(model.base + shifts.sum()))
     if model.link == "log":
-        return replace(model, base=float(model.base + shifts.sum()), scale=float(target / fitted))
-    return replace(model, base=float(target))
+        return replace(model, scale=1 + step if step > -0.999 else 1.0)
+    return replace(model, base=model.base + step)

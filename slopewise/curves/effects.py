@@ -1,19 +1,22 @@
 """The curves model's terms as figures that can be drawn, ranked by how much they matter."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.statistics import commonest
+from ..core.statistics import commonest, moments_of
 from ..dataset import Batch
 from ..model.features import Category, Feature
-from ..model.grids import Axis
+from ..model.grids import Axis, Effect, locate
 from ..model.model import Model
 from .assemble import effects_of
-from .cells import Effect, locate
 from .summary import Margin, TermEffect
 
 # As many as a reader can take in: levels of a category, and knots along each side of a pair.
 SHOWN_LEVELS, SHOWN_PAIR_KNOTS = 24, 40
+# Standard errors on each side of a 95% band.
+BAND_ERRORS = 1.96
 
 
 def _margin(axis: Axis, feature: Feature, paired: bool) -> tuple[Margin, Floats | Ints, Axis]:
@@ -33,30 +36,41 @@ def _margin(axis: Axis, feature: Feature, paired: bool) -> tuple[Margin, Floats 
 
 
 def _term(
-    name: str, effect: Effect, features: dict[str, Feature], rows: Batch, unit: float
+    name: str,
+    effect: Effect,
+    variances: Sequence[Effect],
+    features: dict[str, Feature],
+    rows: Batch,
+    unit: float,
 ) -> TermEffect:
     paired = len(effect.axes) > 1
     margins, points, axes = zip(
         *(_margin(axis, features[axis.feature], paired) for axis in effect.axes), strict=True
     )
-    shares = locate(axes, rows.values).sums() / len(rows)
+    shares, shown = locate(axes, rows.values).sums() / len(rows), effect.at(points)
     gaps = not paired and bool(axes[0].knots) and shares[-1] > 0
+    own = [v.at(points) for v in variances if not paired and v.axes[0].feature == axes[0].feature]
+    reach = BAND_ERRORS * np.sqrt(np.sum(own, axis=0))
     return TermEffect(
         name,
-        unit * float(locate(effect.axes, rows.values).read(effect.grid).std()),
+        unit * moments_of(effect.of(rows.values), rows.sample_weight).std,
         list(margins),
-        effect.at(points),
+        shown,
         shares[(slice(-1),) * len(axes)],
         float(effect.grid[-1]) if gaps else None,
+        *((shown - reach, shown + reach) if own else ()),
     )
 
 
-def term_effects(model: Model, features: list[Feature], rows: Batch) -> list[TermEffect]:
-    """Under a log link, an effect is sized at the average target."""
-    unit = float(rows.y.mean()) if model.link == "log" else 1.0
+def term_effects(
+    model: Model, features: list[Feature], rows: Batch, variances: Sequence[Effect] = ()
+) -> list[TermEffect]:
+    """Effects are sized at the average target. A feature's `variances` add up to its band."""
+    mean = float(np.average(rows.y, weights=rows.weight))
+    unit = {"identity": 1.0, "log": mean, "logit": mean * (1 - mean)}[model.link]
     by_name = {feature.name: feature for feature in features}
     terms = (
-        _term(name, effect, by_name, rows, unit)
+        _term(name, effect, variances, by_name, rows, unit)
         for name, effect in zip(model.recipe.names, effects_of(model), strict=True)
     )
     return sorted(terms, key=lambda term: -term.importance)

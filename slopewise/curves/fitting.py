@@ -1,4 +1,4 @@
-"""One round of fitting: given terms and row weights, learn the penalties and solve."""
+"""Penalised IRLS for given terms: learn the penalties, solve, and reweigh the rows."""
 
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -6,100 +6,182 @@ from functools import reduce
 import numpy as np
 
 from ..core.arrays import Floats
-from .details import Detail, refit
-from .evidence import learn_sizes, solver, variances
-from .groups import Groups
-from .link import Link
-from .sample import Lesson
-from .sides import Singles
-from .terms import Term, design
+from .basis import Singles
+from .fine import FineSmooth, refit
+from .groups import RandomIntercepts
+from .sample import TrainingSample
+from .terms import Smooth, design
+from .variances import Cholesky, cholesky, learn_components, prior_variances
+from .working import WorkingModel, adapt
 
-SWEEPS = 2
+BACKFITTING_SWEEPS = 2
+# Outside least squares: the most steps with one X'WX, which are cheap, and the most X'WX.
+SCORING_STEPS, REWEIGHTINGS = 10, 10
+# IRLS has converged once a step's sum of squares is this share of the fit's.
+CONVERGED = 0.002
 
 
 @dataclass(frozen=True)
-class Plan:
-    """A weighted least-squares problem for `target`, which is on the link's scale."""
+class Problem:
+    """Penalised weighted least squares for the working `response`."""
 
-    link: Link
-    target: Floats
+    working: WorkingModel
+    response: Floats
     weight: Floats
-    groups: Groups
-    terms: list[Term]
-    details: list[Detail] = field(default_factory=list)
-    noise: float = 0.3
+    groups: RandomIntercepts
+    terms: list[Smooth]
+    dispersion: float
+    fine: list[FineSmooth] = field(default_factory=list)
 
     @property
     def ratios(self) -> Floats:
         """The inverse of each column's penalty."""
-        return variances(self.terms) / self.noise
+        return prior_variances(self.terms) / self.dispersion
 
     @property
-    def unseen(self) -> Floats:
-        return sum((detail.unseen for detail in self.details), np.zeros(len(self.target)))
+    def out_of_fold(self) -> Floats:
+        """The sum of the fine smooths."""
+        return sum((smooth.out_of_fold for smooth in self.fine), np.zeros(len(self.response)))
 
 
 @dataclass(frozen=True)
-class Solution:
-    plan: Plan
+class Estimate:
+    problem: Problem
     gram: Floats
-    weights: Floats
-    # Of each row, with the details as fitted without it.
+    coef: Floats
+    # Of each row, with the fine smooths as fitted without it.
     fit: Floats
 
+    @property
+    def edf(self) -> float:
+        """The effective degrees of freedom, roughly: as if no two columns were related."""
+        problem = self.problem
+        signals = [problem.ratios * self.gram.diagonal()]
+        signals += [s.located.sums(problem.weight).ravel() / s.strength for s in problem.fine]
+        return float(sum(np.sum(signal / (1 + signal)) for signal in signals))
 
-class Equations:
-    """A plan's design and its cross-products, fold by fold, scaled so that errors are alike."""
 
-    def __init__(self, plan: Plan, lesson: Lesson) -> None:
-        self.lesson, self.groups, self.root = lesson, plan.groups, np.sqrt(plan.weight) + 1e-12
+def overshoots(step: Floats, gradient: Floats, ahead: Floats) -> bool:
+    """Whether the gradient after a step points back so hard that the step should be halved."""
+    return bool(step @ ahead < -(step @ gradient) / 2)
+
+
+class NormalEquations:
+    """A problem's whitened design and its cross-products, fold by fold."""
+
+    def __init__(self, problem: Problem, sample: TrainingSample) -> None:
+        self.sample, self.groups = sample, problem.groups
+        self.root_weight = np.sqrt(problem.weight) + 1e-12
         self.designs = [
-            plan.groups.within(fold).whiten(design(plan.terms, fold, root), root)
-            for fold in lesson.folds
-            for root in [self.root[fold]]
+            self.groups.within(fold).whiten(design(problem.terms, fold, root), root)
+            for fold in sample.folds
+            for root in [self.root_weight[fold]]
         ]
         self.grams = [x @ x.T for x in self.designs]
         self.gram: Floats = reduce(np.add, self.grams[1:], self.grams[0].astype(float))
 
-    def _aim(self, plan: Plan) -> Singles:
-        scaled = (plan.target - plan.unseen) * self.root
-        return self.groups.whiten(scaled.astype(np.float32), self.root)
+    def _whitened(self, z: Floats) -> Singles:
+        return self.groups.whiten((z * self.root_weight).astype(np.float32), self.root_weight)
 
-    def _moments(self, plan: Plan) -> Floats:
-        aim, folds = self._aim(plan), zip(self.designs, self.lesson.folds, strict=True)
-        return np.array([x @ aim[fold] for x, fold in folds], float)
+    def _moments(self, z: Floats) -> Floats:
+        """X'Wz of each fold."""
+        white, folds = self._whitened(z), zip(self.designs, self.sample.folds, strict=True)
+        return np.array([x @ white[fold] for x, fold in folds], float)
 
-    def _fit(self, weights: list[Floats]) -> Floats:
-        """From one set of weights for each fold."""
-        parts = [w.astype(np.float32) @ x for w, x in zip(weights, self.designs, strict=True)]
-        return np.asarray(self.groups.whiten(np.concatenate(parts), self.root, 0.5) / self.root)
+    def _fit(self, coef: Floats) -> Floats:
+        """`coef` may have a row for each fold."""
+        by_fold = np.broadcast_to(coef.astype(np.float32), (len(self.designs), len(self.gram)))
+        white = np.concatenate([c @ x for c, x in zip(by_fold, self.designs, strict=True)])
+        return np.asarray(self.groups.whiten(white, self.root_weight, 0.5) / self.root_weight)
 
-    def learn(self, plan: Plan) -> Plan:
-        """With the penalties and the noise that the evidence favours."""
-        aim, moment = self._aim(plan).astype(float), self._moments(plan).sum(axis=0)
-        terms, noise = learn_sizes(plan.terms, self.gram, moment, aim, plan.noise)
-        return replace(plan, terms=terms, noise=noise)
+    def learn(self, problem: Problem) -> Problem:
+        """With the penalties and the dispersion that the marginal likelihood favours."""
+        z = problem.response - problem.out_of_fold
 
-    def solve(self, plan: Plan) -> Solution:
-        """The terms jointly, in turns with each detail."""
-        solve, folds = solver(self.gram, plan.ratios), self.lesson.folds
-        weights = solve(self._moments(plan).sum(axis=0))
-        plan = replace(plan, details=list(plan.details))
-        for sweep in range(SWEEPS if plan.details else 0):
-            left = plan.target - self._fit([weights] * len(folds))
-            for place, detail in enumerate(plan.details):
-                own = left - plan.unseen + detail.unseen
-                plan.details[place] = refit(detail, own, plan.weight, folds, tune=sweep == 0)
-            weights = solve(self._moments(plan).sum(axis=0))
-        return Solution(plan, self.gram, weights, self._fit([weights] * len(folds)) + plan.unseen)
+        def dispersion_at(coef: Floats, edf: float) -> float:
+            white = self._whitened(z - self._fit(coef)).astype(float)
+            # As `dispersion_of`, less the degrees of freedom.
+            squares = problem.weight @ white**2 / problem.weight.mean()
+            return max(float(squares / max(len(z) - edf, 1)), problem.working.least_dispersion)
 
-    def error(self, plan: Plan) -> float:
-        """Out of fold, in the target's units. The power is below 2 so that no one row decides."""
-        moments, ratios, y = self._moments(plan), plan.ratios, self.lesson.y
-        weights = [
-            solver(self.gram - gram, ratios)(moments.sum(axis=0) - moment)
+        moment = self._moments(z).sum(axis=0)
+        terms, dispersion = learn_components(
+            problem.terms, self.gram, moment, problem.dispersion, dispersion_at
+        )
+        return replace(problem, terms=terms, dispersion=dispersion)
+
+    def _residual(self, problem: Problem, coef: Floats) -> Floats:
+        """The working residual that has the loss's gradient at `coef`, at the problem's weights."""
+        fit = self._fit(coef) + problem.out_of_fold
+        residual, weight = problem.working.linearise(self.sample.rows, fit)
+        return np.asarray(residual * weight / self.root_weight**2)
+
+    def _scored(self, problem: Problem, solve: Cholesky, coef: Floats) -> Floats:
+        """Fisher scoring with step halving, on the family's own loss."""
+
+        def gradient_at(coef: Floats) -> Floats:
+            of_loss = self._moments(self._residual(problem, coef)).sum(axis=0)
+            return np.asarray(of_loss - coef / solve.scales**2)
+
+        gradient, length = gradient_at(coef), 1.0
+        for _ in range(SCORING_STEPS):
+            step = length * solve(gradient)
+            if overshoots(step, gradient, ahead := gradient_at(coef + step)):
+                length /= 2
+            else:
+                coef, gradient = coef + step, ahead
+        return coef
+
+    def solve(self, problem: Problem) -> Estimate:
+        """The terms jointly, backfitted in turns with each fine smooth."""
+        solve, fine = cholesky(self.gram, problem.ratios), list(problem.fine)
+        problem = replace(problem, fine=fine)
+        coef = solve(self._moments(problem.response - problem.out_of_fold).sum(axis=0))
+        for sweep in range(BACKFITTING_SWEEPS if fine else 0):
+            left = problem.response - self._fit(coef)
+            for place, smooth in enumerate(fine):
+                partial = left - problem.out_of_fold + smooth.out_of_fold
+                fine[place] = refit(smooth, partial, problem.weight, self.sample.folds, sweep == 0)
+            coef = solve(self._moments(problem.response - problem.out_of_fold).sum(axis=0))
+        if problem.working.gaussian:
+            return Estimate(problem, self.gram, coef, self._fit(coef) + problem.out_of_fold)
+        coef = self._scored(problem, solve, coef)
+        fit = self._fit(coef) + problem.out_of_fold
+        problem = replace(problem, response=fit + self._residual(problem, coef))
+        return Estimate(problem, self.gram, coef, fit)
+
+    def out_of_fold(self, problem: Problem) -> Floats:
+        """Each row's fit without its inner fold."""
+        moments, ratios = self._moments(problem.response - problem.out_of_fold), problem.ratios
+        coef = [
+            cholesky(self.gram - gram, ratios)(moments.sum(axis=0) - moment)
             for gram, moment in zip(self.grams, moments, strict=True)
         ]
-        mean = plan.link.mean(self._fit(weights) + plan.unseen)
-        mean = mean * y.mean() / mean.mean() if plan.link.log else mean + np.mean(y - mean)
-        return float(np.mean(np.abs(y - mean) ** 1.5))
+        return self._fit(np.array(coef)) + problem.out_of_fold
+
+    def loss(self, problem: Problem) -> float:
+        return problem.working.loss(self.sample.rows, self.out_of_fold(problem))
+
+
+def reweighted(estimate: Estimate, sample: TrainingSample) -> Problem:
+    working = adapt(estimate.problem.working, sample.rows, estimate.fit, estimate.edf)
+    residual, weight = working.linearise(sample.rows, estimate.fit)
+    return replace(
+        estimate.problem, working=working, response=estimate.fit + residual, weight=weight
+    )
+
+
+def irls(problem: Problem, sample: TrainingSample) -> tuple[Estimate, NormalEquations]:
+    """Least squares takes one step here, and another each time that terms are added."""
+    before = np.zeros(len(problem.weight))
+    steps = 1 if problem.working.gaussian else REWEIGHTINGS
+    while True:
+        equations = NormalEquations(problem, sample)
+        estimate, steps = equations.solve(equations.learn(problem)), steps - 1
+        fit, weight = estimate.fit, problem.weight
+        size = weight @ (fit - np.average(fit, weights=weight)) ** 2
+        if not steps or weight @ (fit - before) ** 2 < CONVERGED * size + problem.dispersion:
+            return estimate, equations
+        # The next design needs the room.
+        del equations
+        problem, before = reweighted(estimate, sample), fit

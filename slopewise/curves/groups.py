@@ -8,39 +8,41 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from .sides import Singles
+from .basis import Singles
 
 
 @dataclass(frozen=True)
-class Groups:
+class RandomIntercepts:
     """Runs of rows, each with a random effect whose variance is `ratio` times a row's noise."""
 
     starts: Ints
     ratio: float
 
-    def within(self, fold: slice) -> "Groups":
+    def within(self, fold: slice) -> "RandomIntercepts":
         inside = (self.starts >= fold.start) & (self.starts < fold.stop)
-        return Groups(self.starts[inside] - fold.start, self.ratio)
+        return RandomIntercepts(self.starts[inside] - fold.start, self.ratio)
 
-    def whiten(self, scaled: Singles, root: Floats, power: float = -0.5) -> Singles:
-        """Rows already scaled by `root`, times that power of their covariance."""
+    def whiten(self, scaled: Singles, root_weight: Floats, power: float = -0.5) -> Singles:
+        """Rows already scaled by `root_weight`, times that power of their covariance."""
         if not self.ratio:
             return scaled
-        mass = np.add.reduceat(root**2, self.starts)
-        means = np.add.reduceat(scaled * root, self.starts, axis=-1) / mass
+        mass = np.add.reduceat(root_weight**2, self.starts)
+        means = np.add.reduceat(scaled * root_weight, self.starts, axis=-1) / mass
         change = means * ((1 + self.ratio * mass) ** power - 1)
-        by_row = np.repeat(change, np.diff(self.starts, append=len(root)), axis=-1)
-        return np.asarray(scaled + by_row * root, np.float32)
+        by_row = np.repeat(change, np.diff(self.starts, append=len(root_weight)), axis=-1)
+        return np.asarray(scaled + by_row * root_weight, np.float32)
 
 
-def groups_of(starts: Ints, target: Floats, residual: Floats, weight: Floats) -> Groups:
+def random_intercepts(
+    starts: Ints, response: Floats, residual: Floats, weight: Floats
+) -> RandomIntercepts:
     """The variance between groups over that within them.
 
-    The first is the target's, not the residuals': curves can hide a group's error from those.
+    The first is the response's, not the residuals': curves can hide a group's error from those.
     """
-    count, rows = len(starts), len(target)
+    count, rows = len(starts), len(response)
     if not 1 < count < rows:
-        return Groups(starts, 0.0)
+        return RandomIntercepts(starts, 0.0)
     mass = np.add.reduceat(weight, starts) + 1e-30
 
     def squares(x: Floats) -> tuple[float, float]:
@@ -48,5 +50,7 @@ def groups_of(starts: Ints, target: Floats, residual: Floats, weight: Floats) ->
         between = float(np.sum(np.add.reduceat(weight * x, starts) ** 2 / mass))
         return between, (float(weight @ x**2) - between) / (rows - count)
 
-    (between, spread), (_, noise) = squares(target), squares(residual)
-    return Groups(starts, max(between - count * spread, 0) / float(mass.sum()) / max(noise, 1e-4))
+    (between, spread), (_, noise) = squares(response), squares(residual)
+    return RandomIntercepts(
+        starts, max(between - count * spread, 0) / float(mass.sum()) / max(noise, 1e-4)
+    )

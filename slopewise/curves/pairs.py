@@ -3,11 +3,12 @@
 import numpy as np
 
 from ..core.arrays import Floats
-from .sides import Side
-from .terms import Term, pair
+from .basis import MarginalBasis
+from .terms import Smooth, pair
+from .working import dispersion_of
 
-# Of each side, for the ranking; and of a pair, unless its odds are strong.
-SHAPES, MOST_COLUMNS = 6, 60
+# Of each basis, for the ranking; and of a pair, unless its odds are strong.
+RANKING_FUNCTIONS, MOST_COLUMNS = 6, 60
 # In degrees of freedom: what a column must promise to be given to a pair.
 FAINTEST = 0.02
 # How many pairs are thought likely before looking, shared out by the features' importance.
@@ -18,31 +19,35 @@ LEAST_ODDS, STRONG_ODDS = -1.0, 50.0
 WORTH = 0.0002
 
 
-def _evidence(sides: list[Side], residual: Floats, weight: Floats) -> tuple[Floats, Floats]:
+def _evidence(
+    bases: list[MarginalBasis], residual: Floats, weight: Floats
+) -> tuple[Floats, Floats]:
     """Each pair's gain in log evidence and the prior variance that gives it, in triu order.
 
-    Products of the sides' broadest shapes are taken as uncorrelated, so two matrix products
+    Products of the broadest basis functions are taken as uncorrelated, so two matrix products
     score every pair at once.
     """
-    count = len(sides)
-    columns = np.zeros((count, SHAPES, len(residual)), np.float32)
-    spectra = np.zeros((count, SHAPES))
-    for i, side in enumerate(sides):
-        used = min(SHAPES, len(side.spectrum))
-        columns[i, :used] = side.columns[len(side.plain) :][:used]
-        spectra[i, :used] = side.spectrum[:used]
-    flat = columns.reshape(count * SHAPES, -1)
+    count = len(bases)
+    columns = np.zeros((count, RANKING_FUNCTIONS, len(residual)), np.float32)
+    spectra = np.zeros((count, RANKING_FUNCTIONS))
+    for i, basis in enumerate(bases):
+        used = min(RANKING_FUNCTIONS, len(basis.spectrum))
+        columns[i, :used] = basis.columns[len(basis.parametric) :][:used]
+        spectra[i, :used] = basis.spectrum[:used]
+    flat = columns.reshape(count * RANKING_FUNCTIONS, -1)
     first, second = np.triu_indices(count, 1)
 
     def by_pair(amounts: Floats) -> Floats:
-        sums = ((flat * amounts.astype(np.float32)) @ flat.T).reshape(count, SHAPES, count, SHAPES)
+        sums = ((flat * amounts.astype(np.float32)) @ flat.T).reshape(
+            count, RANKING_FUNCTIONS, count, RANKING_FUNCTIONS
+        )
         return np.asarray(sums[first, :, second].reshape(len(first), -1), float)
 
-    pull, noise = weight * residual, np.mean(weight * residual**2) + 1e-12
-    moment = by_pair(pull)
+    gradient, noise = weight * residual, dispersion_of(residual, weight)
+    moment = by_pair(gradient)
     np.square(flat, out=flat)
     # Half of each variance comes from the rows' own errors, so that one outlier is no evidence.
-    variance = by_pair((weight * noise + pull**2) / 2) + 1e-20
+    variance = by_pair((weight * noise + gradient**2) / 2) + 1e-20
     prior = (spectra[first, :, None] * spectra[second, None]).reshape(len(first), -1)
     sizes = noise / len(residual) * 4.0 ** np.arange(9)
     signal = sizes[:, None, None] * prior * variance / noise**2
@@ -50,22 +55,24 @@ def _evidence(sides: list[Side], residual: Floats, weight: Floats) -> tuple[Floa
     return gains.max(axis=0), sizes[gains.argmax(axis=0)]
 
 
-def likely_pairs(shares: dict[Side, float], residual: Floats, weight: Floats) -> list[Term]:
-    """Most likely first. `shares` is each side's part in the fit so far."""
-    sides = list(shares)
-    if len(sides) < 2:
+def likely_pairs(
+    shares: dict[MarginalBasis, float], residual: Floats, weight: Floats
+) -> list[Smooth]:
+    """Most likely first. `shares` is each basis's part in the fit so far."""
+    bases = list(shares)
+    if len(bases) < 2:
         return []
-    gain, size = _evidence(sides, residual, weight)
-    first, second = np.triu_indices(len(sides), 1)
+    gain, size = _evidence(bases, residual, weight)
+    first, second = np.triu_indices(len(bases), 1)
     chance = (np.array(list(shares.values())) + 1e-3) ** 0.75
     chance /= chance.sum()
     # Where curves explain little, pairs are unlikely to explain more.
     hope = np.clip(4 * sum(shares.values()), 0.01, 1) ** 2
     odds = gain + np.log(hope * np.minimum(2 * EXPECTED * chance[first] * chance[second], 1))
     widths = int(np.clip(0.8 * len(residual) ** 0.5, 12, MOST_COLUMNS)) * (1 + (odds > STRONG_ODDS))
-    least = FAINTEST * float(np.mean(weight * residual**2)) / len(residual)
+    least = FAINTEST * dispersion_of(residual, weight) / len(residual)
     return [
-        pair(sides[first[i]], sides[second[i]], widths[i], size[i], least)
-        for i in np.argsort(-odds, kind="stable")[: 2 * EXPECTED]
+        pair(bases[first[i]], bases[second[i]], widths[i], size[i], least)
+        for i in np.argsort(-odds, kind="stable")
         if odds[i] > LEAST_ODDS + WORTH * len(residual) / 2
     ]

@@ -10,40 +10,39 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..model.features import Values
-from ..model.grids import Axis
-from . import bands
-from .cells import Effect, along, locate
+from ..model.grids import Axis, Effect, along
+from . import banded
 from .draft import Draft
 
 # The penalty, in rows, that keeps the moved part smooth where rows are few.
-SWEEPS, STRENGTH = 4, 10.0
+PURIFYING_SWEEPS, SMOOTHING_ROWS = 4, 10.0
 
 
 def _averages(axes: list[Axis], values: Values, effect: Floats) -> list[Floats]:
     """A grid along each axis, whose sum comes close to the rows' `effect`."""
-    sides, grids = [along(axis, values) for axis in axes], [np.zeros(a.size) for a in axes]
+    margins, grids = [along(axis, values) for axis in axes], [np.zeros(a.size) for a in axes]
     left, weight = effect - effect.mean(), np.ones(len(effect))
-    for _ in range(SWEEPS):
-        for axis, cells, grid in zip(axes, sides, grids, strict=True):
-            summed = bands.products(cells, left, weight)
+    for _ in range(PURIFYING_SWEEPS):
+        for axis, located, grid in zip(axes, margins, grids, strict=True):
+            summed = banded.products(located, left, weight)
             # Half steps, so that what two features share is split between them.
-            step = bands.solve(summed, STRENGTH * bands.penalty([axis])) / 2
+            step = banded.solve(summed, SMOOTHING_ROWS * banded.penalty([axis])) / 2
             grid += step
-            left = left - cells.read(step)
+            left = left - located.read(step)
     # Even unrelated features show some average by chance, which would only roughen their curves.
-    for cells, grid in zip(sides, grids, strict=True):
+    for located, grid in zip(margins, grids, strict=True):
         chance = effect.var() * len(grid) / len(effect)
-        grid *= max(0.0, 1 - float(chance / (cells.read(grid).var() + 1e-300)))
+        grid *= max(0.0, 1 - float(chance / (located.read(grid).var() + 1e-300)))
     return grids
 
 
 def purified(draft: Draft, values: Values) -> Draft:
     coarse = {axis.feature: axis for effect in draft.coarse for axis in effect.axes}
     moves = []
-    for pair in draft.coarse + draft.fine:
+    for pair in (*draft.coarse, *draft.fine):
         axes = [coarse[axis.feature] for axis in pair.axes if axis.feature in coarse]
         if len(axes) == 2:
-            down, across = _averages(axes, values, locate(pair.axes, values).read(pair.grid))
+            down, across = _averages(axes, values, pair.of(values))
             moves += [Effect(axes[:1], down), Effect(axes[1:], across)]
             moves.append(Effect(axes, -down[:, None] - across))
     return replace(draft, coarse=draft.coarse + moves)

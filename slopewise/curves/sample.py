@@ -1,28 +1,27 @@
-"""The rows that a search learns from: a bounded sample, without copies, in inner folds."""
+"""The training sample: the bounded set of rows, in inner folds, that one search learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Ints
 from ..dataset import Batch, Dataset
-from ..model.features import Values, take
 
-SEARCH_ROWS, SEARCH_CELLS, INNER_FOLDS = 20_000, 5_000_000, 5
+# A search holds its design in memory, so rows and rows × features are both bounded.
+SEARCH_ROWS, SEARCH_CELLS = 20_000, 5_000_000
+INNER_FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Lesson:
-    values: Values
-    y: Floats
+class TrainingSample:
+    rows: Batch
     folds: list[slice]
     # Where each group of split.group starts. Without groups, each row is one.
     starts: Ints
 
 
 def search_rows(data: Dataset) -> int:
-    """The most that one search holds."""
     return min(SEARCH_ROWS, SEARCH_CELLS // len(data.features))
 
 
@@ -34,22 +33,28 @@ def draw(data: Dataset) -> Batch:
     return rows
 
 
+def counted_rows(batch: Batch) -> Batch:
+    """Without rows of no weight. If none has any, they count alike."""
+    weighed = batch.weight > 0
+    return batch.where(weighed) if weighed.any() else replace(batch, sample_weight=None)
+
+
 def thinned(batch: Batch, most: int) -> Batch:
-    return batch.take(np.linspace(0, len(batch.y) - 1, min(len(batch.y), most)).astype(int))
+    return batch.take(np.linspace(0, len(batch) - 1, min(len(batch), most)).astype(int))
 
 
-def lesson_of(batch: Batch) -> Lesson:
+def training_sample(batch: Batch) -> TrainingSample:
     """Inner folds are made of the split's blocks, which keep copies, groups and times whole."""
-    rows = np.arange(len(batch))
     if batch.copy_set is not None:
-        # Copies would pass for proof that there is no noise, so each counts once.
-        rows = np.sort(np.unique(batch.copy_set, return_index=True)[1])
+        # Copies would pass for proof that there is no noise: one row stands for them all.
+        _, firsts, copy_set = np.unique(batch.copy_set, return_index=True, return_inverse=True)
+        weight = np.bincount(copy_set, batch.weight).astype(float)[copy_set]
+        batch = replace(batch, sample_weight=weight).take(np.sort(firsts))
     # The earliest rows, which only ever train, have no block.
     block = batch.block if batch.time_index is None else batch.time_index
     group = batch.row if batch.group is None else batch.group
-    blocks, rank = np.unique(block[rows], return_inverse=True)
+    blocks, rank = np.unique(block, return_inverse=True)
     fold = rank * min(INNER_FOLDS, len(blocks)) // len(blocks)
-    rows = rows[np.lexsort([group[rows], fold])]
-    ends = np.cumsum([0, *np.bincount(fold)])
-    starts = np.union1d(ends[:-1], np.flatnonzero(np.diff(group[rows])) + 1)
-    return Lesson(take(batch.values, rows), batch.y[rows], list(map(slice, ends, ends[1:])), starts)
+    order, ends = np.lexsort([group, fold]), np.cumsum([0, *np.bincount(fold)])
+    starts = np.union1d(ends[:-1], np.flatnonzero(np.diff(group[order])) + 1)
+    return TrainingSample(batch.take(order), list(map(slice, ends, ends[1:])), starts)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..dataset import Batch
 from ..model.features import Category, Feature
-from .sample import Lesson
 
 
 def most_features(rows: int) -> int:
@@ -11,9 +11,9 @@ def most_features(rows: int) -> int:
     return min(max(rows // 8, 30), 200)
 
 
-def _strength(feature: Feature, lesson: Lesson) -> float:
+def _strength(feature: Feature, rows: Batch) -> float:
     """A z-score for whether the target's mean differs between bins of the feature."""
-    column, y = lesson.values[feature.name], lesson.y - lesson.y.mean()
+    column, y = rows.values[feature.name], rows.y - rows.y.mean()
     if not isinstance(feature, Category):
         column = np.searchsorted(np.sort(column)[len(y) // 10 :: len(y) // 5 + 1], column)
     counts, sums = np.bincount(column), np.bincount(column, y)
@@ -21,9 +21,9 @@ def _strength(feature: Feature, lesson: Lesson) -> float:
     return float((sums**2 @ (1 / np.maximum(counts, 1)) / (y.var() or 1) - bins) / bins**0.5)
 
 
-def screened(features: list[Feature], lesson: Lesson, most: int) -> list[Feature]:
+def screened(features: list[Feature], rows: Batch, most: int) -> list[Feature]:
     """The `most` that say most on their own, in their order."""
     if len(features) <= most:
         return features
-    order = np.argsort([-_strength(feature, lesson) for feature in features], kind="stable")
+    order = np.argsort([-_strength(feature, rows) for feature in features], kind="stable")
     return [features[i] for i in np.sort(order[:most])]

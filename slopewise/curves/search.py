@@ -1,135 +1,162 @@
-"""Choose a model's link, terms and penalties from the rows that it may see."""
+"""Choose a model's link, terms and penalties from a training sample."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from ..families import LinkName
+from ..core.arrays import Floats
+from ..families import Family, Gaussian, LinkName, Quantile
 from ..model.features import Feature
-from .details import find_details
-from .fitting import Equations, Plan, Solution
-from .groups import groups_of
-from .link import adapt, start
+from .basis import MarginalBasis, marginal_basis
+from .fine import find_fine
+from .fitting import Estimate, NormalEquations, Problem, irls, reweighted
+from .groups import random_intercepts
 from .pairs import likely_pairs
-from .sample import Lesson
-from .sides import Side, side_of
-from .terms import Term, curve, placed
+from .sample import TrainingSample
+from .terms import Smooth, curve, placed
+from .working import dispersion_of, start
 
 CURVE_COLUMNS, MOST_PAIRED = 1000, 32
-FIRST_PAIRS, MORE_PAIRS, ROUND_COLUMNS = 10, 14, 600
+FIRST_PAIRS, ROUND_COLUMNS = 0.4, 600
 # A column is dropped once its prior gives it less than this share of a degree of freedom.
 FAINT = 0.02
 # A pair whose variance is under this share of the noise's is not worth a reader's time.
 SLIGHT = 0.001
 
 
-def _sizes(solution: Solution) -> list[float]:
+def _squares(estimate: Estimate) -> list[float]:
     """Each term's weighted sum of squares."""
-    weights, gram = solution.weights, solution.gram
-    terms = placed(solution.plan.terms)
-    return [abs(float(weights[at] @ gram[at, at] @ weights[at])) for _, at in terms]
+    coef, gram = estimate.coef, estimate.gram
+    terms = placed(estimate.problem.terms)
+    return [abs(float(coef[at] @ gram[at, at] @ coef[at])) for _, at in terms]
 
 
-def _shares(sides: list[Side], solution: Solution) -> dict[Side, float]:
-    """Each side's part in the variance of the fit and the noise, largest first."""
-    sizes = dict.fromkeys(sides, 0.0)
-    for term, size in zip(solution.plan.terms, _sizes(solution), strict=True):
-        for side in term.sides:
-            sizes[side] += size
-    total = sum(sizes.values()) + solution.plan.noise * len(solution.fit)
-    return {side: sizes[side] / total for side in sorted(sides, key=lambda side: -sizes[side])}
+def _shares(bases: list[MarginalBasis], estimate: Estimate) -> dict[MarginalBasis, float]:
+    """Each feature's part in the variance of the fit and the noise, largest first."""
+    sizes = dict.fromkeys(bases, 0.0)
+    for term, squares in zip(estimate.problem.terms, _squares(estimate), strict=True):
+        for basis in term.bases:
+            sizes[basis] += squares
+    total = sum(sizes.values()) + estimate.problem.dispersion * len(estimate.fit)
+    return {basis: sizes[basis] / total for basis in sorted(bases, key=lambda b: -sizes[b])}
 
 
-def _fitted_in(pairs: list[Term]) -> list[Term]:
-    """Narrowed alike to ROUND_COLUMNS in all, which bounds time and memory."""
+def _narrowed(pairs: list[Smooth]) -> list[Smooth]:
+    """Alike, to ROUND_COLUMNS in all, which bounds time and memory."""
     share = min(1.0, ROUND_COLUMNS / max(sum(term.width for term in pairs), 1))
     return [
         term.only(np.arange(min(term.width, max(12, int(share * term.width))))) for term in pairs
     ]
 
 
-def _grown(solution: Solution, sides: list[Side], lesson: Lesson, last: bool) -> Plan:
-    """The next plan: rows weighed afresh, faint columns gone, details and pairs added."""
-    plan, shares = solution.plan, _shares(sides, solution)
-    link = adapt(plan.link, lesson.y, solution.fit)
-    residual, weight = link.linearise(lesson.y, solution.fit)
-    clear = plan.ratios * solution.gram.diagonal() > FAINT
-    terms = [t.only(np.flatnonzero(clear[at])) for t, at in placed(plan.terms) if clear[at].any()]
+def _grown(
+    estimate: Estimate,
+    bases: list[MarginalBasis],
+    sample: TrainingSample,
+    max_pairs: int,
+    last: bool,
+) -> Problem:
+    """The next problem: rows weighed afresh, faint columns gone, fine smooths and pairs added."""
+    shares, problem = _shares(bases, estimate), reweighted(estimate, sample)
+    residual, weight = problem.response - estimate.fit, problem.weight
+    clear = problem.ratios * estimate.gram.diagonal() > FAINT
+    terms = [t.only(np.flatnonzero(clear[at])) for t, at in placed(problem.terms) if any(clear[at])]
+    taken = {frozenset(term.bases) for term in terms if term.bases[1:]}
     # Until there are pairs, any of them would pass for a map.
-    tried = [side for side in shares if last or side.axis.slots]
-    details = find_details(tried, plan.details, lesson, residual, weight)
-    left, root = residual - sum(detail.unseen for detail in details), np.sqrt(weight) + 1e-12
-    target = solution.fit + residual
-    groups = groups_of(lesson.starts, target, left, weight)
+    tried = [basis for basis in shares if last or basis.axis.slots]
+    fine = find_fine(tried, problem.fine, sample, residual, weight, max_pairs - len(taken))
+    left, root = residual - sum(smooth.out_of_fold for smooth in fine), np.sqrt(weight) + 1e-12
+    groups = random_intercepts(sample.starts, problem.response, left, weight)
     left = groups.whiten((left * root).astype(np.float32), root, -1) / root
-    taken = [set(term.sides) for term in terms]
     likely = likely_pairs(dict(list(shares.items())[:MOST_PAIRED]), left, weight)
-    new = [term for term in likely if set(term.sides) not in taken]
-    terms += _fitted_in(new[: MORE_PAIRS if last else FIRST_PAIRS])
-    return Plan(link, target, weight, groups, terms, plan.details + details, plan.noise)
+    new = [term for term in likely if frozenset(term.bases) not in taken]
+    first = math.ceil(FIRST_PAIRS * max_pairs)
+    room = max_pairs - len(taken | {frozenset(smooth.bases) for smooth in fine if smooth.bases[1:]})
+    terms += _narrowed(new[: min(max_pairs - first, room) if last else first])
+    return replace(problem, groups=groups, terms=terms, fine=problem.fine + fine)
 
 
-def _judged(plan: Plan, lesson: Lesson) -> tuple[Solution, float]:
-    """With its out-of-fold error."""
-    equations = Equations(plan, lesson)
-    solution = equations.solve(equations.learn(plan))
-    return solution, equations.error(solution.plan)
+def _judged(problem: Problem, sample: TrainingSample) -> tuple[Estimate, float]:
+    """With its out-of-fold loss."""
+    estimate, equations = irls(problem, sample)
+    return estimate, equations.loss(estimate.problem)
 
 
-def _curves_alone(sides: list[Side], lesson: Lesson, log: bool) -> tuple[Solution, float]:
-    link, target = start(lesson.y, log)
-    weight, terms = np.ones(len(target)), [curve(side, 0.3 / len(sides)) for side in sides]
-    plan = Plan(link, target, weight, groups_of(lesson.starts, target, target, weight), terms)
-    solution, error = _judged(plan, lesson)
-    if not plan.groups.ratio:
-        return solution, error
+def _curves_alone(
+    bases: list[MarginalBasis], sample: TrainingSample, family: Family, link: LinkName
+) -> tuple[Estimate, float]:
+    working, response, weight = start(family, link, sample.rows)
+    terms = [curve(basis, 0.3 / len(bases)) for basis in bases]
+    groups = random_intercepts(sample.starts, response, response, weight)
+    dispersion = 0.3 * dispersion_of(response, weight)
+    problem = Problem(working, response, weight, groups, terms, dispersion)
+    estimate, loss = _judged(problem, sample)
+    if not groups.ratio:
+        return estimate, loss
     # Only now is the noise within groups known.
-    groups = groups_of(lesson.starts, target, target - solution.fit, weight)
-    return _judged(replace(plan, groups=groups, noise=solution.plan.noise), lesson)
+    response, weight = estimate.problem.response, estimate.problem.weight
+    groups = random_intercepts(sample.starts, response, response - estimate.fit, weight)
+    return _judged(replace(estimate.problem, groups=groups, terms=terms), sample)
 
 
-def _opening(sides: list[Side], lesson: Lesson, links: list[bool]) -> Solution:
-    """Curves, then the first pairs, under whichever link errs least."""
-    alone = [_curves_alone(sides, lesson, log) for log in links]
-    # Pairs take time, so a link that is far behind gets none. Fewer rows leave more doubt.
-    bar = (1 + 12 / len(lesson.y) ** 0.5) * min(error for _, error in alone)
-    plans = [_grown(each, sides, lesson, last=False) for each, error in alone if error <= bar]
-    return min((_judged(plan, lesson) for plan in plans), key=lambda judged: judged[1])[0]
+def _stiffened(problem: Problem, equations: NormalEquations) -> Problem:
+    """Multiply every penalty while the out-of-fold loss falls.
 
-
-def _tempered(plan: Plan, equations: Equations) -> Plan:
-    """Stiffen every penalty while the out-of-fold error falls.
-
-    The evidence takes errors as independent, which those of neighbours in time or space are not.
+    The marginal likelihood takes errors as independent, which those of neighbours in time or
+    space are not.
     """
-    error = equations.error(plan)
+    loss = equations.loss(problem)
     for _ in range(7):
-        stiffer = replace(plan, noise=3 * plan.noise)
-        if (new_error := equations.error(stiffer)) >= error:
+        stiffer = replace(problem, dispersion=3 * problem.dispersion)
+        if (new_loss := equations.loss(stiffer)) >= loss:
             break
-        plan, error = stiffer, new_error
-    return plan
+        problem, loss = stiffer, new_loss
+    return problem
 
 
-def _without_slight_pairs(solution: Solution) -> Solution:
-    plan = solution.plan
-    least = SLIGHT * plan.weight @ (plan.target - solution.fit) ** 2
-    sized = zip(placed(plan.terms), _sizes(solution), strict=True)
-    kept = [(term, at) for (term, at), size in sized if size > least or not term.sides[1:]]
+def _without_slight_pairs(estimate: Estimate) -> Estimate:
+    problem = estimate.problem
+    least = SLIGHT * problem.weight @ (problem.response - estimate.fit) ** 2
+    sized = zip(placed(problem.terms), _squares(estimate), strict=True)
+    kept = [(term, at) for (term, at), size in sized if size > least or not term.bases[1:]]
     columns = np.r_[(0, *(at for _, at in kept))]
     return replace(
-        solution,
-        plan=replace(plan, terms=[term for term, _ in kept]),
-        gram=solution.gram[np.ix_(columns, columns)],
-        weights=solution.weights[columns],
+        estimate,
+        problem=replace(problem, terms=[term for term, _ in kept]),
+        gram=estimate.gram[np.ix_(columns, columns)],
+        coef=estimate.coef[columns],
     )
 
 
-def search(features: list[Feature], lesson: Lesson, link: LinkName | None) -> Solution:
-    """With no `link`, the log link is tried too if no target is negative."""
-    most, y = CURVE_COLUMNS // len(features), lesson.y
-    sides = [side for feature in features if (side := side_of(feature, lesson.values, most))]
-    links = [link == "log"] if link else [False, True] if y.min() >= 0 and y.any() else [False]
-    plan = _grown(_opening(sides, lesson, links), sides, lesson, last=True)
-    equations = Equations(plan, lesson)
-    return _without_slight_pairs(equations.solve(_tempered(equations.learn(plan), equations)))
+def search(
+    features: list[Feature],
+    sample: TrainingSample,
+    family: Family,
+    links: list[LinkName],
+    max_pairs: int,
+) -> tuple[Estimate, Floats | None]:
+    """Curves, then two rounds of pairs, under whichever of the `links` errs least.
+
+    For a quantile, also each row's out-of-fold fit.
+    """
+    most, rows = CURVE_COLUMNS // len(features), sample.rows
+    bases = [basis for each in features if (basis := marginal_basis(each, rows.values, most))]
+    alone = [_curves_alone(bases, sample, family, link) for link in links]
+    # Pairs take time, so a link that is far behind gets none. Fewer rows leave more doubt.
+    bar = (1 + 12 / len(rows) ** 0.5) * min(loss for _, loss in alone)
+    problems = [
+        _grown(each, bases, sample, max_pairs, False) for each, loss in alone if loss <= bar
+    ]
+    best = min((_judged(problem, sample) for problem in problems), key=lambda each: each[1])[0]
+    del alone
+    problem = _grown(best, bases, sample, max_pairs, last=True)
+    if isinstance(family, Gaussian):
+        equations = NormalEquations(problem, sample)
+        problem = equations.learn(problem)
+    else:
+        estimate, equations = irls(problem, sample)
+        problem = estimate.problem
+    estimate = equations.solve(_stiffened(problem, equations))
+    held_out = equations.out_of_fold(estimate.problem) if isinstance(family, Quantile) else None
+    return _without_slight_pairs(estimate), held_out

@@ -33,6 +33,9 @@ class TermEffect:
     share: Floats
     # The effect of a missing number, if training rows had any.
     missing: float | None
+    # For one feature: a pointwise 95% band around `effect`.
+    low: Floats | None = None
+    high: Floats | None = None
 
 
 @dataclass(frozen=True)

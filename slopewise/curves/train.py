@@ -1,27 +1,40 @@
 """The curves model and its fold models, each searched afresh on the rows that it may see."""
 
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..core.parallel import on_threads, with_progress
+from ..core.statistics import weighted_quantile
 from ..dataset import Batch, Dataset
 from ..families import LinkName
 from ..learning import Learned
-from ..model.model import Fit
+from ..model.model import Fit, Model
 from .assemble import centred, model_of, tally
-from .draft import Draft, Stepper, draft_of
+from .draft import Coefficients, Draft, draft_of
 from .effects import term_effects
 from .findings import findings_of
 from .purify import purified
 from .refine import refine
-from .sample import draw, lesson_of, search_rows, thinned
+from .sample import counted_rows, draw, search_rows, thinned, training_sample
 from .screen import most_features, screened
 from .search import search
 from .summary import CurvesSummary
 
+# As many as a reader can be asked to look at.
+MAX_PAIRS = 24
 # From this many rows, half of them teach a fold model nearly all that there is to learn.
 HUGE = 400_000
+
+
+class _Searched(NamedTuple):
+    draft: Draft
+    coefficients: Coefficients
+    # For a quantile: how far the errors' quantile lies higher out of fold than in the fitted rows.
+    optimism: float
 
 
 def _fold_groups(data: Dataset) -> list[list[int]]:
@@ -34,43 +47,70 @@ def _fold_groups(data: Dataset) -> list[list[int]]:
     return [group.tolist() for group in np.array_split(np.arange(count), min(count, most))]
 
 
+def _links(data: Dataset, rows: Batch) -> list[LinkName]:
+    """Least squares tries the log link too, unless the target or an offset rules it out."""
+    if data.target.log_transform:
+        return ["log"]
+    if data.target.gaussian and rows.offset is None and rows.y.min() >= 0 and rows.y.any():
+        return ["identity", "log"]
+    return [data.target.family.link]
+
+
+def _error_quantile(data: Dataset, rows: Batch, mu: Floats) -> float:
+    return weighted_quantile(rows.y - mu, rows.weight, data.target.quantile)
+
+
 def _searched(
-    data: Dataset, link: LinkName | None, rows: Batch, folds: list[int]
-) -> tuple[Draft, Stepper | None]:
-    """A draft from the sampled rows of `folds`, and its stepper if there are more to see."""
-    batch = thinned(rows.within(folds), search_rows(data))
-    lesson = lesson_of(batch)
-    features = screened(data.features, lesson, most_features(len(batch)))
-    solution = search(features, lesson, "log" if data.target.log_transform else link)
-    return draft_of(solution), Stepper(solution) if data.rows > search_rows(data) else None
+    data: Dataset, link: LinkName | None, max_pairs: int, rows: Batch, folds: list[int]
+) -> _Searched:
+    """From the sampled rows of `folds`."""
+    sample = training_sample(thinned(counted_rows(rows.within(folds)), search_rows(data)))
+    rows = sample.rows
+    features = screened(data.features, rows, most_features(len(rows)))
+    links = [link] if link else _links(data, rows)
+    estimate, out_of_fold = search(features, sample, data.target.family, links, max_pairs)
+    draft, optimism = draft_of(estimate), 0.0
+    if out_of_fold is not None:
+        fitted = model_of(draft, features, True).predict(rows.values, rows.offset)
+        optimism = _error_quantile(data, rows, draft.working.mean(rows, out_of_fold))
+        optimism -= _error_quantile(data, rows, fitted)
+    return _Searched(draft, Coefficients(estimate), optimism)
 
 
-def fit_curves(data: Dataset, link: LinkName | None = None) -> Learned[CurvesSummary]:
+def fit_curves(
+    data: Dataset, link: LinkName | None = None, max_pairs: int = MAX_PAIRS
+) -> Learned[CurvesSummary]:
     """With no `link`, each search chooses its own."""
-    groups, most = _fold_groups(data), search_rows(data)
-    seen = [data.folds.trains_on(None)]
-    seen += [[f for f in data.folds.trains_on(group[0]) if f not in group] for group in groups]
-    rows, sampled = draw(data), data.rows > most
+    groups, most, target = _fold_groups(data), search_rows(data), data.target
+    training = [data.folds.trains_on(None)]
+    training += [[f for f in data.folds.trains_on(g[0]) if f not in g] for g in groups]
+    rows, growth = draw(data), max(data.rows / most, 1)
 
     # A search on a full sample holds some 250 MB, so only a few run at once.
     step = 2 if data.rows > most // 2 else 4
-    waves = (seen[start : start + step] for start in range(0, len(seen), step))
-    work = partial(_searched, data, link, rows)
+    waves = (training[start : start + step] for start in range(0, len(training), step))
+    work = partial(_searched, data, link, max_pairs, rows)
     searches = (one for wave in waves for one in on_threads(work, wave))
-    results = list(with_progress(searches, "Choosing curves", len(seen)))
-    drafts = [draft for draft, _ in results]
-    if sampled:
-        drafts = refine(data, drafts, [step for _, step in results if step], seen)
+    results = list(with_progress(searches, "Choosing curves", len(training)))
+    drafts = [result.draft for result in results]
+    if growth > 1:
+        drafts = refine(data, drafts, [result.coefficients for result in results], training)
+    drafts[0] = purified(drafts[0], thinned(counted_rows(rows), most).values)
 
-    drafts[0] = purified(drafts[0], thinned(rows, most).values)
-    model, *others = (model_of(draft, data.features) for draft in drafts)
-    model = centred(model, data.map(partial(tally, model), "Centring curves"))
-    folds = []
-    for other, group, own in zip(others, groups, seen[1:], strict=True):
-        folds += [centred(other, [tally(other, rows.within(own))])] * len(group)
-    sampled_rows = most if sampled else None
+    def finished(place: int) -> Model:
+        model = model_of(drafts[place], data.features, rows.offset is not None)
+        own, work = counted_rows(rows.within(training[place])), partial(tally, model, target)
+        model = centred(model, target, [work(own)] if place else data.map(work, "Centring curves"))
+        if target.family_name != "quantile":
+            return model
+        shift = _error_quantile(data, own, model.predict(own.values, own.offset))
+        return replace(model, base=model.base + shift + results[place].optimism / growth)
+
+    model, *others = map(finished, range(len(drafts)))
+    folds = [other for other, group in zip(others, groups, strict=True) for _ in group]
+    sampled_rows = most if growth > 1 else None
     findings = findings_of(data, model, sampled_rows, len(groups))
-    terms = term_effects(model, data.features, rows)
-    return Learned(
-        {"curves": Fit(model, folds)}, CurvesSummary(findings, model.link, sampled_rows, terms)
-    )
+    variances = results[0].coefficients.variances(drafts[0], growth)
+    terms = term_effects(model, data.features, counted_rows(rows), variances)
+    summary = CurvesSummary(findings, model.link, sampled_rows, terms)
+    return Learned({"curves": Fit(model, folds)}, summary)

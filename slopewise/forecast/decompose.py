@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
-from ..curves.cells import Effect, locate
 from ..model.features import Feature, Values, take
-from ..model.grids import Axis
+from ..model.grids import Axis, Effect, locate
 from .components import covariate, future, level_axis, seasons, trend
 from .holidays import find_holidays
 from .mixed import Block, Posterior, System, learn_variances
@@ -46,7 +45,7 @@ class Decomposition:
 
 
 def total(effects: list[Effect], values: Values) -> Floats:
-    return np.asarray(sum(locate(each.axes, values).read(each.grid) for each in effects))
+    return np.asarray(sum(each.of(values) for each in effects))
 
 
 def _excess(residual: Floats, weight: Floats) -> Floats:

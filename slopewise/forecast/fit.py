@@ -12,16 +12,13 @@ from typing import TypeVar
 import numpy as np
 
 from ..core.arrays import Floats
-from ..curves.assemble import effects_of, model_of
-from ..curves.cells import Effect, locate
-from ..curves.draft import Draft
-from ..curves.link import Link
-from ..curves.sample import lesson_of
+from ..curves.assemble import effects_of, grids_model
 from ..curves.screen import screened
 from ..curves.train import fit_curves
 from ..dataset import UNJUDGED, Batch, Dataset, Folds
 from ..families import LinkName, apply_link, inverse_link
 from ..model.features import Category, Feature
+from ..model.grids import Effect
 from ..model.model import Model
 from ..model.target import Target
 from .decompose import Decomposition, decompose, total
@@ -54,14 +51,6 @@ class _Detrended(Dataset):
 
     def map(self, work: Callable[[Batch], Result], label: str) -> Iterator[Result]:
         return map(work, self.batches())
-
-
-def grids_model(
-    effects: list[Effect], features: list[Feature], base: float, link: LinkName
-) -> Model:
-    return replace(
-        model_of(Draft(Link(False, 0.0, 1.0), base, effects, [], []), features), link=link
-    )
 
 
 def _offset(rows: Batch) -> Floats:
@@ -130,7 +119,7 @@ def _curves(
 
 def _centred(effects: list[Effect], rows: Batch) -> tuple[list[Effect], float]:
     """Each averages zero over the rows; with what that takes from them all."""
-    means = [float(locate(each.axes, rows.values).read(each.grid).mean()) for each in effects]
+    means = [float(each.of(rows.values).mean()) for each in effects]
     return [Effect(e.axes, e.grid - m) for e, m in zip(effects, means, strict=True)], sum(means)
 
 
@@ -160,7 +149,7 @@ def fit_series(
 ) -> Model:
     """`others` are the features that are not the clock's. With no `link`, the likeliest is used."""
     target, most = data.target, min(MOST_COARSE, len(rows) // ROWS_PER_COARSE)
-    coarse = screened(others, lesson_of(rows), most)
+    coarse = screened(others, rows, most)
     links = [link] if link else links_to_try(target, rows.y)
     tried = {each: _first_step(target, each, timeline, rows, coarse) for each in links}
     link = max(tried, key=lambda each: tried[each][1])

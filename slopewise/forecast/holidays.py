@@ -7,9 +7,8 @@ the day of the year by the weekday. They are added one at a time, while the resi
 import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
-from ..curves.cells import Effect
 from ..model.features import DAY, YEAR, Category, Values
-from ..model.grids import Axis
+from ..model.grids import Axis, Effect
 from .components import level_axis
 from .timeline import Timeline
 

@@ -13,9 +13,8 @@ from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
 from ..core.arrays import Floats
-from ..curves.cells import locate
 from ..model.features import Values
-from ..model.grids import Axis
+from ..model.grids import Axis, locate
 
 # Of each log variance about its usual value: its prior's standard deviation, and its limit.
 PRIOR_SD, LIMIT = 2.5, 14.0

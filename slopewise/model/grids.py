@@ -1,5 +1,7 @@
 """The recipe of the curves model: each term interpolates in a grid of one or two axes."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,6 +48,100 @@ class Axis:
         return np.asarray(place + (column - knots.take(place)) / np.diff(knots).take(place))
 
 
+# Along one axis: how far each row's next knot lies in the flat grid, and that knot's share.
+Move = tuple[Ints, Floats]
+
+
+def _split(position: Floats, size: int | Ints) -> tuple[Ints, Move]:
+    """The place at or below each `Axis.position`, and the move to the next."""
+    position = np.fmin(position, size - 1)
+    place = position.astype(np.intp)
+    share = position - place
+    return place, ((share > 0).view(np.int8), share)
+
+
+def _interpolate(flat: Floats, corner: Ints, moves: Sequence[Move]) -> Floats:
+    """Linear along each move, from the lowest corner of each row's cell."""
+    if not moves:
+        return flat[corner]
+    (step, share), *others = moves
+    low = _interpolate(flat, corner, others)
+    return np.asarray(low + share * (_interpolate(flat, corner + step, others) - low))
+
+
+@dataclass(frozen=True)
+class Interpolation:
+    """The sparse matrix that takes a grid to its value at each row. A category has no move."""
+
+    corner: Ints
+    moves: list[Move]
+    shape: tuple[int, ...]
+
+    def read(self, grid: Floats) -> Floats:
+        return _interpolate(grid.ravel(), self.corner, self.moves)
+
+    @cached_property
+    def index(self) -> Ints:
+        """(corners, rows): the places in the flat grid among which each row is shared."""
+        index = self.corner[None]
+        for step, _ in self.moves:
+            index = np.concatenate([index, index + step])
+        return index
+
+    @cached_property
+    def share(self) -> Floats:
+        """(corners, rows): the part of the row at each of those places."""
+        shares = np.ones((1, len(self.corner)))
+        for _, share in self.moves:
+            shares = np.concatenate([shares * (1 - share), shares * share])
+        return shares
+
+    def sums(self, amounts: Floats | float = 1.0) -> Floats:
+        """A grid of the rows' amounts: the transpose of `read`."""
+        shared = (self.share * amounts).ravel()
+        sums = np.bincount(self.index.ravel(), shared, math.prod(self.shape))
+        return np.asarray(sums, float).reshape(self.shape)
+
+    def take(self, rows: slice) -> "Interpolation":
+        moves = [(step[rows], share[rows]) for step, share in self.moves]
+        return Interpolation(self.corner[rows], moves, self.shape)
+
+
+def along(axis: Axis, values: Values) -> Interpolation:
+    place, move = _split(axis.position(values), axis.size)
+    return Interpolation(place, [] if axis.slots else [move], (axis.size,))
+
+
+def crossed(first: Interpolation, second: Interpolation | None = None) -> Interpolation:
+    if second is None:
+        return first
+    width = np.array(second.shape)
+    moves = [(step * width, share) for step, share in first.moves] + second.moves
+    return Interpolation(first.corner * width + second.corner, moves, first.shape + second.shape)
+
+
+def locate(axes: Sequence[Axis], values: Values) -> Interpolation:
+    return crossed(*(along(axis, values) for axis in axes))
+
+
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """A term's value at each place of its one or two axes."""
+
+    axes: list[Axis]
+    grid: Floats
+
+    def of(self, values: Values) -> Floats:
+        """At each row."""
+        return locate(self.axes, values).read(self.grid)
+
+    def at(self, points: Sequence[Floats | Ints]) -> Floats:
+        """On the mesh of one list of values for each axis."""
+        mesh = np.meshgrid(*points, indexing="ij")
+        values = {axis.feature: x.ravel() for axis, x in zip(self.axes, mesh, strict=True)}
+        return self.of(values).reshape(mesh[0].shape)
+
+
 @dataclass(frozen=True)
 class Grids:
     """`terms` index `axes`, single ones before pairs. `coef` is each grid in turn, row-major."""
@@ -75,20 +171,13 @@ class Grids:
     def contributions(self, values: Values, coef: Floats) -> Floats:
         """(terms, rows). All terms at once, so that one row costs few calls."""
         singles, first, second, sizes = self._layout
-        position = np.fmin(np.array([axis.position(values) for axis in self.axes]), sizes - 1)
-        place = position.astype(np.intp)
-        share = position - place
-        step = share > 0
-
-        def along(at: Ints, axis: Ints) -> Floats:
-            low = coef[at]
-            return np.asarray(low + share[axis] * (coef[at + step[axis]] - low))
-
+        place, (step, share) = _split(np.array([a.position(values) for a in self.axes]), sizes)
         starts, width = self.offsets[:-1, None], sizes[second]
-        curves = along(starts[: len(singles)] + place[singles], singles)
+        moves = [(step[singles], share[singles])]
+        curves = _interpolate(coef, starts[: len(singles)] + place[singles], moves)
         corner = starts[len(singles) :] + place[first] * width + place[second]
-        near, far = along(corner, second), along(corner + step[first] * width, second)
-        return np.concatenate([curves, near + share[first] * (far - near)])
+        moves = [(step[first] * width, share[first]), (step[second], share[second])]
+        return np.concatenate([curves, _interpolate(coef, corner, moves)])
 
     def total(self, values: Values, coef: Floats) -> Floats:
         return np.asarray(self.contributions(values, coef).sum(axis=0))

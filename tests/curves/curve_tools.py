@@ -1,10 +1,18 @@
 """Fit curves on a made-up table, and read the models back."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from slopewise.core.arrays import Labels
+from slopewise.core.params import params_from
+from slopewise.core.table import Memory
+from slopewise.curves.train import fit_curves
+from slopewise.dataset import Folds, join
+from slopewise.preprocessing.prepare import split_and_prepare
 from slopewise.project.project import Project
+from slopewise.reading.ingest import ingest
 
 ON = {"curves.enabled": True}
 CURVES_ONLY = ["ingest", "split_scale", "train_curves"]
@@ -18,11 +26,8 @@ def uniform(rows, names, seed=0):
 
 
 class Curves:
-    def __init__(self, run, frame, settings=None, stages=CURVES_ONLY):
-        self.run = run(frame, "y", ON | (settings or {}), stages)
-        self.load()
-
-    def load(self):
+    def __init__(self, run, frame, settings=None):
+        self.run = run(frame, "y", ON | (settings or {}), CURVES_ONLY)
         project = Project(self.run.folder)
         self.data, self.fit = project.train(), project.fits(["curves"])["curves"]
         self.model, self.notes = self.fit.model, self.run.notes("curves")
@@ -39,6 +44,7 @@ class Curves:
         return self.data.preprocessor.encode(rows)
 
     def predict(self, frame):
+        """Per unit of exposure."""
         return self.model.predict(self.values(frame))
 
     def parts(self, frame):
@@ -48,3 +54,28 @@ class Curves:
 
 def rmse(errors):
     return float(np.sqrt(np.mean(np.square(errors))))
+
+
+def dataset(table, settings=None, target="y"):
+    """In memory, with no validation, and the test rows. `table` is a frame or a path."""
+    frame = table if isinstance(table, pd.DataFrame) else None
+    given = {"data": {"path": "frame" if frame is not None else str(table), "target": target}}
+    for name, value in (settings or {}).items():
+        section, key = name.split(".")
+        given.setdefault(section, {})[key] = value
+    params = params_from(given)
+    read = ingest(params.data, Memory(), frame)
+    train, test, _ = split_and_prepare(read.table, read.schema, params, lambda _: (Memory(),) * 2)
+    data = replace(train.data, folds=Folds(0))
+    return data, join(data.on(test).batches()) if test.parts else None
+
+
+def fitted(table, settings=None):
+    """The model of every row, and its summary."""
+    learned = fit_curves(dataset(table, {"split.test_size": 0} | (settings or {}))[0])
+    return learned.fits["curves"].model, learned.summary
+
+
+def numbers(frame):
+    """A model's values, for a frame of numbers."""
+    return {name: np.asarray(cells, float) for name, cells in frame.items()}

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from benchmarks.projects import ROOT, STAGES, call
 from slopewise.curves import sample
 
-SCORED = [stage for stage in STAGES if stage not in ("eda", "report")]
+SCORED = [stage for stage in STAGES if stage not in ("eda", "refit", "report")]
 
 
 def curved(rows):

@@ -23,7 +23,7 @@ def test_curves_levels_and_a_pair_are_recovered_and_ranked(run):
     curves, new = Curves(run, table(1200)), table(500, seed=1)
     start, parts = curves.parts(new)
 
-    assert not curves.model.log
+    assert curves.model.link == "identity"
     assert rmse(parts["a"] - np.sin(3 * new.a)) < 0.07
     assert rmse(parts["b:c"] - 2 * new.b * new.c) < 0.07
     assert rmse(parts["kind"] - np.where(new.kind == "up", 0.5, -0.5)) < 0.05
@@ -55,7 +55,7 @@ def test_effects_that_multiply_get_the_log_link(run):
     curves = Curves(run, frame.assign(y=mean * np.exp(0.1 * noise)))
     start, parts = curves.parts(frame)
 
-    assert curves.notes["log"] and curves.run.findings("curves-log")
+    assert curves.notes["link"] == "log" and curves.run.findings("curves-log")
     assert rmse(curves.predict(frame) / mean - 1) < 0.05
     assert_allclose(start * parts.prod(axis=1), curves.predict(frame))
 
@@ -63,7 +63,7 @@ def test_effects_that_multiply_get_the_log_link(run):
 def test_a_log_target_predicts_means_and_not_geometric_means(run):
     frame = pd.DataFrame({"kind": ["a", "a", "b", "b"] * 200, "y": [10, 1000, 20, 2000] * 200})
     curves = Curves(run, frame, {"features.log_target": True, "split.test_size": 0})
-    assert curves.model.log
+    assert curves.model.link == "log"
     assert_allclose(curves.predict(frame[1:3]), [505, 1010], rtol=0.03)
 
 

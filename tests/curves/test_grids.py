@@ -3,10 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import RegularGridInterpolator
 
-from slopewise.curves import bands
-from slopewise.curves.cells import locate
-from slopewise.curves.groups import Groups
-from slopewise.model.grids import Axis, Grids
+from slopewise.curves import banded
+from slopewise.curves.groups import RandomIntercepts
+from slopewise.model.grids import Axis, Grids, locate
 
 A, B = Axis("a", [0.0, 1.0, 4.0, 5.0], []), Axis("b", [-2.0, 0.0, 3.0], [])
 
@@ -42,11 +41,11 @@ def test_the_banded_solve_is_dense_penalised_least_squares():
     x = Grids([A, B], [[0, 1]])
     x = np.column_stack([x.total(values, one) for one in np.eye(A.size * B.size)])
     known = unit[:-1, :-1]
-    pulls = [np.diff(known, axis=0), np.diff(known, axis=1), bands.ANCHOR**0.5 * known]
+    pulls = [np.diff(known, axis=0), np.diff(known, axis=1), banded.ANCHOR**0.5 * known]
     pulls = np.vstack([p.reshape(-1, x.shape[1]) for p in [*pulls, unit[-1], unit[:-1, -1]]])
     expected = np.linalg.solve(x.T * weight @ x + 3 * pulls.T @ pulls, x.T @ (weight * y))
 
-    solved = bands.solve(bands.products(cells, y, weight), 3 * bands.penalty([A, B]))
+    solved = banded.solve(banded.products(cells, y, weight), 3 * banded.penalty([A, B]))
     assert_allclose(solved, expected, atol=1e-10)
 
 
@@ -56,5 +55,5 @@ def test_whitening_gives_generalised_least_squares():
     group = np.array([0, 0, 0, 1, 2, 2])
     covariance = np.diag(1 / weight) + 2.5 * (group[:, None] == group)
 
-    white = Groups(np.array([0, 3, 4]), 2.5).whiten(x * weight**0.5, weight**0.5)
+    white = RandomIntercepts(np.array([0, 3, 4]), 2.5).whiten(x * weight**0.5, weight**0.5)
     assert_allclose(white @ white.T, x @ np.linalg.inv(covariance) @ x.T, rtol=1e-5)

@@ -1,4 +1,4 @@
-"""One feature's axis, and the shapes that an effect along it is made of."""
+"""A feature's marginal basis: its knots or levels, and the functions that its terms combine."""
 
 from dataclasses import dataclass
 
@@ -7,26 +7,25 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Floats
 from ..model.features import Category, Feature, Values
-from ..model.grids import Axis
-from .cells import Cells, along
+from ..model.grids import Axis, Interpolation, along
 
-MOST_KNOTS, MOST_LEVELS = 32, 40
+MOST_KNOTS, DENSE_LEVELS = 32, 40
 
 Singles = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    """`shapes` is (shapes, places) and `columns` is (shapes, rows). All average zero.
+class MarginalBasis:
+    """`functions` is (functions, places) and `columns` is (functions, rows). All average zero.
 
-    The first shapes are named in `plain`. The others are the principal components of the prior,
+    The first are named in `parametric`. The others are the principal components of the prior,
     broadest first, and `spectrum` holds their variances.
     """
 
     axis: Axis
-    cells: Cells
-    shapes: Floats
-    plain: list[str]
+    located: Interpolation
+    functions: Floats
+    parametric: list[str]
     spectrum: Floats
     columns: Singles
     # The rows hold more values than the axis has places.
@@ -45,10 +44,10 @@ def _level_axis(feature: Category, values: Values) -> tuple[Axis, bool]:
     """The commonest levels have a place each; the others share the last with unseen ones."""
     counts = np.bincount(values[feature.name], minlength=len(feature.levels) + 1)
     distinct = int(np.count_nonzero(counts))
-    own = np.sort(np.argsort(-counts, kind="stable")[: min(distinct, MOST_LEVELS)])
+    own = np.sort(np.argsort(-counts, kind="stable")[: min(distinct, DENSE_LEVELS)])
     slots = np.full(len(counts), len(own))
     slots[own] = np.arange(len(own))
-    return Axis(feature.name, [], slots.tolist()), distinct > MOST_LEVELS
+    return Axis(feature.name, [], slots.tolist()), distinct > DENSE_LEVELS
 
 
 def _trimmed(ordered: Floats) -> Floats:
@@ -69,7 +68,7 @@ def _number_axis(name: str, ordered: Floats) -> tuple[Axis, bool]:
     tail = len(ordered) // steps
     tails = ordered[[tail // 8, tail // 3, -1 - tail // 3, -1 - tail // 8]]
     knots = np.union1d(knots_of(ordered, steps), tails)
-    return Axis(name, knots.tolist(), []), bool(np.count_nonzero(np.diff(ordered)) > MOST_LEVELS)
+    return Axis(name, knots.tolist(), []), bool(np.count_nonzero(np.diff(ordered)) > DENSE_LEVELS)
 
 
 def _lines(knots: Floats, ordered: Floats) -> Floats:
@@ -89,8 +88,8 @@ def _lines(knots: Floats, ordered: Floats) -> Floats:
 
 
 def _curve_prior(knots: Floats, ordered: Floats, mass: Floats) -> tuple[dict[str, Floats], Floats]:
-    """The plain shapes, and the covariance of a trend plus a random walk along the knots."""
-    plain, covariance = {}, np.diag(np.append(np.zeros(len(knots)), 0.2))
+    """The parametric functions, and the covariance of a trend plus a random walk on the knots."""
+    parametric, covariance = {}, np.diag(np.append(np.zeros(len(knots)), 0.2))
     if len(knots) > 1:
         share, lines = mass[:-1] / mass[:-1].sum(), _lines(knots, ordered)
         way = (np.cumsum(share) - share / 2 + lines[1]) / 2
@@ -99,13 +98,13 @@ def _curve_prior(knots: Floats, ordered: Floats, mass: Floats) -> tuple[dict[str
         lines -= (lines @ share)[:, None]
         lines /= np.maximum(np.sqrt(lines**2 @ share), 0.15)[:, None]
         covariance[:-1, :-1] = walk + 0.05 * np.outer(lines[1], lines[1])
-        plain = {"straight": np.append(lines[0], 0), "bent": np.append(lines[1], 0)}
+        parametric = {"straight": np.append(lines[0], 0), "bent": np.append(lines[1], 0)}
     if mass[-1]:
-        plain["missing"] = (np.arange(len(mass)) == len(knots)) - mass[-1]
-    return plain, covariance
+        parametric["missing"] = (np.arange(len(mass)) == len(knots)) - mass[-1]
+    return parametric, covariance
 
 
-def side_of(feature: Feature, values: Values, most: int) -> Side | None:
+def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis | None:
     """None if the rows do not differ. At most `most` principal components are kept."""
     column = values[feature.name]
     if isinstance(feature, Category):
@@ -115,22 +114,25 @@ def side_of(feature: Feature, values: Values, most: int) -> Side | None:
         axis, crowded = _number_axis(feature.name, ordered)
     else:
         return None
-    cells = along(axis, values)
-    mass = cells.sums() / len(column)
+    located = along(axis, values)
+    mass = located.sums() / len(column)
     if np.count_nonzero(mass) < 2:
         return None
     if axis.knots:
-        plain, covariance = _curve_prior(np.array(axis.knots), ordered, mass)
+        parametric, covariance = _curve_prior(np.array(axis.knots), ordered, mass)
     else:
-        plain, covariance = {}, 0.3 * np.eye(axis.size)
+        parametric, covariance = {}, 0.3 * np.eye(axis.size)
     centre = np.eye(axis.size) - mass
     weighed = centre @ covariance @ centre.T * np.sqrt(mass)
     spectrum, vectors = np.linalg.eigh(np.sqrt(mass)[:, None] * weighed)
     kept = np.flatnonzero(spectrum > 1e-9 * spectrum[-1])[::-1][:most]
     components = (weighed @ vectors[:, kept] / spectrum[kept]).T
     # A place that no row holds gets the average effect.
-    shapes = np.vstack([*plain.values(), components]) * (mass > 0)
-    columns = shapes.astype(np.float32) @ cells.dense()
+    functions = np.vstack([*parametric.values(), components]) * (mass > 0)
+    dense = np.zeros((axis.size, len(column)), np.float32)
+    for index, share in zip(located.index, located.share, strict=True):
+        dense[index, np.arange(len(column))] += share
+    columns = functions.astype(np.float32) @ dense
     # The floor keeps a rare value's prior from swelling to fill the variance.
     shares = spectrum[kept] / max(spectrum.sum(), 0.15)
-    return Side(axis, cells, shapes, list(plain), shares, columns, crowded)
+    return MarginalBasis(axis, located, functions, list(parametric), shares, columns, crowded)

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.linalg import solveh_banded
 
 from ..core.arrays import Floats
-from ..model.grids import Axis
-from .cells import Cells
+from ..model.grids import Axis, Interpolation
 
 # The pull of each knot towards zero, beside a pull of 1 towards each neighbour.
 ANCHOR = 0.02
@@ -17,15 +16,15 @@ def _band_shape(shape: tuple[int, ...], levels: bool) -> tuple[int, int]:
     return 1 if levels else 2 + sum(shape[1:]), math.prod(shape)
 
 
-def products(cells: Cells, residual: Floats, weight: Floats) -> Floats:
+def products(located: Interpolation, residual: Floats, weight: Floats) -> Floats:
     """The lower band of X'WX, with X'Wr as one more row."""
-    depth, size = _band_shape(cells.shape, len(cells.index) == 1)
-    a, b = np.triu_indices(len(cells.index))
-    one, other = cells.index[a], cells.index[b]
+    depth, size = _band_shape(located.shape, len(located.index) == 1)
+    a, b = np.triu_indices(len(located.index))
+    one, other = located.index[a], located.index[b]
     where = np.abs(other - one) * size + np.minimum(one, other)
-    amounts = cells.share[a] * cells.share[b] * weight
+    amounts = located.share[a] * located.share[b] * weight
     sums = np.bincount(where.ravel(), amounts.ravel(), depth * size).reshape(depth, size)
-    return np.vstack([sums, cells.sums(weight * residual).ravel()])
+    return np.vstack([sums, located.sums(weight * residual).ravel()])
 
 
 def penalty(axes: list[Axis]) -> Floats:
@@ -50,3 +49,10 @@ def solve(summed: Floats, band: Floats) -> Floats:
         return np.asarray(summed[1] / (summed[0] + band[0]))
     system = np.add(summed[:-1], band, order="F")
     return np.asarray(solveh_banded(system, summed[-1], True, lower=True, check_finite=False))
+
+
+def inverse_diagonal(summed: Floats, band: Floats) -> Floats:
+    """Of the matrix that `solve` inverts: the grid's posterior variances over the dispersion."""
+    if len(band) == 1:
+        return np.asarray(1 / (summed[0] + band[0]))
+    return np.diagonal(solveh_banded(summed[:-1] + band, np.eye(band.shape[1]), lower=True)).copy()

@@ -1,0 +1,126 @@
+"""Smooths too fine for the dense design: thousands of levels, a jagged curve, a map."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.arrays import Floats, Ints
+from ..model.grids import Axis, Interpolation, crossed, locate
+from .banded import penalty, products, solve
+from .basis import MarginalBasis, knots_of
+from .sample import TrainingSample
+
+CURVE_STEPS, MAP_STEPS = 512, 80
+MOST_TRIED, MOST_NUMBERS = 3, 10
+STRIDE, WEAKEST, STRONGEST = 2.5, 0.01, 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class FineSmooth:
+    bases: tuple[MarginalBasis, ...]
+    axes: list[Axis]
+    located: Interpolation
+    # Of the penalty.
+    strength: float
+    # Each row's effect as fitted without its fold. Other terms are fitted beside this, so they
+    # are never judged on rows that the smooth has learned by heart.
+    out_of_fold: Floats
+
+
+def _finer(axis: Axis, sample: TrainingSample, steps: int) -> Axis:
+    """It keeps the coarse knots, so that a coarse grid adds to it exactly."""
+    if axis.slots:
+        return replace(axis, slots=list(range(len(axis.slots))))
+    column = sample.rows.values[axis.feature]
+    known = np.clip(column[~np.isnan(column)], axis.knots[0], axis.knots[-1])
+    fine = knots_of(np.sort(known), steps)
+    fine = np.delete(fine, np.searchsorted(fine, axis.knots))
+    return replace(axis, knots=np.union1d(fine, axis.knots).tolist())
+
+
+def _blank(bases: tuple[MarginalBasis, ...], sample: TrainingSample) -> FineSmooth:
+    rows = len(sample.rows)
+    steps = min(int(0.6 * rows**0.5), MAP_STEPS) if bases[1:] else min(rows // 8, CURVE_STEPS)
+    axes = [_finer(basis.axis, sample, steps) for basis in bases]
+    return FineSmooth(bases, axes, locate(axes, sample.rows.values), 4.0, np.zeros(rows))
+
+
+def refit(
+    smooth: FineSmooth, residual: Floats, weight: Floats, folds: list[slice], tune: bool
+) -> FineSmooth:
+    """With `tune`, walk the penalty's strength up or down while the out-of-fold error falls."""
+    located, band = smooth.located, penalty(smooth.axes)
+    held = [products(located.take(fold), residual[fold], weight[fold]) for fold in folds]
+    total = sum(held)
+    rest = [np.subtract(total, part, out=part) for part in held]
+
+    def attempt(strength: float) -> tuple[float, FineSmooth]:
+        grids = (solve(part, strength * band) for part in rest)
+        out_of_fold = np.concatenate(
+            [located.take(f).read(g) for f, g in zip(folds, grids, strict=True)]
+        )
+        error = float(weight @ (residual - out_of_fold) ** 2)
+        return error, replace(smooth, strength=strength, out_of_fold=out_of_fold)
+
+    error, best = attempt(smooth.strength)
+    for factor in (STRIDE, 1 / STRIDE) if tune else ():
+        while WEAKEST < best.strength * factor < STRONGEST:
+            new_error, new = attempt(best.strength * factor)
+            if new_error >= error * (1 - 1e-4):
+                break
+            error, best = new_error, new
+        if best.strength != smooth.strength:
+            break
+    return best
+
+
+def _agreement(cell: Ints, gradient: Floats, folds: list[slice]) -> float:
+    """A z-score for whether rows of one cell err alike although their folds differ."""
+    size = int(cell.max()) + 1
+    agree, variance = (
+        float(np.sum(sums.sum(axis=0) ** 2) - np.sum(sums**2))
+        for amounts in (gradient, gradient**2)
+        for sums in [np.array([np.bincount(cell[fold], amounts[fold], size) for fold in folds])]
+    )
+    return float(agree / np.sqrt(2 * max(variance, 0) + 1e-30))
+
+
+def _promising(
+    bases: list[MarginalBasis], sample: TrainingSample, gradient: Floats
+) -> list[tuple[MarginalBasis, ...]]:
+    """Numbers, and pairs of them, whose rows err like their neighbours."""
+    numbers = [basis for basis in bases if basis.axis.knots][:MOST_NUMBERS]
+    cells: dict[tuple[MarginalBasis, ...], Ints] = {
+        (b,): (8 * (b.located.corner + b.located.share[1])).astype(int) for b in numbers
+    }
+    for a, b in itertools.combinations(numbers, 2):
+        cells[a, b] = crossed(a.located, b.located).corner
+    scores = {group: _agreement(cell, gradient, sample.folds) for group, cell in cells.items()}
+    ranked = sorted(scores, key=lambda group: -scores[group])[:MOST_TRIED]
+    return [group for group in ranked if scores[group] > 4]
+
+
+def find_fine(
+    bases: list[MarginalBasis],
+    known: list[FineSmooth],
+    sample: TrainingSample,
+    residual: Floats,
+    weight: Floats,
+    most_maps: int,
+) -> list[FineSmooth]:
+    """New ones that lower the out-of-fold error. `bases` come most important first."""
+    crowded, taken = [basis for basis in bases if basis.crowded], [s.bases for s in known]
+    levels = [(basis,) for basis in crowded if basis.axis.slots and (basis,) not in taken]
+    found = []
+    for group in [*levels, *_promising(crowded, sample, weight * residual)]:
+        if group[1:] and most_maps < 1:
+            continue
+        smooth = refit(_blank(group, sample), residual, weight, sample.folds, tune=True)
+        gain = weight * (residual**2 - (residual - smooth.out_of_fold) ** 2)
+        # Numbers and their pairs are many, so they must gain more than chance would give.
+        doubt = max(2 * np.sqrt(gain @ gain), 0.005 * (weight @ residual**2))
+        if gain.sum() > (doubt if group[0].axis.knots else 0):
+            found.append(smooth)
+            residual, most_maps = residual - smooth.out_of_fold, most_maps - len(group[1:])
+    return found
