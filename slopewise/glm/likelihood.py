@@ -17,8 +17,9 @@ EXACT, ROUGH = 1e-10, 0.1
 # A step is flat below this share of a usual row's curvature. Along it, the fitted means are then
 # within 1e-8 of their limit, and so are the coefficients that have one.
 FLAT = 1e-8
-# A coefficient has no limit if its variance is this many times what usual curvature would give.
-UNBOUNDED = 1e4
+# The directions with less than this share of it are then unbounded, and so is each coefficient
+# that they move by this many of its units as they move eta by 1 on the typical row.
+UNBOUNDED, MOVED = 1e-5, 0.01
 # Of the normal prior that then holds it: for a dummy, or for one standard deviation of a number.
 # Effects beyond e^5 are rare.
 PRIOR_STD = 2.5
@@ -52,10 +53,13 @@ def _projected(theta: Floats, fit: Iterate, x: Floats) -> Floats:
     return np.asarray(fit.basis @ ((x @ theta) @ x @ fit.basis))
 
 
-def _separation(fit: Iterate, coordinates: Coordinates, units: Floats, usual: float) -> Separation:
-    directions = coordinates.to_coef @ fit.basis
-    variance = np.sum(directions @ np.linalg.inv(fit.hessian) * directions, axis=1)
-    unbounded = np.abs(variance) * usual > UNBOUNDED * np.sum(directions**2, axis=1)
+def _separation(
+    fit: Iterate, coordinates: Coordinates, factor: Factor, units: Floats, usual: float
+) -> Separation:
+    curvatures, axes = np.linalg.eigh(fit.hessian)
+    flat = coordinates.to_coef @ fit.basis @ axes[:, curvatures < UNBOUNDED * usual]
+    moves = np.linalg.norm(flat, axis=1) * np.array([1, *units[1:]]) * factor.weight**0.5
+    unbounded = moves > MOVED
     speed = np.abs(coordinates.to_coef @ fit.step) * units * unbounded
     leading = np.flatnonzero(speed > speed.max() / 3)
     return Separation(fit.theta, np.flatnonzero(unbounded).tolist(), leading.tolist())
@@ -95,7 +99,7 @@ def maximise_likelihood(
     for fit, factor in zip(fits, factors, strict=True):
         if fit.outcome != "separated":
             continue
-        separation = _separation(fit, coordinates, units, usual)
+        separation = _separation(fit, coordinates, factor, units, usual)
         found = separation if fit is fits[0] else found
         if separation.unbounded:
             _hold(fit, separation.unbounded, rows, factor, start)

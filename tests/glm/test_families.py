@@ -151,7 +151,8 @@ def test_complete_separation_is_named_and_finite():
 @pytest.mark.parametrize("family", ["poisson", "binomial"])
 @pytest.mark.parametrize("level", ["p", "r"])
 def test_a_level_with_no_events_leaves_the_other_coefficients_exact(family, level):
-    table = drawn(family).assign(y=lambda t: t.y * (t.kind != level))
+    # Far from zero, as a year is, `b` makes the intercept uncertain for another reason.
+    table = drawn(family).assign(y=lambda t: t.y * (t.kind != level), b=lambda t: t.b + 2000)
     result, rest = fit(table, "y", {"family": family}), table[table.kind != level]
     assert kinds(result)["separation"].columns == ["kind"]
     assert_agrees(result, sm.GLM(rest.y, design(rest, "y"), LIKELIHOODS[family]), ["a", "b"])
