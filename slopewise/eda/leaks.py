@@ -39,7 +39,9 @@ def _r2(x: Floats, y: Floats) -> float:
     whole, inner = _line(x, y)[0], (low <= x) & (x <= high)
     x, y = x[inner], y[inner]
     errors = _line(x, y)[1]
-    near = ~(errors > np.quantile(errors, 0.99, method="higher"))
+    # Where the target is nearly always the same, a hundredth of the rows may be all its events.
+    typos = 0.01 * np.mean(y != np.median(y))
+    near = ~(errors > np.quantile(errors, 1 - typos, method="higher"))
     trimmed = _line(x[near], y[near])[0]
     return whole if whole >= LEAK and trimmed > 0.9 else trimmed if trimmed > 0.999 else 0
 

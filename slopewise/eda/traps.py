@@ -63,8 +63,8 @@ def piles(profile: Profile, numbers: list[str], predicted: Target) -> list[Findi
         )
     y = profile.numbers(target)
     for value, share in caps(y):
-        # Counts pile up at zero by their nature.
-        natural = predicted.family_name == "poisson" and value == 0
+        # Counts pile up at their least value by their nature.
+        natural = predicted.family_name == "poisson" and value == y.min()
         if not natural and target not in by_code.get(value, []):
             end, way = ("highest", "above") if value == y.max() else ("lowest", "below")
             message = (

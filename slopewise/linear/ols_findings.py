@@ -82,9 +82,11 @@ def _influential(inference: Inference, data: Dataset, whole: Factor) -> list[Fin
     rows = listed(f"{inference.sums.points[0, i]:.0f} ({number(distance[i], 2)})" for i in heavy)
     numbers = ", ".join(f"{row:.0f}" for row in np.sort(inference.sums.points[0, heavy]))
     advice = train_where_advice("them", f"{ROW} NOT IN ({numbers})", data.preprocessor.schema)
+    could_log = data.target.low > 0 and not data.target.log_transform
     message = (
         f"Least squares leans on single rows. By _row, with Cook's distance: {rows}. Check them "
-        "for typos; if they are right, try features.log_target or errors.model: curves."
+        f"for typos; if they are right, try {'features.log_target or ' * could_log}"
+        "errors.model: curves."
     )
     return [Finding("influential", "warning", [], f"{message} {advice}")]
 

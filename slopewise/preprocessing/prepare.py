@@ -18,7 +18,7 @@ from ..splitting.placing import place_rows
 from .choice import choose, undropped
 from .features import column_statistics, learn_features
 from .series import for_lines, learn_series
-from .target import choose_target, learn_target
+from .target import check_weights, choose_target, learn_target
 from .terms import lay_out
 
 
@@ -78,6 +78,7 @@ def split_and_prepare(
     # A misspelt column is refused before any pass over the table.
     choose(schema, target, params.features, params.split.group)
     placement = place_rows(table, schema, params.split, params.features.cluster)
+    check_weights(table, target, placement.columns["fold"])
     train, test = divide(table, placement.columns, stores)
     prepared = prepare(train, placement.folds, schema, target, params, placement.series)
     findings = chosen + placement.findings + prepared.findings

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats
+from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.params import Data
@@ -149,6 +149,18 @@ def choose_target(
     _check_settings(target)
     check_rows(table, schema, params)
     return target, _family_finding(target, schema, y, why)
+
+
+def check_weights(table: Table, target: Target, fold: Ints) -> None:
+    """`fold` is each row's, or TEST. Where no row counts, nothing can be fitted or scored."""
+    if not target.weights:
+        return
+    side = fold - fold.min()
+    if np.any((np.bincount(side) > 0) & (np.bincount(side, table.numbers(target.weights)) == 0)):
+        raise UserError(
+            f"data.weights: {target.weights!r} is 0 in every row of a fold, or in every test row, "
+            "so nothing can be scored there. Remove the rows of weight 0 from the table."
+        )
 
 
 def _check_values(target: Target, y: Moments) -> None:

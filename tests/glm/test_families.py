@@ -177,6 +177,51 @@ def test_a_discrete_target_raises_no_false_alarm(family):
     assert set(kinds(result)) <= {"family", "over-dispersion", "lasso-drops"}
 
 
+def test_a_rare_column_that_often_goes_with_a_rare_event_is_no_leak():
+    table = drawn("binomial", 4000)
+    table["flag"], table["y"] = (table.index < 60) * 1, table.index.isin(range(10, 75)) * 1
+    assert "leak" not in kinds(fit(table))
+    assert kinds(fit(table.assign(flag=table.y)))["leak"].columns == ["flag"]
+
+
+def test_counts_that_start_at_one_are_not_capped():
+    table = drawn("poisson", 2000)
+    table["y"] = 1 + table.y * 3 * (table.index % 3 == 0) + table.index % 2 * (table.y > 2)
+    assert "capped-target" not in kinds(fit(table, "y", {"family": "poisson"}))
+    assert "capped-target" in kinds(fit(table, "y", {"family": "gaussian"}))
+
+
+@pytest.mark.parametrize(
+    ("y", "family"),
+    [
+        ([0, 1, 1], "binomial"),
+        ([True, False, False], "binomial"),
+        (["是", "否", "否"], "binomial"),
+        ([0, 0, 1, 1, 2, 7], "poisson"),
+        ([1, 1, 2, 2, 3, 8], "gaussian"),
+        ([0, 1, 2, 3, 4, 5], "gaussian"),
+        ([0, 20, 30, 40, 50, 900], "gaussian"),
+        ([0, 0, 0.5, 1, 2, 7], "gaussian"),
+    ],
+)
+def test_the_family_that_auto_takes(run, y, family):
+    table = drawn("gaussian", 60).assign(y=y * (60 // len(y)))
+    done = run(table, "y", stages=["ingest", "split_scale"])
+    assert done.notes("split")["preprocessor"]["target"]["family_name"] == family
+
+
+def test_weights_and_exposure_are_never_features():
+    table = weighted("poisson").assign(years=np.linspace(1, 2, 600) ** 2)
+    result = fit(table, "y", {"weights": "w", "exposure": "years"}, features={"keep": ["w"]})
+    assert list(result.coefficients.term) == ["intercept", "a", "b", "kind=q", "kind=r"]
+
+
+def test_a_fold_of_no_weight_is_refused():
+    table = drawn("poisson").assign(w=lambda t: (t.index > 200) * 1)
+    with pytest.raises(UserError, match="is 0 in every row of a fold"):
+        fit(table, "y", {"weights": "w"}, split={"shuffle": False})
+
+
 @pytest.mark.parametrize(
     ("settings", "column", "value"),
     [
