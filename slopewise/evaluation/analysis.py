@@ -24,7 +24,16 @@ from .headline import Headline, headline
 from .held_out import HeldOut, score_held_out
 from .horizon import forecast_band, widened
 from .intervals import coverage_findings, fit_band
-from .metrics import Metrics, choose_best, contenders, metrics_of, no_signal, to_explain
+from .metrics import (
+    CURVED,
+    Metrics,
+    blend_gain,
+    choose_best,
+    contenders,
+    metrics_of,
+    no_signal,
+    to_explain,
+)
 from .segments import Segment, find_segments, segment_findings
 from .stories import Story, tell_stories
 from .validation import Validation, validate
@@ -87,7 +96,7 @@ def _bands(
     rows, floor = validation.sample, 0.0 if data.target.low >= 0 else None
     if data.preprocessor.series:
         return {
-            name: forecast_band(fits[name], rows, predicted, coverage, floor, name == "curves")
+            name: forecast_band(fits[name], rows, predicted, coverage, floor, name in CURVED)
             for name, predicted in zip(validation.models, validation.predicted, strict=True)
         }
     return {
@@ -147,7 +156,7 @@ def evaluate(
     ratio = dispersion(sample, evidence.predicted) if target.family_name == "poisson" else None
     piles = [] if discrete else caps(np.concatenate([sample.y, points[1]]))
 
-    findings = no_signal(best, target.name)
+    findings = no_signal(best, target.name) + blend_gain(target, validation, best)
     if not discrete:
         findings += score_gaps(metrics[shown], validation, held, shown, data.folds.forward)
     if bands:

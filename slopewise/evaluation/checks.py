@@ -12,7 +12,7 @@ from ..dataset import Dataset
 from ..expressions.writing import derive_line, sql_name
 from ..model.features import Number
 from .evidence import Evidence, threshold
-from .metrics import Metrics
+from .metrics import CURVED, Metrics
 from .validation import Validation
 
 ERROR = "actual − predicted"
@@ -83,8 +83,8 @@ def _curvature(evidence: Evidence, data: Dataset, model: str) -> Check:
         shares.append(float((bend @ error) ** 2 / (bend @ bend * (error @ error))) if clear else 0)
     worst = int(np.argmax(shares)) if max(shares) > 0.02 else 0
     failed, name = shares[worst] > 0.02, numbers[worst - 1].name if worst else "the prediction"
-    fix = "errors.model: ols, or a new column" if model == "curves" else "a higher features.degree"
-    if worst and model != "curves" and not numbers[worst - 1].part:
+    fix = "errors.model: ols, or a new column" if model in CURVED else "a higher features.degree"
+    if worst and model not in CURVED and not numbers[worst - 1].part:
         fix += f", or {_bending_column(numbers[worst - 1], data)}"
     verdict = (
         f"The errors of {model} bend with {name}: it misses a curve. Try {fix}."
@@ -160,6 +160,8 @@ def _overfit(metrics: dict[str, Metrics], validation: Validation) -> Check:
     pairs = {
         name: (metrics[name]["train_r2"], float(1 - error / (baseline or np.inf)))
         for name, error in zip(validation.models[1:], errors, strict=True)
+        # Its trees fit the training rows exactly, by design.
+        if name != "blend"
     }
     told = {
         name: f"{name} ({train:.2f} against {number(valid, 2)})"
@@ -191,7 +193,7 @@ def run_checks(
     if target.predicts_mean:
         checks.append(_curvature(evidence, data, model))
     if target.gaussian:
-        could_log = not target.log_transform and model != "curves" and target.low > 0
+        could_log = not target.log_transform and model not in CURVED and target.low > 0
         advice = " Try features.log_target: true." * could_log
         checks += [
             _spread(evidence, advice),

@@ -18,6 +18,8 @@ from .validation import Validation
 Metrics = dict[str, float]
 # The models that fit any family. The others are least squares, whatever the family.
 FAMILY_MODELS = ("baseline", "glm", "curves")
+# The models that need no help to bend.
+CURVED = ("curves", "blend")
 # A smaller share of the error is not worth giving up a model that can be read.
 LEAST_GAIN = 0.005
 

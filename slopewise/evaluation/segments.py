@@ -14,6 +14,7 @@ from ..core.text import number
 from ..model.features import Category, Feature, is_fixed_effect
 from ..model.unusual import written
 from .evidence import Evidence, threshold
+from .metrics import CURVED
 
 FEWEST_ROWS, TRIED_LEVELS, MOST_TOLD, PAIRED = 15, 30, 5, 5
 # Of the RMSE: a smaller bias may be real, and is not worth a reader's time.
@@ -120,7 +121,7 @@ def find_segments(
 def segment_findings(segments: list[Segment], model: str) -> list[Finding]:
     def told(segment: Segment) -> str:
         fix = "features.interactions" if segment.columns[1:] else "features.degree"
-        advice = f"Try {fix}, or a column" if model != "curves" else "Look for a column"
+        advice = f"Try {fix}, or a column" if model not in CURVED else "Look for a column"
         return (
             f"Where {segment.label} ({segment.share:.0%} of rows), {model} is too "
             f"{'low' if segment.bias > 0 else 'high'} by {number(abs(segment.bias))} on average. "

@@ -170,7 +170,9 @@ def learn_variances(
     def expanded(logs: Floats) -> Expansion:
         away = (logs - centre) / PRIOR_SD
         parts = [system.deviance(named(logs), z, left) for system, z, left in reduced]
-        parts.append(Expansion(away @ away, 2 * away / PRIOR_SD, 2 * np.eye(len(away)) / PRIOR_SD**2))
+        parts.append(
+            Expansion(away @ away, 2 * away / PRIOR_SD, 2 * np.eye(len(away)) / PRIOR_SD**2)
+        )
         return Expansion(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
 
     logs = np.log([(start or usual).get(name, size) for name, size in usual.items()])
