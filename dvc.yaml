@@ -102,6 +102,7 @@ stages:
       - stages/train_ols.py
       - slopewise/core
       - slopewise/dataset.py
+      - slopewise/expressions
       - slopewise/factors
       - slopewise/families.py
       - slopewise/learning.py
@@ -151,7 +152,7 @@ stages:
           y: cv_r2
       - reports/sweep/coefficients.csv:
           cache: false
-          template: coefficients
+          template: shrunk
           x: standardized
           y: term
 
@@ -209,7 +210,6 @@ stages:
       - slopewise/families.py
       - slopewise/learning.py
       - slopewise/model
-      - slopewise/preprocessing
       - slopewise/project
     params: [curves]
     outs:
@@ -234,6 +234,7 @@ stages:
       - slopewise/dataset.py
       - slopewise/eda
       - slopewise/evaluation
+      - slopewise/expressions
       - slopewise/factors
       - slopewise/families.py
       - slopewise/forecast
@@ -243,7 +244,6 @@ stages:
       - slopewise/learning.py
       - slopewise/linear
       - slopewise/model
-      - slopewise/preprocessing
       - slopewise/project
       - slopewise/splitting
       - slopewise/subjects
@@ -330,6 +330,7 @@ stages:
       - slopewise/learning.py
       - slopewise/linear
       - slopewise/model
+      - slopewise/plotting
       - slopewise/preprocessing
       - slopewise/project
       - slopewise/reading
@@ -341,6 +342,8 @@ stages:
     params: [data, features, split, gd, sweep, curves, errors]
     outs:
       - reports/figures: {cache: false}
+      - reports/plots: {cache: false}
+      - reports/curves/effects.csv: {cache: false}
       - reports/findings.json: {cache: false}
       - reports/index.html
 
@@ -365,3 +368,19 @@ stages:
       params: [errors.model]
       outs:
         - data/predictions/${key}.csv
+
+# These join several files, so that each revision's lines say what they show.
+# The templates pick their own columns; `y` only names the files.
+plots:
+  - models:
+      template: models
+      y: {reports/plots/models.csv: cv}
+  - coefficients:
+      template: final
+      y: {reports/plots/models.csv: scale, reports/final/coefficients.csv: standardized}
+  - curves:
+      template: curves
+      y:
+        reports/plots/models.csv: scale
+        reports/plots/terms.csv: importance
+        reports/curves/effects.csv: effect

@@ -4,22 +4,29 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from .core.errors import UserError
+from .core.files import write_text
 from .core.findings import Finding
 from .core.names import nearest
 from .core.params import params_from
+from .core.text import listed
 from .linear.coefficients import Coefficient
 from .model.model import Status
 from .model.saved import Saved, save_model
 from .pipeline import run_in_memory
 from .predicting.frames import LoadedModel
 from .reading.frame import label_text
+from .report.html import render_conclusion
+from .report.terminal import summarise
 from .study import Study
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Result:
@@ -39,6 +46,12 @@ class Result:
         self._study, self._models = study, models
         self._loaded: dict[str, LoadedModel] = {}
 
+    def __repr__(self) -> str:
+        return summarise(self._study, 'write it with .report("report.html")')
+
+    def _repr_html_(self) -> str:
+        return render_conclusion(self._study)
+
     @property
     def best(self) -> str:
         """The name of the model that cross-validation chose."""
@@ -48,7 +61,8 @@ class Result:
     def metrics(self) -> pd.DataFrame:
         """The scores of reports/metrics, with a row for each fitted model and one for `best`."""
         scores = self._study.errors.metrics
-        table = pd.DataFrame.from_dict(scores | {"best": scores[self.best]}, orient="index")
+        best = scores[self.best] | self._study.subjects.scores(self.best)
+        table = pd.DataFrame.from_dict(scores | {"best": best}, orient="index")
         return table.rename_axis("model")
 
     @property
@@ -131,6 +145,52 @@ class Result:
         <slopewise curves model of MEDV>
         """
         save_model(self._writable(path), self._saved(model))
+
+    def plot(self, name: str, ax: "Axes | None" = None) -> "Axes":
+        """Draw one panel of the report, in your own matplotlib style.
+
+        Parameters
+        ----------
+        name : str
+            Such as `"residuals"`, `"predicted"`, `"importance"`, `"coefficients"` or `"loss"`; a
+            feature, for its curve; or a pair, as `"RM:LSTAT"`. An unknown name lists them all.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. The default is a new figure of pyplot's.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> result.plot("residuals").get_title()
+        'curves: residuals'
+        """
+        # matplotlib takes a third of a second to import, which only drawing should cost.
+        from .plotting.notebook import show
+        from .plotting.panels import panels_of
+
+        panels = panels_of(self._study).by_name
+        if (name := label_text(name)) not in panels:
+            known = listed(map(repr, panels), 200)
+            raise UserError(f"This run has no plot {name!r}. It has {known}.")
+        return show(panels[name], ax)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the report, as one HTML file that opens offline. It quotes a few cells.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+
+        Examples
+        --------
+        >>> result.report("report.html")
+        """
+        from .report.page import make_report
+
+        write_text(self._writable(path), make_report(self._study).page)
 
     def _writable(self, path: str | os.PathLike[str]) -> Path:
         file, table = Path(path), Path(self._study.params.data.path)

@@ -38,6 +38,8 @@ class RefitSummary:
     # Features whose levels are in the model but not in the table, and the column of the clusters.
     fixed_effects: list[str]
     cluster: str | None
+    # The features behind each term. One that has no coefficient is redundant.
+    terms: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,15 @@ def _fit_all(
         elif name != line.name:
             fits[name] = fit_again(name, whole.data, whole.factors, choices)
     return fits
+
+
+def _terms(data: Dataset) -> dict[str, list[str]]:
+    design, public = data.design, data.public_terms
+    return {
+        term: list(dict.fromkeys(basis.feature for basis in design.bases_of(column)))
+        for column, term in enumerate(design.columns)
+        if public[column]
+    }
 
 
 def refit(
@@ -119,5 +130,6 @@ def refit(
         whole.data.target.family.link,
         whole.data.fixed_effects,
         params.features.cluster or params.split.group,
+        _terms(whole.data),
     )
     return Refitted(summary, models | {"best": models[errors.best]})

@@ -1,22 +1,27 @@
 """All that a run found out, with no rows and no models: what the report is made from."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 from .blend.learner import BlendSummary
 from .core.findings import Finding, ranked
 from .core.params import Params
-from .curves.summary import CurvesSummary
+from .curves.summary import CurvesSummary, TermEffect
 from .eda.explore import EdaSummary
 from .evaluation.analysis import ErrorSummary
 from .glm.summary import GlmSummary
 from .linear.gd import DescentSummary
 from .linear.ols import OlsSummary
 from .linear.sweep import SweepSummary
+from .model.features import Feature, is_fixed_effect
 from .model.target import Target
 from .preprocessing.prepare import SplitSummary
 from .reading.ingest import Receipt
 from .refit import RefitSummary
 from .subjects.unseen import SubjectSummary
+
+# Errors below this share of a constant's are rounding.
+ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,50 @@ class Study:
     @property
     def target(self) -> Target:
         return self.split.preprocessor.target
+
+    @cached_property
+    def features(self) -> dict[str, Feature]:
+        return {feature.name: feature for feature in self.split.preprocessor.features}
+
+    @cached_property
+    def feature_columns(self) -> set[str]:
+        return {feature.column for feature in self.features.values()}
+
+    @property
+    def fixed_effects(self) -> set[str]:
+        """Columns whose levels stay out of git."""
+        return {f.column for f in self.features.values() if is_fixed_effect(f)}
+
+    @property
+    def no_signal(self) -> bool:
+        return self.errors.best == self.errors.shown == "baseline"
+
+    @property
+    def exact(self) -> bool:
+        """Whether the explained model's errors are only rounding."""
+        scores = self.errors.metrics
+        return scores[self.errors.shown]["cv_rmse"] < ROUNDING * scores["baseline"]["cv_rmse"]
+
+    @property
+    def effects(self) -> list[TermEffect]:
+        """The terms of curves, unless they would be noise, or leftovers beside an exact fit."""
+        return [] if self.no_signal or self.exact else self.curves.terms
+
+    @property
+    def outcomes(self) -> tuple[str, str]:
+        """What a yes-or-no target's 0 and 1 stand for."""
+        return self.split.preprocessor.schema.outcomes or ("0", "1")
+
+    @property
+    def prediction_name(self) -> str:
+        name, binary = self.target.name, self.target.family_name == "binomial"
+        return f"probability that {name} is {self.outcomes[1]}" if binary else name
+
+    @property
+    def line_scale(self) -> str:
+        """What the family's straight-line model is a straight line in."""
+        prefix = {"log": "log ", "logit": "log odds of "}.get(self.target.family.link)
+        return prefix + self.target.name if prefix else self.target.least_squares_name
 
     @property
     def findings(self) -> list[Finding]:

@@ -22,10 +22,11 @@ def main(project: Project) -> None:
         project.report_json(f"metrics/{name}.json", scores)
     write_record(project.root, record_of(project.train(), validation, summary.best))
     project.report_rows("errors.csv", evaluation.errors)
-    points = summary.points.T.tolist()
-    project.report_csv("fit/predicted.csv", ["predicted", "actual"], points)
-    residuals = ((predicted, actual - predicted) for predicted, actual in points)
-    project.report_csv("fit/residuals.csv", ["predicted", "residual"], residuals)
+    points, about = summary.points.T.tolist(), (summary.shown, project.train().target.name)
+    rows = ((predicted, actual, *about) for predicted, actual in points)
+    project.report_csv("fit/predicted.csv", ["predicted", "actual", "model", "target"], rows)
+    rows = ((predicted, actual - predicted, *about) for predicted, actual in points)
+    project.report_csv("fit/residuals.csv", ["predicted", "residual", "model", "target"], rows)
 
 
 if __name__ == "__main__":

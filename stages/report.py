@@ -2,18 +2,22 @@
 
 from .boot import run  # isort: skip
 
-from slopewise.project.notes import load_study
+from slopewise.project.notes import load_study, table_hash
 from slopewise.project.paths import PAGE
 from slopewise.project.project import Project
-from slopewise.report.page import render_page
+from slopewise.report.page import make_report
+from slopewise.report.plot_data import plot_data
 from slopewise.report.terminal import summarise
 
 
 def main(project: Project) -> None:
     study = load_study(project)
     project.report_json("findings.json", [found.public for found in study.findings])
-    project.save_page(render_page(study), {})
-    print(summarise(study, PAGE.as_posix()))
+    for name, (header, rows) in plot_data(study).items():
+        project.report_csv(name, header, rows)
+    report = make_report(study, table_hash(project))
+    project.save_page(report.page, report.figures)
+    print(f"\n{summarise(study, PAGE.as_posix())}\n")
 
 
 if __name__ == "__main__":

@@ -1,18 +1,41 @@
-"""Figures as table cells. None is undefined."""
+"""Figures as table cells. None and NaN are undefined."""
+
+import json
+import math
 
 from ..core.text import number
+from ..study import Study
 
 
-def cell(value: float | None, digits: int = 4, sign: str = "") -> str:
-    return "-" if value is None else number(value, digits, sign)
+def cell(value: float | None, digits: int = 4, sign: str = "", commas: bool = True) -> str:
+    undefined = value is None or math.isnan(value)
+    return "-" if undefined or value is None else number(value, digits, sign, commas)
 
 
 def score(value: float | None, key: str = "r2") -> str:
-    """R² to three decimals; errors to four digits."""
-    if value is not None and "r2" in key and abs(value) < 100:
+    """R² and AUC to three decimals; errors to four digits."""
+    if value is not None and ("r2" in key or "auc" in key) and abs(value) < 100:
         return f"{round(value, 3) + 0:.3f}"
     return cell(value)
 
 
-def p_value(value: float | None) -> str:
-    return "< 0.001" if value is not None and value < 0.001 else score(value)
+def p_value(value: float) -> str:
+    return "< 0.001" if value < 0.001 else score(value)
+
+
+def setting(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False).strip('"')
+
+
+def score_keys(study: Study, brief: bool = False) -> list[str]:
+    """The scores that tell this family's models apart. The first chooses `best`."""
+    family, tested = study.target.family_name, study.errors.tested
+    if family == "gaussian" and brief:
+        return ["cv_rmse", "cv_r2", *["test_rmse", "test_r2"] * tested]
+    if family == "gaussian":
+        held = ["test_r2", "test_rmse", "test_mae", "test_mse"] if tested else ["cv_mae", "cv_mse"]
+        return ["cv_rmse", "cv_r2", "cv_r2_std", "train_r2", *held]
+    if family == "binomial":
+        return ["cv_loss", *["test_loss", "test_auc"] * tested]
+    absolute = ["test_mae" if tested else "cv_mae"] * (family in ("gamma", "huber"))
+    return ["cv_loss", *["test_loss"] * tested, *absolute]

@@ -1,19 +1,71 @@
-"""reports/index.html: one file, with nothing to fetch."""
+"""The report: one file with nothing to fetch. And the figures that git holds, from its panels."""
 
-from pathlib import Path
+from base64 import b64encode
+from dataclasses import dataclass
+from hashlib import sha256
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from ..core.text import printable
+from ..plotting.panel import Panel
+from ..plotting.panels import Panels, panels_of
+from ..plotting.svg import Drawing, draw, own_style, sheet
 from ..study import Study
-from .conclusion import conclude
+from . import index
+from .coefficients import Wording, mark
+from .conclusion import kind_of
+from .formats import score_keys
+from .html import TEMPLATES, render
+
+# These bound the time and the page's size. `Result.plot` draws any of the rest.
+MOST_FEATURES, MOST_PAIRS = 100, 3
+# The curves that stand beside their ranking, in the page and in curves.svg.
+LEADING_CURVES = 5
 
 
-def render_page(study: Study) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=lambda value: printable(value) if type(value) is str else value,
+@dataclass(frozen=True)
+class Report:
+    page: str
+    # SVG by subject.
+    figures: dict[str, str]
+
+
+def _groups(panels: Panels) -> dict[str, list[Panel]]:
+    groups = dict(panels.subjects)
+    groups["curves"] = groups["curves"] + panels.curves[:LEADING_CURVES]
+    return groups | {"pairs": panels.pairs[:MOST_PAIRS]}
+
+
+def _figures(groups: dict[str, list[Panel]], drawings: dict[Panel, Drawing]) -> dict[str, str]:
+    public = {name: [drawings[p] for p in group if p.public] for name, group in groups.items()}
+    return {name: sheet(some) for name, some in public.items() if some}
+
+
+def make_report(study: Study, table_hash: str | None = None) -> Report:
+    panels, entries = panels_of(study), index.entries(study)
+    groups = _groups(panels)
+    features = dict(list(panels.features.items())[:MOST_FEATURES])
+    wanted = dict.fromkeys(p for group in (*groups.values(), features.values()) for p in group)
+    with own_style():
+        drawings = {panel: draw(panel) for panel in wanted}
+    script = (TEMPLATES / "search.js").read_text(encoding="utf-8")
+    anchors = {
+        study.features[e.name].column: e.anchor for e in entries[::-1] if e.name in study.features
+    }
+    page = render(
+        "page.html",
+        study,
+        groups=groups,
+        feature_panels=features,
+        undrawn=len(panels.features) - len(features),
+        pairs=len(panels.pairs),
+        drawings=drawings,
+        entries=entries,
+        anchors=anchors | {entry.name: entry.anchor for entry in entries},
+        index=index,
+        wording=Wording(study.target),
+        mark=mark,
+        kind_of=kind_of,
+        keys=score_keys(study),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        table_hash=table_hash,
     )
-    return environment.get_template("page.html").render(study=study, conclusion=conclude(study))
+    return Report(page, _figures(groups, drawings))

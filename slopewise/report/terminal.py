@@ -4,12 +4,21 @@ import shutil
 import textwrap
 
 from ..core.findings import Finding
-from ..core.text import counted, printable
+from ..core.text import counted, listed, printable
 from ..study import Study
 from .conclusion import conclude
-from .formats import score
+from .formats import score, score_keys
 
 MOST_WARNINGS = 4
+# Decisions that change what the figures mean, and would otherwise go unnoticed.
+ALWAYS_TOLD = (
+    "identifier",
+    "free-text",
+    "time-split",
+    "repeated-subjects",
+    "pooled-levels",
+    "blend",
+)
 
 
 def _paragraph(text: str, indent: str = "") -> str:
@@ -22,8 +31,7 @@ def _told(findings: list[Finding]) -> list[str]:
 
 
 def _table(study: Study) -> list[str]:
-    errors = study.errors
-    keys = ["cv_rmse", "cv_r2", *(["test_rmse", "test_r2"] if errors.tested else [])]
+    errors, keys = study.errors, score_keys(study, brief=True)
     lines = [f"  {'model':<12}" + "".join(f"{key:>12}" for key in keys)]
     for name, metrics in errors.metrics.items():
         cells = "".join(f"{score(metrics.get(key), key):>12}" for key in keys)
@@ -31,19 +39,21 @@ def _table(study: Study) -> list[str]:
     return lines
 
 
-def summarise(study: Study, page: str) -> str:
-    """`page` is where the report is."""
+def summarise(study: Study, report: str) -> str:
+    """`report` says where the rest is."""
     findings, conclusion = study.findings, conclude(study)
-    serious = [found for found in findings if found.severity == "serious"]
-    warnings = [found for found in findings if found.severity == "warning"][:MOST_WARNINGS]
-    # A real feature taken for an identifier would otherwise go unnoticed.
-    warnings += [found for found in findings if found.kind in ("identifier", "free-text")]
-    others = len(findings) - len(serious) - len(warnings)
+    told = conclusion.doubts[:MOST_WARNINGS]
+    told += [f for f in findings if f.kind in ALWAYS_TOLD and f not in conclusion.alerts + told]
+    others = len(findings) - len(conclusion.alerts) - len(told)
+    sentences = [conclusion.choice, *conclusion.accuracy]
+    if conclusion.drivers:
+        sentences.append(f"It leans most on {listed(name for name, _ in conclusion.drivers[:3])}.")
     sections = [
-        _told(serious),
-        [_paragraph(f"{conclusion.choice} {conclusion.error}")],
+        _told(conclusion.alerts),
+        list(map(_paragraph, conclusion.omissions)),
+        [_paragraph(" ".join(sentences))],
         _table(study),
-        _told(warnings),
-        [f"Report: {page}" + f" ({counted(others, 'more finding')})" * (others > 0)],
+        _told(told),
+        [f"Report: {report}" + f" ({counted(others, 'more finding')})" * (others > 0)],
     ]
-    return "\n" + "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)

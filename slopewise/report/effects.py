@@ -1,0 +1,84 @@
+"""What drives the predictions, in sentences. They speak of association, never of cause."""
+
+import math
+
+from ..core.text import listed, number
+from ..evaluation.drivers import Driver
+from ..linear.coefficients import Coefficient
+from ..model.features import MISSING, Category
+from ..preprocessing.dummies import OTHER
+from ..study import Study
+from .coefficients import Wording, is_clear
+
+MOST_SLOPES = 3
+# Findings which say that a column's coefficient is not to be read by itself.
+UNREADABLE = ("collinear", "redundant", "unstable-sign", "leak", "separation")
+
+
+def unit_of(study: Study, column: str) -> str:
+    return next((each.unit for each in study.ingest.receipt.columns if each.name == column), "")
+
+
+def _in_units(name: str, unit: str) -> str:
+    """`万 of 售价`, or the name alone if it has no unit or says it already."""
+    return f"{unit} of {name}" if unit and unit not in name else name
+
+
+def _amount(study: Study) -> str:
+    return _in_units(study.target.name, unit_of(study, study.target.name))
+
+
+def _change(study: Study, change: float) -> str:
+    if study.target.family_name == "binomial":
+        return f"{number(100 * change, sign='+')} points in the {study.prediction_name}"
+    per = f" per unit of {study.target.exposure}" if study.target.exposure else ""
+    return f"{number(change, sign='+')} {_amount(study)}{per}"
+
+
+def drivers(study: Study) -> list[tuple[str, str]]:
+    """Each feature's name, and the rest of its sentence."""
+
+    def told(driver: Driver) -> str:
+        along = f", and {listed(driver.along, 2)} to match," if driver.along else ""
+        change = _change(study, driver.change)
+        return f"at {driver.high} rather than {driver.low}{along} goes with {change}."
+
+    return [] if study.no_signal else [(each.feature, told(each)) for each in study.errors.drivers]
+
+
+def _slope(study: Study, line: Coefficient) -> str:
+    feature, wording = study.features[study.refit.terms[line.term][0]], Wording(study.target)
+    if isinstance(feature, Category):
+        level = line.term.removeprefix(f"{feature.name}=")
+        step, subject = 1.0, f"{feature.name} at {level} rather than {line.reference}"
+    else:
+        spread = abs(line.standardized / line.estimate)
+        step = 1.0 if 0.3 < spread < 30 else 10.0 ** math.floor(math.log10(spread))
+        unit = "year" if feature.part == "year" else unit_of(study, feature.column)
+        subject = f"{'One' if step == 1 else number(step)} more {_in_units(feature.name, unit)}"
+    effect = wording.effect(line.estimate * step)
+    if wording.ratio:
+        told = f"has {'an' if wording.ratio[0] == 'o' else 'a'} {wording.ratio} of {effect}"
+    else:
+        told = f"goes with {effect} {study.target.name if wording.transformed else _amount(study)}"
+    return f"{subject} {told}, 95% interval {wording.interval(line, step)}."
+
+
+def slopes(study: Study) -> list[str]:
+    """For the drivers whose coefficient can be read by itself: each one's largest."""
+    # In a series, a straight line's errors are not independent, and its intervals too narrow.
+    if study.no_signal or study.exact or study.errors.forecast:
+        return []
+    doubted = {c for found in study.findings if found.kind in UNREADABLE for c in found.columns}
+    quotable = set(study.refit.quotable)
+    lines = [
+        line
+        for line in study.refit.coefficients
+        if line.term in quotable and is_clear(line) and not line.term.endswith((OTHER, MISSING))
+    ]
+    sentences = []
+    for driver in study.errors.drivers:
+        own = [line for line in lines if study.refit.terms[line.term] == [driver.feature]]
+        if own and not driver.along and study.features[driver.feature].column not in doubted:
+            sentences.append(_slope(study, max(own, key=lambda line: abs(line.standardized))))
+    return sentences[:MOST_SLOPES]

@@ -1,0 +1,177 @@
+"""What the report says, against tables whose truth is known."""
+
+import html
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import BOSTON
+
+import slopewise
+from slopewise.core.text import number
+from slopewise.dataset import Batch
+from slopewise.evaluation.headline import headline
+from slopewise.model.target import Target
+
+LINES = {"curves": {"enabled": False}}
+
+
+def words(markup):
+    return " ".join(
+        html.unescape(re.sub("<style.*?</style>|<[^>]*>", " ", markup, flags=re.S)).split()
+    )
+
+
+def first_screen(table, target="y", **params):
+    return words(slopewise.fit(table, target, LINES | params)._repr_html_())
+
+
+def figure(pattern, text):
+    return float(re.search(pattern.replace("#", r"([-+]?[\d,]+\.?\d*)"), text)[1].replace(",", ""))
+
+
+def normals(rows=400):
+    random = np.random.default_rng(0)
+    return pd.DataFrame(random.normal(size=(rows, 3)), columns=["a", "b", "c"]), random
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+def test_the_headline_interval_holds_the_true_error(copies):
+    random, held = np.random.default_rng(0), 0
+    block = np.arange(100).repeat(copies)
+    for _ in range(400):
+        # The mean size of a Laplace error is its scale, 1.
+        y = random.laplace(size=100).repeat(copies)
+        rows = Batch({}, y, block, block, block)
+        found = headline(Target("y"), rows, np.zeros(len(y)), {"test_mae": np.abs(y).mean()})
+        held += found.low < 1 < found.high
+    assert 0.92 < held / 400 < 0.98
+
+
+def test_it_says_when_a_few_rows_make_the_error():
+    y, block = np.random.default_rng(0).normal(size=500), np.arange(500)
+    assert headline(Target("y"), Batch({}, y, block, block, block), 0 * y, {}).few is None
+    y[:34] = 10
+    few = headline(Target("y"), Batch({}, y, block, block, block), 0 * y, {}).few
+    assert few == (34, pytest.approx(3400 / (y @ y)))
+
+
+def test_noise_is_not_ranked(run):
+    table, random = normals()
+    done = run(table.assign(y=random.normal(size=400)), "y", {"curves.enabled": True})
+    text = words(done.text("reports/index.html"))
+    assert text.index("no-signal") < text.index("Which model?")
+    assert not re.search("goes with|What matters most|Largest coefficients|\\(r = ", text)
+
+
+def test_an_exact_fit_plots_no_errors(run):
+    table, _ = normals()
+    done = run(table.assign(y=table.a + 2 * table.b), "y")
+    text = words(done.text("reports/index.html"))
+    assert text.index("leak") < text.index("Which model?") < text.index("only rounding")
+    assert not re.search("residuals|worst|95% interval", text)
+    assert not re.search("e-1\\d", text[: text.index("Findings leak")])
+
+
+def test_what_went_wrong_or_was_left_out_comes_first():
+    text = first_screen(
+        BOSTON, "MEDV", gd={"scale": False, "learning_rate": 0.05}, split={"test_size": 0}
+    )
+    top = text[: text.index("Which model?")]
+    for part in ("diverged", "gd.scale: false", "TAX", "no test rows", "Curves are switched off"):
+        assert part in top
+
+
+def test_a_square_moves_with_its_root():
+    table, random = normals()
+    table["years"] = random.integers(-10, 31, 400)
+    table["square"] = table.years**2
+    table["y"] = 3 * table.years - 0.05 * table.square + table.a + random.normal(size=400)
+    text = first_screen(table)
+    told = re.search(
+        r"years at (\S+) rather than (\S+), and square to match, goes with (\S+)", text
+    )
+    high, low, change = map(float, told.groups())
+    assert change == pytest.approx(3 * (high - low) - 0.05 * (high**2 - low**2), rel=0.02)
+    assert not re.search("square at|more (years|square)", text)
+    assert figure("One more a goes with # y", text) == pytest.approx(1, abs=0.15)
+
+
+def test_a_worst_row_has_its_line_its_identifier_and_whole_features(run):
+    table, random = normals()
+    table = table.assign(bmi=30 + 5 * table.a, smoker=np.where(table.b > 0.8, "yes", "no"))
+    table["y"] = (table.smoker == "yes") * (table.bmi - 15) + random.normal(size=400)
+    table["policy_id"] = [f"P{row:04d}" for row in range(400)]
+    row = table.index[(table.smoker == "yes") & (table.index > 100)][0]
+    table.loc[row, "y"] += 15
+    table.loc[:49, "y"] = np.nan
+    settings = {"features.interactions": [["smoker", "bmi"]], "split.test_size": 0}
+    text = words(run(table.drop(columns=["a", "b"]), "y", settings).text("reports/index.html"))
+    story = text[
+        text.index(f"Line {row + 2} of the file · policy_id P{row:04d} · _row {row - 50}") :
+    ]
+    others = (table.smoker == "no").mean()
+    expected = others * (table.bmi[row] - 15)
+    assert figure("smoker = yes: #", story) == pytest.approx(expected, rel=0.15)
+
+
+def test_figures_are_written_as_a_person_would():
+    assert number(2022) == "2,022"
+    table, random = normals()
+    table["built"] = random.integers(1950, 2020, 400)
+    table["sold"] = pd.Timestamp("2011") + pd.to_timedelta(random.integers(900, size=400), "D")
+    table["y"] = table.built / 10 + table.sold.dt.year + 0.1 * random.normal(size=400)
+    text = first_screen(table, split={"time": False})
+    assert re.search(r"built at 20\d\d rather than 19\d\d", text)
+    assert re.search(r"sold at 201\d-\d\d-\d\d rather", text)
+
+
+def test_a_yes_or_no_target_speaks_of_odds_and_probabilities(run):
+    table, random = normals(3000)
+    chance = 1 / (1 + np.exp(1 - np.log(3) * table.a))
+    done = run(table.assign(y=np.where(random.random(3000) < chance, "Yes", "No")), "y")
+    text = words(done.text("reports/index.html"))
+    assert "glm to predict the probability that y is Yes: a logistic regression" in text
+    assert figure("One more a has an odds ratio of #", text) == pytest.approx(3, rel=0.1)
+    scores = done.metrics("best")
+    assert figure("binomial deviance is #", text) == pytest.approx(scores["test_loss"], rel=5e-3)
+    assert figure("#% of the time", text) == pytest.approx(100 * scores["test_auc"], abs=0.05)
+    assert "glm: calibration" in text
+    assert not re.search("typo|RMSE|rmse|off by", text + done.printed)
+
+
+def test_counts_speak_of_rates():
+    table, random = normals(2000)
+    table["years"] = random.uniform(1, 5, 2000)
+    table["y"] = random.poisson(table.years * 2**table.a * random.gamma(2, 0.5, 2000))
+    text = first_screen(table, data={"exposure": "years"})
+    assert figure("One more a has a rate ratio of #", text) == pytest.approx(2, rel=0.1)
+    for part in ("Poisson deviance", "y per unit of years", "over-dispersed"):
+        assert part in text
+
+
+def test_a_quantile_says_how_many_rows_lie_below():
+    table, random = normals(2000)
+    table["y"] = table.a + random.normal(size=2000)
+    text = first_screen(table, data={"family": "quantile", "quantile": 0.9})
+    assert "the 0.9 quantile of y" in text
+    assert figure("#% of those rows lie below", text) == pytest.approx(90, abs=4)
+
+
+def test_a_forecast_stands_beside_repeating_the_last_year(run):
+    months = np.arange(120)
+    # Each year is 12 higher than the last, so the rule is off by 12 and then by 24.
+    y = 100 + months + 10 * np.sin(months * np.pi / 6)
+    y += np.random.default_rng(0).normal(scale=0.3, size=120)
+    table = pd.DataFrame({"date": pd.date_range("2010", periods=120, freq="MS"), "y": y})
+    done = run(table, "y", {"curves.enabled": True})
+    text = words(done.text("reports/index.html"))
+    assert "Forecasting up to 24 months ahead" in text
+    assert figure("repeating the last year is off by #", text) == pytest.approx(18, abs=0.3)
+    assert figure("it is off by #", text) == pytest.approx(
+        done.metrics("best")["test_mae"], rel=5e-3
+    )
+    assert "actual forecast interval" in text
+    # The plot's points are the table's rows.
+    assert not (done.folder / "reports/figures/forecast.svg").exists()
