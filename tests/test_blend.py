@@ -11,7 +11,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 
 import slopewise
-from slopewise.blend import kernels
+from slopewise.blend import kernels, train
 from slopewise.blend.trees import as_forest, fit_trees
 from slopewise.core.errors import UserError
 from slopewise.project.project import Project
@@ -119,8 +119,9 @@ def test_it_lowers_each_familys_loss(family):
         assert_allclose(parts.prod(axis=1), predicted)
 
 
-def test_a_fold_model_learns_nothing_from_its_own_rows(run):
-    """Only its mix may move: other folds chose that, with models that saw these rows."""
+def test_a_fold_model_learns_nothing_from_its_own_rows(run, monkeypatch):
+    # Other folds choose the mix, with models that saw these rows.
+    monkeypatch.setattr(train, "_mix", lambda _: np.full(4, 0.25))
     table, product, _ = three_way(200)
     settings = {"curves.enabled": True, "curves.blend": True, "split.folds": 3}
     stages = ["ingest", "split_scale", "train_curves", "train_blend"]
@@ -129,11 +130,10 @@ def test_a_fold_model_learns_nothing_from_its_own_rows(run):
     after = run(
         table.assign(y=product.mask(product.index.isin(hidden), -product)), "y", settings, stages
     )
-    first, second = (
-        Project(done.folder).fits(["blend"])["blend"].folds[1].remainder for done in (before, after)
-    )
-    assert_allclose(first.kernels[-1].scales, second.kernels[-1].scales)
-    assert np.corrcoef(first.kernels[-1].coef, second.kernels[-1].coef)[0, 1] == pytest.approx(1)
+    values = {name: table[name].to_numpy() for name in table}
+    first, second = (Project(done.folder).fits(["blend"])["blend"] for done in (before, after))
+    assert_allclose(first.folds[1].predict(values), second.folds[1].predict(values), atol=1e-9)
+    assert not np.allclose(first.model.predict(values), second.model.predict(values))
 
 
 def test_it_needs_the_curves():
