@@ -9,6 +9,8 @@ data:
   names: null            # column names, for a file without a header
   missing: []            # extra codes for "no value", such as -200
   bad_lines: stop        # or skip: rows with too many or few cells
+  derive: {}             # new columns, as name: SQL expression
+  where: null            # SQL condition: the rows that the study is about
 features:
   drop: []               # columns to leave out
   keep: []               # use these although they look like identifiers
@@ -26,6 +28,7 @@ split:
   shuffle: true
   group: null            # a column whose rows stay together
   time: null             # a column: always train on the past
+  train_where: null      # SQL condition: other rows are scored, but never fitted
 gd:
   learning_rate: auto    # 0.05, or less where that would not be stable
   epochs: 500

@@ -19,6 +19,7 @@ from .errors import UserError
 from .names import nearest
 from .param_types import (
     Alphas,
+    Expressions,
     Files,
     Flag,
     Levels,
@@ -70,6 +71,8 @@ class Data:
     )
     weights: Text | None = param(None, "a column: how much each row counts")
     exposure: Text | None = param(None, "a column: what a count is per")
+    derive: Expressions = param({}, "new columns, as name: SQL expression")
+    where: Text | None = param(None, "SQL condition: the rows that the study is about")
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,7 @@ class Split:
     shuffle: Flag = param(True)
     group: Text | None = param(None, "a column whose rows stay together")
     time: TextOrFalse | None = param(None, "a column: train on the past. null: if it is a series")
+    train_where: Text | None = param(None, "SQL condition: other rows are scored, but never fitted")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """From a typed table to its findings, and to what the report shows of it. No model reads these."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -72,6 +72,7 @@ def _relation(name: str, strength: float, cells: Floats | Labels, y: Floats) -> 
 # Gaps, zeros and constant columns leave some figures undefined; each use passes over those.
 @np.errstate(all="ignore")
 def explore(table: Table, schema: Schema, params: Params) -> EdaSummary:
+    schema = replace(schema, train_where=params.split.train_where)
     target, _ = choose_target(table, schema, params.data)
     choice = choose(schema, target, params.features, params.split.group)
     profile = profile_table(table, schema)
@@ -85,9 +86,9 @@ def explore(table: Table, schema: Schema, params: Params) -> EdaSummary:
     r = correlations(np.array([*numbers.values(), y]))
     findings = [
         *find_leaks(numbers, categories, y, target.name),
-        *wild_values(table, profile, [target.name, *measured]),
+        *wild_values(table, profile, [target.name, *measured], schema),
         *find_exposure(profile, measured, target),
-        *piles(profile, measured, target),
+        *piles(profile, measured, target, schema),
         *collinear(list(numbers), r[:-1, :-1], len(y)),
         *time_order(profile, schema, params.split),
     ]

@@ -8,6 +8,7 @@ from ..core.params import Split
 from ..core.schema import Schema
 from ..core.statistics import known
 from ..core.text import listed, number
+from ..expressions.writing import derive_line, sql_name, sql_number, train_where_advice
 from ..model.target import Target
 from .profile import Profile
 
@@ -45,18 +46,28 @@ def caps(y: Floats) -> list[tuple[float, float]]:
     ]
 
 
-def piles(profile: Profile, numbers: list[str], predicted: Target) -> list[Finding]:
+def _blanking(code: float, names: list[str], schema: Schema) -> str:
+    """Advice on how to read `code` as missing in these columns."""
+    # data.missing applies to every column of the file, and others have honest zeros.
+    if code and not any(map(schema.formula_of, names)):
+        return f"set data.missing: [{code:.15g}]"
+    known = {f"{name}_known": f"nullif({sql_name(name)}, {sql_number(code)})" for name in names}
+    features = [name for name in names if name != schema.target]
+    steps = [f"list {listed(features)} in features.drop"] * bool(features)
+    steps += [f"make {schema.target}_known the target"] * (schema.target in names)
+    return ", and ".join([derive_line(known, schema), *steps])
+
+
+def piles(profile: Profile, numbers: list[str], predicted: Target, schema: Schema) -> list[Finding]:
     target = predicted.name
     findings, by_code = [], dict[float, list[str]]()
     for name in (target, *numbers):
         if (code := missing_code(profile.numbers(name))) is not None:
             by_code.setdefault(code, []).append(name)
     for code, names in by_code.items():
-        # data.missing applies to every column, and others have honest zeros.
-        fix = f"set data.missing: [{code:.15g}]" if code else "empty those cells"
         message = (
             f"Many cells of {listed(names)} hold {code:.15g}, far from the other values, and are "
-            f"used as numbers. If that means 'no value', {fix}."
+            f"used as numbers. If that means 'no value', {_blanking(code, names, schema)}."
         )
         findings.append(
             Finding("missing-code", "serious" if target in names else "warning", names, message)
@@ -67,10 +78,12 @@ def piles(profile: Profile, numbers: list[str], predicted: Target) -> list[Findi
         natural = predicted.family_name == "poisson" and value == y.min()
         if not natural and target not in by_code.get(value, []):
             end, way = ("highest", "above") if value == y.max() else ("lowest", "below")
+            rest = f"{sql_name(target)} {'<' if way == 'above' else '>'} {sql_number(value)}"
             message = (
                 f"{share:.1%} of the rows have {target} at exactly {number(value, 6)}, its {end} "
                 "value, as if it were cut off there. If so, the model cannot tell what lies "
-                f"{way}: distrust predictions near it, or remove those rows."
+                f"{way}: distrust predictions near it. "
+                + train_where_advice("those rows", rest, schema)
             )
             findings.append(Finding("capped-target", "warning", [target], message))
     return findings

@@ -8,9 +8,11 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.findings import Finding
 from ..core.parts import ROW, to_rows
+from ..core.schema import Schema
 from ..core.statistics import known
 from ..core.table import Part, Table
 from ..core.text import listed, number
+from ..expressions.writing import between, sql_name, sql_number, train_where_advice, where_line
 from .profile import Profile
 from .traps import missing_code
 
@@ -51,7 +53,19 @@ def _cuts() -> Iterator[tuple[int, int]]:
         yield from ((below, count - below) for below in range(count + 1))
 
 
-def _finding(name: str, ends: Floats) -> Finding | None:
+def _removal(name: str, low: float, high: float, wild: Floats, schema: Schema) -> str:
+    """Advice on leaving out the rows whose cell is `wild`, where the others are `low` to `high`."""
+    column, span = sql_name(name), high - low
+    tests = [f"{column} > {sql_number(between(low - span, low))}"] * bool(wild.min() < low)
+    tests += [f"{column} < {sql_number(between(high, high + span))}"] * bool(wild.max() > high)
+    # Rows chosen by their target would flatter the scores.
+    if schema.with_sources([name]) & schema.with_sources([schema.target]):
+        return train_where_advice("such rows", " AND ".join(tests), schema)
+    condition = f"{' AND '.join(tests)} OR {column} IS NULL"
+    return f"To leave such rows out of the study, {where_line(condition, schema)}."
+
+
+def _finding(name: str, ends: Floats, schema: Schema) -> Finding | None:
     for below, above in _cuts():
         low, high = ends[below, 0], ends[-1 - above, 0]
         wild = np.vstack([ends[:below], ends[len(ends) - above :]])
@@ -60,16 +74,17 @@ def _finding(name: str, ends: Floats) -> Finding | None:
             message = (
                 f"{name} is {cells} (counted from 0), where every other row has {number(low, 4)} "
                 f"to {number(high, 4)}. Such a cell outweighs all the rest in a fit or a score. "
-                "If it is a typo, correct it; if it means 'no value', list it in data.missing."
+                "If it is a typo, correct it; if it means 'no value', list it in data.missing. "
+                + _removal(name, low, high, wild[:, 0], schema)
             )
             return Finding("wild-value", "serious", [name], message)
     return None
 
 
-def wild_values(table: Table, profile: Profile, names: list[str]) -> list[Finding]:
+def wild_values(table: Table, profile: Profile, names: list[str], schema: Schema) -> list[Finding]:
     if not (suspects := [name for name in names if _suspect(profile, name)]):
         return []
     items = list(zip(table.parts, table.starts, strict=True))
     by_part = table.map(partial(_part_ends, suspects), items, "Checking extremes")
     ends = (_ends(np.vstack(some)) for some in zip(*by_part, strict=True))
-    return list(filter(None, map(_finding, suspects, ends)))
+    return list(filter(None, map(partial(_finding, schema=schema), suspects, ends)))

@@ -34,6 +34,7 @@ from .metrics import (
     no_signal,
     to_explain,
 )
+from .scored import with_unfitted_rows
 from .segments import Segment, find_segments, segment_findings
 from .stories import Story, tell_stories
 from .validation import Validation, validate
@@ -128,7 +129,8 @@ def evaluate(
     """`learned` come simplest first."""
     target = data.target
     fits = {name: widened(fit, data) for name, fit in learned.items() if isinstance(fit, Fit)}
-    validation = validate(data, fits)
+    scored = with_unfitted_rows(data)
+    validation = validate(scored, fits)
     best, lowest = (
         choose_forecaster(data, validation)
         if data.folds.forward
@@ -139,7 +141,7 @@ def evaluate(
 
     # Only now, with every choice made, are the test rows opened.
     tested, fit, place = bool(test.table.rows), fits[shown], validation.models.index(shown)
-    judged = data.on(test) if tested else data
+    judged = scored.on(test) if tested else scored
     held = score_held_out(judged, fits, shown, bands.get(shown), tested)
     metrics = metrics_of(target, validation, held if tested else None)
     cells, placement = fetch_rows(judged.source, held.worst[0].astype(np.int64))

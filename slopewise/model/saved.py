@@ -127,7 +127,7 @@ def _saved(file: ModelFile) -> Saved:
 def _check_expressions(saved: Saved, path: Path) -> None:
     if saved.schema.derived or saved.schema.where:
         # Only here, as it loads Arrow's kernels, which most stages never need.
-        from ..expressions.queries import check_saved
+        from ..expressions.binding import check_saved
 
         try:
             check_saved(saved.schema)

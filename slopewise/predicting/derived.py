@@ -1,6 +1,6 @@
 """Replay data.derive and data.where on new rows."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +8,9 @@ import pyarrow as pa
 from ..core.arrays import Floats, Ints, Labels, Rows
 from ..core.parts import from_numpy, to_values
 from ..core.schema import Schema
+from ..expressions.binding import bind, bind_condition
 from ..expressions.ordering import setting_of
-from ..expressions.queries import Query, bind, bind_condition
+from ..expressions.queries import run_together
 from ..reading.deriving.derivation import Derivation, as_arrow
 from ..reading.deriving.spelling import respell
 from .inputs import Input
@@ -49,16 +50,19 @@ class Replay:
         coded = pa.array(levels, pa.string()).dictionary_encode()
         return coded.take(from_numpy(cells.codes % len(levels)))
 
-    def _cells(self, query: Query, rows: Rows, held: dict[str, pa.Array]) -> Mapping[str, pa.Array]:
-        held |= {n: self._as_trained(n, rows[n]) for n in query.columns if n not in held}
-        return held
-
     def run(self, rows: Rows, count: int) -> tuple[Rows, Ints | None]:
         """With the derived columns; and data.where's verdicts, if the rows have its columns."""
-        rows, held = dict(rows), dict[str, pa.Array]()
-        for derivation in self._derivations:
-            made = derivation.run(self._cells(derivation.query, rows, held), count)
-            rows |= {name: to_values(cells) for name, cells in made.items()}
-        if self._where is None:
-            return rows, None
-        return rows, self._where.verdicts(self._cells(self._where, rows, held), count)
+        rows, cells, verdicts = dict(rows), dict[str, pa.Array](), None
+        waiting = [each.query for each in self._derivations] + [*filter(None, [self._where])]
+        derivations = {each.query.setting: each for each in self._derivations}
+        while ready := [query for query in waiting if rows.keys() >= set(query.columns)]:
+            waiting = [query for query in waiting if query not in ready]
+            unread = {name for query in ready for name in query.columns} - cells.keys()
+            cells |= {name: self._as_trained(name, rows[name]) for name in unread}
+            for query, found in zip(ready, run_together(ready, cells, count), strict=True):
+                if query is self._where:
+                    verdicts = found.verdicts
+                    continue
+                made = derivations[query.setting].typed(found)
+                rows |= {name: to_values(column) for name, column in made.items()}
+        return rows, verdicts

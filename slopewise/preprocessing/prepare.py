@@ -35,6 +35,8 @@ class SplitSummary:
     train_rows: int
     test_rows: int
     preprocessor: Preprocessor
+    # How many of the training rows split.train_where keeps out of the fits.
+    unfitted_rows: int = 0
 
 
 def learn_preprocessor(
@@ -62,6 +64,7 @@ def prepare(
     series: Series | None = None,
 ) -> Prepared:
     """Learn the features and the design from these rows, and factor each fold."""
+    rows = rows.fitted()
     preprocessor, linear, learned = learn_preprocessor(rows.table, schema, target, params, series)
     design, pooled = lay_out(linear, schema, params.features)
     data = Dataset(rows, preprocessor, design, folds, params.split.seed)
@@ -74,6 +77,7 @@ def split_and_prepare(
     table: Table, schema: Schema, params: Params, stores: Stores
 ) -> tuple[Prepared, PlacedRows, SplitSummary]:
     """The prepared training rows, and the test rows."""
+    schema = replace(schema, train_where=params.split.train_where)
     target, chosen = choose_target(table, schema, params.data, params.features.log_target)
     # A misspelt column is refused before any pass over the table.
     choose(schema, target, params.features, params.split.group)
@@ -82,5 +86,6 @@ def split_and_prepare(
     train, test = divide(table, placement.columns, stores)
     prepared = prepare(train, placement.folds, schema, target, params, placement.series)
     findings = chosen + placement.findings + prepared.findings
-    summary = SplitSummary(findings, train.table.rows, test.table.rows, prepared.data.preprocessor)
+    data, rows = prepared.data, train.table.rows
+    summary = SplitSummary(findings, rows, test.table.rows, data.preprocessor, rows - data.rows)
     return prepared, test, summary

@@ -22,6 +22,9 @@ from .columns.cells import with_single_precision
 from .columns.notes import column_findings, decimal_finding, lost_findings, quoted
 from .columns.outcomes import find_outcomes, is_worded
 from .columns.plan import ReadingPlan, make_plan
+from .deriving.anchor import derived_target, find_anchor, header_names
+from .deriving.extending import extend_table
+from .deriving.planning import check_early
 from .files.header import Request, tidy
 from .files.opening import open_table
 from .files.source import RAGGED, Block, Source, block_rows
@@ -42,6 +45,8 @@ class ReceiptColumn:
     unit: str
     missing: int
     identifier: bool
+    # If it is derived.
+    expression: str | None = None
 
 
 @dataclass(frozen=True)
@@ -79,15 +84,19 @@ class _Job:
     data: Data
     store: Store
     outcomes: tuple[str, str] | None = None
+    # Whether `target` is only a column behind a derived target.
+    derived: bool = False
 
     def parsed(self, parse: Callable[[], Block]) -> ParsedBlock:
         block = parse()
         filled = sum(cells.null_count < len(cells) for cells in block.columns)
         check_width(filled, "The table", MOST_COLUMNS)
-        return ParsedBlock(block, self.source.names, self.target, self.data.missing, self.outcomes)
+        names, missing = self.source.names, self.data.missing
+        return ParsedBlock(block, names, self.target, missing, self.outcomes, self.derived)
 
     def plan(self, account: Account) -> ReadingPlan:
-        return make_plan(self.source, self.target, account.tallies, self.data, self.outcomes)
+        target = None if self.derived else self.target
+        return make_plan(self.source, target, account.tallies, self.data, self.outcomes)
 
     def first_plan(self, block: ParsedBlock) -> ReadingPlan:
         """Levels are listed only for columns known to be text, which takes a second look."""
@@ -154,7 +163,7 @@ def _read(job: _Job) -> tuple[Table, ReadingPlan, Account]:
     blocks = job.blocks()
     # In a list, so that it is let go once it is written.
     first = [next(blocks)()]
-    if not job.outcomes and is_worded(first[0].whole_target):
+    if not job.outcomes and not job.derived and is_worded(first[0].whole_target):
         place = job.source.names.index(job.target)
         if outcomes := find_outcomes(job.source.blocks(), place, job.target, job.data.missing):
             return _read(replace(job, outcomes=outcomes))
@@ -215,7 +224,7 @@ def _findings(
 
 def _open(data: Data, frame: "pd.DataFrame | None") -> tuple[Source, str]:
     """The table, and what to call it."""
-    request, path = Request(data, (data.target,)), Path(data.path)
+    request, path = Request(data, header_names(data)), Path(data.path)
     if frame is None:
         return open_table(path, request), path.name if path.is_absolute() else data.path
     from .frame import open_frame
@@ -223,11 +232,27 @@ def _open(data: Data, frame: "pd.DataFrame | None") -> tuple[Source, str]:
     return open_frame(frame, request), "the frame"
 
 
+def _receipt(path: str, schema: Schema, account: Account) -> Receipt:
+    derived = {formula.name: formula.expression for formula in schema.derived}
+    columns = [
+        ReceiptColumn(
+            c.name, c.kind, c.unit, account.missing[c.name], c.identifier, derived.get(c.source)
+        )
+        for c in schema.columns
+    ]
+    read = account.used + account.dropped.total()
+    return Receipt(path, read, account.used, dict(+account.dropped), columns, account.lines)
+
+
 def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ingested:
     """Read `frame`, or else the table at `data.path`, into `store`."""
     data = replace(data, missing=with_single_precision(data.missing))
     source, name = _open(data, frame)
-    job = _Job(source, _find_target(source, data), data, store)
+    check_early(data, source.names)
+    if derived := derived_target(data):
+        job = _Job(source, find_anchor(source, derived, data), data, store, derived=True)
+    else:
+        job = _Job(source, _find_target(source, data), data, store)
     table, plan, account = _read(job)
     if not account.used + account.dropped.total():
         raise UserError(f"There is a header but no rows in {name}. Give a table with rows.")
@@ -236,7 +261,7 @@ def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ing
     if plan.problems:
         raise UserError(plan.problems[0])
 
-    columns, target = list(chain(*plan.columns.values())), plan.columns[job.target][0].name
+    target = derived or plan.columns[job.target][0].name
     layout = Layout(
         encoding=data.encoding,
         separator=data.separator,
@@ -248,16 +273,11 @@ def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ing
         shown_percents=True,
         decoded=True,
     )
-    receipt = Receipt(
-        name,
-        account.used + account.dropped.total(),
-        account.used,
-        dict(+account.dropped),
-        [
-            ReceiptColumn(c.name, c.kind, c.unit, account.missing[c.name], c.identifier)
-            for c in columns
-        ],
-        account.lines,
-    )
+    schema = Schema(target, list(chain(*plan.columns.values())), layout)
     findings = list(_findings(source, plan, account, target))
-    return Ingested(table, Schema(target, columns, layout), findings, receipt)
+    if (data.derive or data.where) and account.used:
+        extended = extend_table(table, schema, data, plan, account, store)
+        extended.account.dropped = account.dropped + extended.account.dropped
+        table, schema, account = extended.table, extended.schema, extended.account
+        findings += extended.findings
+    return Ingested(table, schema, findings, _receipt(name, schema, account))

@@ -17,6 +17,7 @@ from ..dataset import Folds
 from ..model.series import Series
 from .assign import assign, time_indices
 from .copies import find_units, repeat_by_chance
+from .fitted import choose_fitted
 from .timing import split_in_time
 
 # Enough to tell how often each column's values agree.
@@ -64,8 +65,11 @@ def _clusters(table: Table, schema: Schema, columns: list[str], name: str) -> In
 
 def place_rows(table: Table, schema: Schema, split: Split, cluster: str | None = None) -> Placement:
     # A listing scraped twice has a new number or link, and is a copy all the same.
-    names = [column.name for column in schema.columns if not column.identifier]
-    copy_sets, findings = _copy_sets(table, names, schema.target)
+    names = [column.name for column in schema.own_columns if not column.identifier]
+    # Only the file's own columns count, so that deriving one never moves the split.
+    behind = schema.with_sources([schema.target])
+    outcome = next((name for name in names if name in behind), schema.target)
+    copy_sets, findings = _copy_sets(table, [*dict.fromkeys([*names, outcome])], outcome)
     columns = {} if copy_sets is None else {"copy_set": copy_sets}
     units, noun = columns.get("copy_set", np.arange(table.rows, dtype=np.int32)), "distinct row"
     if cluster is not None:
@@ -85,4 +89,10 @@ def place_rows(table: Table, schema: Schema, split: Split, cluster: str | None =
                 "split.group to predict new ones."
             )
     columns["fold"], columns["block"] = assign(units, split, noun, forward=bool(timing))
-    return Placement(columns, Folds(split.folds, bool(timing)), findings, timing and timing.series)
+    folds = Folds(split.folds, bool(timing))
+    if condition := split.train_where:
+        columns["fitted"], kept_out = choose_fitted(
+            table, schema, condition, columns["fold"], folds
+        )
+        findings += kept_out
+    return Placement(columns, folds, findings, timing and timing.series)

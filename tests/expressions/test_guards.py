@@ -12,10 +12,10 @@ import pytest
 from benchmarks.projects import ROOT
 from slopewise.core.errors import UserError
 from slopewise.core.schema import Column, Schema
-from slopewise.expressions import database, functions, queries
+from slopewise.expressions import binding, database, functions, queries
+from slopewise.expressions.binding import bind, bind_condition
 from slopewise.expressions.checking import check
 from slopewise.expressions.ordering import in_order
-from slopewise.expressions.queries import bind, bind_condition
 from slopewise.expressions.writing import RESERVED
 
 KINDS = {"x": "number", "s": "category", "d": "date", "Living Area": "number", "group": "category"}
@@ -32,7 +32,7 @@ def nested(outer, depth, inner="s"):
 
 @pytest.fixture
 def nothing_runs(monkeypatch):
-    monkeypatch.setattr(queries, "select", lambda *_: pytest.fail("it was run"))
+    monkeypatch.setattr(binding, "select", lambda *_: pytest.fail("it was run"))
 
 
 @pytest.mark.parametrize(
@@ -201,7 +201,7 @@ def test_a_comment_or_a_keyword_in_text_is_harmless():
 def test_the_machines_time_zone_changes_nothing():
     code = (
         "import pyarrow as pa; from slopewise.core.schema import Schema;"
-        "from slopewise.expressions.queries import bind;"
+        "from slopewise.expressions.binding import bind;"
         "text = \"hour(to_timestamp(0)) + 100 * hour('2020-01-01 03:00:00+01'::TIMESTAMPTZ)\";"
         "print(bind(text, 'test', Schema('x', [])).run({}, 1).values[0])"
     )

@@ -49,7 +49,10 @@ class Derivation:
 
     def run(self, typed: Mapping[str, pa.Array], rows: int) -> dict[str, pa.Array]:
         """The new columns of one row or more."""
-        found, kind = self.query.run(typed, rows), self.columns[0].kind
+        return self.typed(self.query.run(typed, rows))
+
+    def typed(self, found: Entries) -> dict[str, pa.Array]:
+        kind = self.columns[0].kind
         if self.query.result == "text" or kind == "category":
             found = _distinct(found)
             made = self._from_text(found)

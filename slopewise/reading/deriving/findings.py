@@ -1,0 +1,60 @@
+"""What data.derive and data.where did."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ...core.findings import Finding, Severity
+from ...core.schema import Schema
+from ...core.text import counted, listed, printable
+from ..blocks import NO_TARGET, Account
+
+# Why a row is left out.
+OUTSIDE, UNDECIDED = "outside data.where", "data.where is NULL"
+# A larger share of the rows is more than a few odd ones.
+_MANY = 0.05
+_KINDS = {"number": "numbers", "date": "dates", "category": "a category", "text": "free text"}
+
+
+def _severity(rows: int, account: Account) -> Severity:
+    return "warning" if rows > _MANY * account.used else "note"
+
+
+def derived_findings(schema: Schema, account: Account, failed: Counter[str]) -> Iterator[Finding]:
+    """`failed` counts the rows that have every input and yet no value."""
+    for formula in schema.derived:
+        columns = [column for column in schema.columns if column.source == formula.name]
+        names, text = [column.name for column in columns], printable(formula.expression).strip()
+        message = f"{formula.name} is derived, as {_KINDS[columns[0].kind]}: {text}"
+        yield Finding("derived", "note", names, message)
+        if count := failed[formula.name]:
+            message = (
+                f"{formula.name} is missing in {counted(count, 'row')} where its expression fails, "
+                "or gives nothing or no finite value, although every column that it reads has one."
+            )
+            yield Finding("derived-missing", _severity(count, account), names, message)
+    if count := account.dropped[NO_TARGET]:
+        message = f"{counted(count, 'row')} left out: {schema.target} has no finite value there."
+        yield Finding("dropped-rows", _severity(count, account), [schema.target], message)
+
+
+def where_findings(schema: Schema, account: Account) -> Iterator[Finding]:
+    if schema.where is None:
+        return
+    columns, text = list(schema.where.inputs), printable(schema.where.expression).strip()
+    outside, undecided = account.dropped[OUTSIDE], account.dropped[UNDECIDED]
+    if outside:
+        message = f"data.where leaves out {counted(outside, 'row')}. The study is about: {text}"
+        yield Finding("where", "note", columns, message)
+    else:
+        message = (
+            "data.where is false in no row. If it should be, check its spelling: text is compared "
+            "exactly, case included."
+        )
+        yield Finding("where", "warning", columns, message)
+    if undecided:
+        gaps = f", as where {listed(columns).replace(' and ', ' or ')} is missing" * bool(columns)
+        message = (
+            f"data.where is NULL in {counted(undecided, 'row')}{gaps}, and those are left out too. "
+            "To keep them, write coalesce(…, true) around the condition."
+        )
+        yield Finding("where", "warning", columns, message)
