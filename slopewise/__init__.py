@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api import Result, fit
+    from .estimator import CurvesRegressor
     from .predicting.frames import LoadedModel
 
 __version__ = "1.1.0"
-__all__ = ["Result", "fit", "load"]
+__all__ = ["CurvesRegressor", "Result", "fit", "load"]
 
 # Imported when first used: every stage loads this package, and none should wait for pandas.
-_MODULES = {"Result": "api", "fit": "api"}
+_MODULES = {"CurvesRegressor": "estimator", "Result": "api", "fit": "api"}
 
 
 def __getattr__(name: str) -> Any:
