@@ -8,6 +8,7 @@ stages:
       - stages/ingest.py
       - slopewise/core
       - slopewise/dataset.py
+      - slopewise/expressions
       - slopewise/factors
       - slopewise/families.py
       - slopewise/learning.py
@@ -30,6 +31,7 @@ stages:
       - slopewise/core
       - slopewise/dataset.py
       - slopewise/eda
+      - slopewise/expressions
       - slopewise/factors
       - slopewise/families.py
       - slopewise/learning.py
@@ -39,9 +41,7 @@ stages:
     params:
       - data
       - features
-      - split.shuffle
-      - split.group
-      - split.time
+      - split
     outs:
       - data/work/notes/eda.json
 
@@ -244,6 +244,7 @@ stages:
       - slopewise/learning.py
       - slopewise/linear
       - slopewise/model
+      - slopewise/preprocessing
       - slopewise/project
       - slopewise/splitting
       - slopewise/subjects
