@@ -75,6 +75,22 @@ def test_a_far_cell_is_refused_before_it_takes_the_memory(read, tmp_path, addres
         read(path)
 
 
+@pytest.mark.parametrize("target", [b"worksheets/sheet1.xml", b"/xl/worksheets/sheet1.xml"])
+def test_a_sheet_is_found_by_either_kind_of_link(read, tmp_path, target):
+    path = xlsx(tmp_path / "t.xlsx", ROWS, cells={"XFD1048576": "x"})
+    links = "xl/_rels/workbook.xml.rels"
+    rewritten(path, links, lambda xml: re.sub(rb'[^"]*sheet1.xml', target, xml))
+    with pytest.raises(UserError, match="far from the others"):
+        read(path)
+
+
+@pytest.mark.parametrize("part", [SHEET, "xl/workbook.xml", "xl/styles.xml"])
+def test_a_damaged_workbook(read, tmp_path, part):
+    path = rewritten(xlsx(tmp_path / "t.xlsx", ROWS), part, lambda xml: xml[: len(xml) // 2])
+    with pytest.raises(UserError, match="cannot be read as a workbook"):
+        read(path)
+
+
 def test_a_far_cell_in_ods(read, tmp_path):
     with pytest.raises(UserError, match="row 900,032 and column CR"):
         read(ods(tmp_path / "t.ods", [*ROWS, empty_rows(900_000), [empty_cells(95), "x"]]))

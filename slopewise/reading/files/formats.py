@@ -74,7 +74,7 @@ def _members(path: Path) -> list[str] | None:
         names = [each.filename for each in archive.infolist() if not each.is_dir()]
     if "word/document.xml" in names:
         raise not_read(path, "a Word document")
-    return None if {"[Content_Types].xml", "mimetype"} & set(names) else names
+    return None if {"[Content_Types].xml", "xl/workbook.xml", "mimetype"} & set(names) else names
 
 
 def _only_table(path: Path, members: list[str]) -> str:

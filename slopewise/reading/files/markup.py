@@ -20,6 +20,7 @@ _FORMULA = (
     _CELL % rb'(?![^>]*\bt="(?:str|b|e)")'
     + rb"\s*<(?:\w+:)?f\b[^>]*(?:/>|(?<!/)>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v ?/?>([^<]*))?"
 )
+_LINKS = "/xl/_rels/workbook.xml.rels"
 _PERCENT_FORMATS = {"9", "10"}
 # No spreadsheet has more rows, or more columns.
 _MOST_REPEATS = 1 << 20
@@ -101,18 +102,21 @@ def _xlsx_sheet(sheet: IO[bytes], percent_styles: list[int], stale: bool) -> Mar
 
 
 def xlsx_markup(archive: ZipFile, name: str) -> Markup:
+    """Empty where the sheet does not lie where programs put it. calamine may still read it."""
+    parts = {f"/{part.lower()}": part for part in archive.namelist()}
+    if _LINKS not in parts:
+        return Markup()
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    links = ElementTree.fromstring(archive.read(parts[_LINKS]))
     targets = {link.get("Id"): link.get("Target", "") for link in links}
-    listed = next(each for each in book.iterfind("{*}sheets/{*}sheet") if each.get("name") == name)
-    link = next(value for attribute, value in listed.items() if attribute.endswith("}id"))
-    # calamine finds a part whatever its case, and with or without its folder.
-    parts = {part.lower(): part for part in archive.namelist()}
-    target = targets[link].lower()
-    part = parts.get(posixpath.join("xl", target).lstrip("/")) or parts[target]
     stale = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
-    with archive.open(part) as sheet:
-        return _xlsx_sheet(sheet, _percent_styles(archive), stale)
+    for listed in book.iterfind("{*}sheets/{*}sheet"):
+        link = next((value for tag, value in listed.items() if tag.endswith("}id")), None)
+        target = posixpath.normpath(posixpath.join("/xl", targets.get(link, ""))).lower()
+        if listed.get("name") == name and target in parts:
+            with archive.open(parts[target]) as sheet:
+                return _xlsx_sheet(sheet, _percent_styles(archive), stale)
+    return Markup()
 
 
 class _OdsReader:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from ...core.errors import UserError
 from ..limits import MOST_EMPTY_CELLS
@@ -41,10 +41,14 @@ class Sheet:
     """`rows` start at the first row and column that hold something: `top` and `left`, from 0."""
 
     name: str
-    rows: list[list[Any]]
+    cells: CalamineSheet
     top: int
     left: int
     markup: Markup
+
+    @cached_property
+    def rows(self) -> list[list[Any]]:
+        return self.cells.to_python()
 
     def places(self, areas: list[Area]) -> Iterator[tuple[int, int]]:
         """Where the cells of `areas` are in `rows`."""
@@ -95,7 +99,7 @@ class Workbook:
         loaded = self._book.get_sheet_by_name(name, load_merged_cells=self._ods is None)
         for (top, left), (bottom, right) in loaded.merged_cell_ranges if self._ods is None else ():
             markup.merged.append(Area(range(top, bottom + 1), range(left, right + 1)))
-        return Sheet(name, loaded.to_python(), *(loaded.start or (0, 0)), markup)
+        return Sheet(name, loaded, *(loaded.start or (0, 0)), markup)
 
 
 @contextmanager
@@ -103,7 +107,7 @@ def opened_workbook(path: Path) -> Iterator[Workbook]:
     try:
         with ExitStack() as opened:
             yield Workbook(path, opened)
-    except (CalamineError, BadZipFile, zlib.error, ParseError, ExpatError, KeyError) as error:
+    except (CalamineError, BadZipFile, zlib.error, ParseError, ExpatError) as error:
         raise UserError(
             f"{path.name} cannot be read as a workbook ({error}). Remove its password, or save it "
             "again as .xlsx or .csv."

@@ -36,7 +36,7 @@ def _head(sheet: Sheet, places: list[int]) -> list[list[str]]:
 
 
 def _names_wanted(sheet: Sheet, request: Request) -> bool:
-    rows = [[spell(cell) for cell in row] for row in sheet.rows[:HEAD_ROWS]]
+    rows = [[spell(cell) for cell in row] for row in sheet.cells.to_python(nrows=HEAD_ROWS)]
     return named_row(rows, request) is not None
 
 
@@ -56,7 +56,7 @@ def _choose(book: Workbook, request: Request) -> tuple[Sheet, list[Finding]]:
             sheets.append(book.sheet(name))
         except FarCellError as fault:
             faults.append(fault)
-    sheets = [sheet for sheet in sheets if sheet.rows or sheet.markup.uncomputed]
+    sheets = [sheet for sheet in sheets if sheet.cells.height or sheet.markup.uncomputed]
     if len(sheets) == 1 and not faults:
         return sheets[0], []
     tables = [sheet for sheet in sheets if _names_wanted(sheet, request)]
