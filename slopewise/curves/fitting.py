@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.parallel import on_threads
 from .basis import Singles
 from .fine import FineSmooth, refit
 from .groups import RandomIntercepts
@@ -72,12 +73,13 @@ class NormalEquations:
     def __init__(self, problem: Problem, sample: TrainingSample) -> None:
         self.sample, self.groups = sample, problem.groups
         self.root_weight = np.sqrt(problem.weight) + 1e-12
-        self.designs = [
-            self.groups.within(fold).whiten(design(problem.terms, fold, root), root)
-            for fold in sample.folds
-            for root in [self.root_weight[fold]]
-        ]
-        self.grams = [x @ x.T for x in self.designs]
+
+        def of_fold(fold: slice) -> tuple[Singles, Singles]:
+            root = self.root_weight[fold]
+            x = self.groups.within(fold).whiten(design(problem.terms, fold, root), root)
+            return x, x @ x.T
+
+        self.designs, self.grams = zip(*on_threads(of_fold, sample.folds), strict=True)
         self.gram: Floats = reduce(np.add, self.grams[1:], self.grams[0].astype(float))
 
     def _whitened(self, z: Floats) -> Singles:

@@ -54,11 +54,9 @@ class Model:
 
     def mean(self, eta: Floats, offset: Floats | None = None) -> Floats:
         """From the linear predictor to the target's units."""
-        if self.link == "identity":
-            return eta
         eta = eta if self.cap is None else np.minimum(eta, self.cap)
         eta = eta + offset if self.uses_offset and offset is not None else eta
-        return self.scale * inverse_link(self.link, eta)
+        return eta if self.link == "identity" else self.scale * inverse_link(self.link, eta)
 
     def spread(self, values: Values, mu: Floats) -> Floats | float:
         """The unit in which a Band measures the errors of these predictions."""

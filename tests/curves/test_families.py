@@ -1,5 +1,7 @@
 """Each family's planted mean or quantile comes back, from a sample as from every row."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -115,6 +117,17 @@ def test_fold_models_of_five_rows_are_sane(run, family):
     curves = Curves(run, frame, {"split.test_size": 0, "data.family": family})
     for model in (curves.model, *curves.fit.folds):
         assert_allclose(model.predict(curves.values(frame)), min(y) + 0.5, atol=1)
+
+
+def test_an_offset_adds_under_the_identity_link(either_path):
+    frame, noise = uniform(ROWS, "abc")
+    frame["known"] = np.exp(4 * frame.a + np.roll(noise, 1))
+    frame["y"] = planted(frame) + np.log(frame.known) + 0.1 * noise
+    data = dataset(frame, {"features.drop": ["known"]})[0]
+    target = replace(data.target, exposure="known")
+    data = replace(data, preprocessor=replace(data.preprocessor, target=target))
+    model = fit_curves(data).fits["curves"].model
+    assert rmse(model.predict(numbers(NEW), np.full(len(NEW), 7.0)) - 7 - planted(NEW)) < 0.03
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
