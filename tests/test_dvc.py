@@ -19,9 +19,9 @@ def test_only_what_changed_runs_again(project):
     before = contents(project)
     assert repro(project) == []
     set_params(project, {"gd.epochs": 50})
-    assert repro(project) == ["train-gd", "error-analysis", "report"]
+    assert repro(project) == ["train-gd", "error-analysis", "refit", "report"]
     set_params(project, {"gd.epochs": 500})
-    assert set(repro(project)) <= {"error-analysis", "report"}
+    assert set(repro(project)) <= {"error-analysis", "refit", "report"}
     assert contents(project) == before
     assert call(project, "git", "status", "--porcelain").stdout == ""
     assert (project / "data/boston.csv").read_bytes() == BOSTON.read_bytes()

@@ -203,7 +203,7 @@ def parse_params(text: str | bytes) -> Params:
         ) from None
 
 
-def load_params(path: Path = Path("params.yaml")) -> Params:
+def load_params(path: Path) -> Params:
     return parse_params(path.read_bytes())
 
 
