@@ -5,8 +5,8 @@ Variances are relative to the noise's. The usual values are only where a weak pr
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
-from ..model.features import DAY, YEAR, Category, Feature, Values
+from ..core.arrays import Bools, Floats, Ints
+from ..model.features import CALENDAR, DAY, YEAR, Category, Feature, Values
 from ..model.grids import Axis
 from ..model.series import reach_of
 from .mixed import Block, Component
@@ -97,6 +97,16 @@ def level_axis(feature: Category) -> Axis:
     return Axis(feature.name, [], list(range(len(feature.levels) + 1)))
 
 
+def _places(season: Category) -> Ints:
+    """Of each level in the calendar. No row that is fitted has the level of a missing time."""
+    order = {level: place for place, level in enumerate(CALENDAR[season.part])}
+    return np.array([order.get(level, 0) for level in season.levels])
+
+
+def is_weekend(weekday: Category) -> Bools:
+    return np.asarray(_places(weekday) >= CALENDAR["weekday"].index("6 Sat"))
+
+
 def _around(phase: Floats, harmonics: int, decay: float) -> Floats:
     """The covariance of a periodic curve, whose k-th harmonic has variance k^-decay."""
     k = np.arange(1.0, harmonics + 1)
@@ -115,8 +125,8 @@ def _named_season(
 ) -> list[Block]:
     """The latest pattern of the months, weekdays or hours, and how it differed in the past."""
     count = len(feature.levels)
-    period = {"month": 12, "weekday": 7, "hour": 24}[part]
-    phase = np.array([int(level[:2]) for level in feature.levels]) / period
+    period = len(CALENDAR[part])
+    phase = _places(feature) / period
     seen = np.bincount(values[feature.name], minlength=count + 1)[:count].clip(max=1.0)
     shapes = {
         "rough": _centred(np.eye(count), seen),
@@ -153,7 +163,7 @@ def _curved_season(part: str, feature: Feature) -> Block:
 def _week_of_hours(weekday: Category, hour: Category) -> Block:
     """How each day's hours differ from the others', with the weekend's days alike."""
     days, hours = len(weekday.levels), len(hour.levels)
-    weekend = np.array([int(level[0]) > 5 for level in weekday.levels], float)
+    weekend = 1.0 * is_weekend(weekday)
     by_hour = _centred(np.eye(hours), np.ones(hours))
     components = [
         Component(name, _crossed(_centred(by_day, np.ones(days)), by_hour), usual)
@@ -165,10 +175,14 @@ def _week_of_hours(weekday: Category, hour: Category) -> Block:
     return Block([level_axis(weekday), level_axis(hour)], components)
 
 
+def spanned_seasons(timeline: Timeline, time: Floats) -> dict[str, Feature]:
+    span = np.ptp(time) + timeline.step
+    return {p: f for p, f in timeline.seasons.items() if span >= LEAST_CYCLES * CYCLES[p]}
+
+
 def seasons(timeline: Timeline, values: Values, times: Floats, shared: bool) -> list[Block]:
     """Those that the rows span. Only a `shared` part can pair two seasons."""
-    span = times[-1] - times[0] + timeline.step
-    spanned = {p: f for p, f in timeline.seasons.items() if span >= LEAST_CYCLES * CYCLES[p]}
+    spanned = spanned_seasons(timeline, times)
     blocks = []
     for part, feature in spanned.items():
         if isinstance(feature, Category):

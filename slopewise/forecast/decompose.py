@@ -22,7 +22,7 @@ ROUNDS = 3
 # An outlier lies this many standard deviations out. More than this share of rows are a pattern.
 OUTLIER, OUTLIER_SHARE = 3.5, 0.02
 # Trends seldom last, so a forecast gives up this share of its trend; but no more than this many
-# standard deviations, so that an exact line goes on.
+# of its standard errors, so that an exact line goes on.
 DAMPING, DAMPING_LIMIT = 0.1, 0.5
 # The variances of the series' own parts are learned from this many sets of times.
 MOST_PATTERNS = 8
@@ -37,9 +37,10 @@ class Decomposition:
     mean: float
     effects: list[Effect]
     variances: list[Effect]
-    # Of the target with its outliers drawn in, which is `cleaned`.
+    # Of the target with its outliers drawn in. For a Jacobian: that target's sum over the rows
+    # that the likelihood counts, which is one fewer than each series has.
     log_likelihood: float
-    cleaned: Floats
+    target_sum: float
     # Of each row, with the other columns' part.
     fitted: Floats
 
@@ -72,7 +73,7 @@ def _variance_ahead(blocks: list[Block], posterior: Posterior, ahead: Axis) -> F
 def _damped(effect: Effect, last: float, variance: Floats) -> Effect:
     """A trend with its future drawn towards its last level. `variance` is (places, series)."""
     grid, now = effect.grid.reshape(len(effect.grid), -1).copy(), effect.axes[0].knots.index(last)
-    most = DAMPING_LIMIT * np.sqrt(variance[:-1])
+    most = DAMPING_LIMIT * np.sqrt(variance[:-1].clip(0))
     grid[now + 1 : -1] -= np.clip(DAMPING * (grid[now + 1 : -1] - grid[now + 1]), -most, most)
     return Effect(effect.axes, grid.reshape(effect.grid.shape))
 
@@ -102,14 +103,14 @@ def _shared(
     ]
     ahead = Axis(timeline.time, future(times, timeline.step).tolist(), [])
     variance = _variance_ahead(blocks, posterior, ahead)
-    variance += 0 if timeline.series else posterior.noise
     effects[0] = _damped(effects[0], times[-1], variance[:, None] * posterior.scale)
+    variance += 0 if timeline.series else posterior.noise
     return Decomposition(
         float(posterior.mean[0]),
         [*effects, holidays] if holidays else effects,
         [Effect([ahead], variance * posterior.scale[0])],
         posterior.log_likelihood,
-        y - excess,
+        float(np.mean(y - excess)) * system.freedom,
         on_holidays + posterior.fitted[:, 0],
     )
 
@@ -123,9 +124,12 @@ def _patterns(code: Ints, time: Floats, weight: Floats) -> list[Ints]:
     return sorted((np.array(same).T for same in alike.values()), key=lambda rows: -rows.size)
 
 
-def _own(timeline: Timeline, values: Values, y: Floats, weight: Floats) -> Decomposition:
-    """Each series' departure from the shared part. They have the same variances, up to a scale."""
+def _own(
+    timeline: Timeline, values: Values, target: Floats, weight: Floats, shared: Decomposition
+) -> Decomposition:
+    """With each series' departure from the `shared` part. Their variances differ by a scale."""
     assert timeline.series
+    y = target - shared.fitted
     key, code = level_axis(timeline.series), values[timeline.series.name]
     times = np.unique(values[timeline.time])
     weight = weight / (np.bincount(code, weight) / np.bincount(code).clip(1))[code]
@@ -139,8 +143,9 @@ def _own(timeline: Timeline, values: Values, y: Floats, weight: Floats) -> Decom
     variances = learn_variances([(system_of(rows), y[rows]) for rows in patterns[:MOST_PATTERNS]])
     ahead = Axis(timeline.time, future(times, timeline.step).tolist(), [])
     grids = [np.zeros((len(block.components[0].covariance), key.size)) for block in blocks]
-    means, variance = np.zeros(key.size), np.full((ahead.size, key.size), np.nan)
-    fitted, log_likelihood = np.zeros(len(y)), 0.0
+    means, noise = np.zeros((2, key.size))
+    variance = np.full((ahead.size, key.size), np.nan)
+    fitted, log_likelihood, counted = np.zeros(len(y)), 0.0, np.zeros(len(y))
     for rows in patterns:
         posterior, which = system_of(rows).solve(variances, y[rows]), code[rows[0]]
         for grid, solved in zip(grids, posterior.grids, strict=True):
@@ -149,7 +154,9 @@ def _own(timeline: Timeline, values: Values, y: Floats, weight: Floats) -> Decom
         if len(rows) >= min(LEAST_ROWS, len(patterns[0])):
             relative = _variance_ahead(blocks, posterior, ahead) + posterior.noise
             variance[:, which] = np.outer(relative, posterior.scale)
+            noise[which] = posterior.noise * posterior.scale
             log_likelihood += posterior.log_likelihood
+            counted[rows] = 1 - 1 / len(rows)
     # A series too short to tell is like the others. One never seen also has an unknown mean.
     unknown = np.nanmedian(variance, axis=1)[:, None] + means[code].var() * _unseen(code, key)
     variance = np.where(np.isnan(variance), unknown, variance)
@@ -160,8 +167,15 @@ def _own(timeline: Timeline, values: Values, y: Floats, weight: Floats) -> Decom
     # A season's drift would need a third axis, so its past goes into the series' trend.
     cells, drift = locate(effects[0].axes, values), fitted - total(effects, values)
     with_drift = effects[0].grid + cells.sums(drift) / np.maximum(cells.sums(), 1)
-    effects[0] = _damped(Effect(effects[0].axes, with_drift), times[-1], variance)
-    return Decomposition(0.0, effects, [Effect([ahead, key], variance)], log_likelihood, y, fitted)
+    effects[0] = _damped(Effect(effects[0].axes, with_drift), times[-1], variance - noise)
+    return Decomposition(
+        shared.mean,
+        shared.effects + effects,
+        [*shared.variances, Effect([ahead, key], variance)],
+        log_likelihood,
+        float(counted @ target),
+        shared.fitted + fitted,
+    )
 
 
 def _unseen(code: Ints, key: Axis) -> Bools:
@@ -181,12 +195,4 @@ def decompose(
     # Else the widest series would shape the shared part, and lend their swings to the others.
     calm = weight / (spread + 0.1 * spread.mean() + 1e-100)
     shared = _shared(timeline, values, y - means, calm / calm.mean(), others)
-    own = _own(timeline, values, y - shared.fitted, weight)
-    return Decomposition(
-        shared.mean,
-        shared.effects + own.effects,
-        shared.variances + own.variances,
-        own.log_likelihood,
-        y,
-        shared.fitted + own.fitted,
-    )
+    return _own(timeline, values, y, weight, shared)

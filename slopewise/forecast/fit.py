@@ -1,7 +1,7 @@
 """One model of a series: its trend and seasons, in turns with the curves of the other columns.
 
 1. The mixed model is fitted with a coarse effect of each other column, under each link.
-2. Curves and pairs are fitted to what its time effects leave.
+2. Curves and pairs are fitted with its time effects as an offset.
 3. The mixed model is fitted again to what those leave.
 """
 
@@ -12,15 +12,17 @@ from typing import TypeVar
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.statistics import weighted_quantile
 from ..curves.assemble import effects_of, grids_model
 from ..curves.screen import screened
 from ..curves.train import fit_curves
 from ..dataset import UNJUDGED, Batch, Dataset, Folds
-from ..families import LinkName, apply_link, inverse_link
+from ..families import Binomial, LinkName, Poisson, apply_link, inverse_link
 from ..model.features import Category, Feature
 from ..model.grids import Effect
 from ..model.model import Model
 from ..model.target import Target
+from .components import spanned_seasons
 from .decompose import Decomposition, decompose, total
 from .timeline import Timeline
 
@@ -28,17 +30,19 @@ Result = TypeVar("Result")
 
 # The other columns that have a coarse effect in the first step: at most, and rows to each.
 MOST_COARSE, ROWS_PER_COARSE = 12, 4
-# Steps of IRLS for a family that is not least squares.
-IRLS_STEPS = 2
-# A zero has no logarithm, so it starts as this share of the mean.
+# For counts and outcomes, which have no logarithm or logit of their own to start from.
+IRLS_STEPS = 3
+# Any other zero starts as this share of the mean.
 ZERO = 0.01
-# A working residual is cut off here: a step on the scale of logarithms that is already too long.
+# A working residual is cut off here, which is already too long a step in a logarithm.
 LONGEST_STEP = 5.0
+# So many of the largest errors, but at most this share, may be typos, and do not move the mean.
+TYPOS, TYPO_SHARE = 10, 0.02
 
 
 @dataclass(frozen=True)
-class _Detrended(Dataset):
-    """Rows in memory, as the curves learner takes them."""
+class _InMemory(Dataset):
+    """A batch, as the curves learner takes its rows."""
 
     held: Batch
 
@@ -57,121 +61,129 @@ def _offset(rows: Batch) -> Floats:
     return np.zeros(len(rows)) if rows.offset is None else rows.offset
 
 
-def _working(target: Target, link: LinkName, rows: Batch, eta: Floats) -> tuple[Floats, Floats]:
-    """The working response and weights of IRLS about `eta`, which lacks the offset."""
+def _working(link: LinkName, rows: Batch, eta: Floats) -> tuple[Floats, Floats]:
+    """The working response and weights of IRLS about `eta`, which lacks the offset.
+
+    Under the log link they are Poisson's for any target, since those fit its mean.
+    """
     if link == "identity":
         return rows.y, rows.weight
-    mu = inverse_link(link, eta + _offset(rows))
-    step, weight = (
-        target.family.working(rows.y, mu) if not target.gaussian else (rows.y / mu - 1, 1)
+    family = Poisson() if link == "log" else Binomial()
+    step, weight = family.working(rows.y, inverse_link(link, eta + _offset(rows)))
+    return eta + step.clip(-LONGEST_STEP, LONGEST_STEP), rows.weight * (
+        weight + 1e-6 * weight.mean()
     )
-    if target.gaussian and rows.y.min() > 0:
-        step = np.log(rows.y / mu)
-    return eta + np.clip(step, -LONGEST_STEP, LONGEST_STEP), rows.weight * (weight + 1e-9)
+
+
+def _links(target: Target, y: Floats) -> list[LinkName]:
+    if target.gaussian and not target.log_transform and y.min() >= 0 and y.any():
+        return ["identity", "log"]
+    return ["log" if target.log_transform else target.family.link]
 
 
 def _first_step(
     target: Target, link: LinkName, timeline: Timeline, rows: Batch, others: list[Feature]
-) -> tuple[Decomposition, float]:
-    """With the log likelihood of the target itself, whatever the link."""
-    y, weight = rows.y, rows.weight
+) -> Decomposition:
+    """With the likelihood of the target itself, so that links can be compared."""
     if link == "identity":
-        parts = decompose(timeline, rows.values, y, weight, others)
-        return parts, parts.log_likelihood
+        return decompose(timeline, rows.values, rows.y, rows.weight, others)
     if target.family_name in ("poisson", "binomial"):
-        rate = np.clip(y.sum() / np.exp(_offset(rows)).sum(), 1e-3, None)
-        eta = np.full(
-            len(y), apply_link(link, np.minimum(rate, 0.999) if link == "logit" else rate)
-        )
-        if link == "log":
-            eta = np.log((y / np.exp(_offset(rows)) + rate) / 2)
-        for _ in range(IRLS_STEPS + 1):
-            parts = decompose(timeline, rows.values, *_working(target, link, rows, eta), others)
+        exposure = np.exp(_offset(rows))
+        # Halfway to a mean that is never quite 0 or 1.
+        mean = (rows.y.sum() + 0.5) / (exposure.sum() + 1)
+        eta = apply_link(link, (rows.y / exposure + mean) / 2)
+        for _ in range(IRLS_STEPS):
+            parts = decompose(timeline, rows.values, *_working(link, rows, eta), others)
             eta = parts.fitted
-        return parts, 0.0
-    logs = np.log(np.where(y > 0, y, ZERO * y.mean())) - _offset(rows)
-    parts = decompose(timeline, rows.values, logs, weight, others)
-    # The Jacobian, for as many rows as the likelihood counts: each series' mean takes one.
-    means = len(np.unique(rows.values[timeline.series.name])) if timeline.series else 1
-    return parts, parts.log_likelihood - parts.cleaned.mean() * (len(y) - means)
+        return parts
+    logs = np.log(np.where(rows.y > 0, rows.y, ZERO * rows.y.mean())) - _offset(rows)
+    parts = decompose(timeline, rows.values, logs, rows.weight, others)
+    return replace(parts, log_likelihood=parts.log_likelihood - parts.target_sum)
+
+
+def _paired_with(timeline: Timeline, rows: Batch, features: list[Feature]) -> list[Feature]:
+    """The features by which another may act differently: the series, and seasons with levels."""
+    seasons = spanned_seasons(timeline, rows.values[timeline.time])
+    paired: list[Feature] = [
+        f for f in (*seasons.values(), timeline.series) if isinstance(f, Category)
+    ]
+    if {"hour", "day of year"} <= set(seasons):
+        # Daylight moves the day's pattern through the year.
+        paired += [f for f in features if (f.column, f.part) == (seasons["hour"].column, "month")]
+    return paired
 
 
 def _curves(
-    data: Dataset, link: LinkName, rows: Batch, parts: Decomposition, features: list[Feature]
+    data: Dataset, link: LinkName, rows: Batch, in_time: Floats, features: list[Feature]
 ) -> Model:
-    """Of what the time effects leave, on the link's scale."""
-    in_time, weight = parts.mean + total(parts.effects, rows.values), rows.sample_weight
-    own_link: LinkName = link if data.target.gaussian else "identity"
-    if own_link == "log":
-        y = rows.y / np.exp(in_time)
-    else:
-        y, weight = _working(data.target, link, rows, parts.fitted)
-        y = y - in_time
-    unjudged = np.full(len(y), UNJUDGED)
-    left = replace(rows, y=y, sample_weight=weight, offset=None, fold=unjudged)
-    target = Target(data.target.name, low=float(y.min()), high=float(y.max()))
+    rows = replace(rows, offset=_offset(rows) + in_time, fold=np.full(len(rows), UNJUDGED))
+    # The time effects are of the middle of the errors, so these must be too.
+    target = data.target
+    target = replace(target, family_name="huber") if target.family_name == "quantile" else target
     preprocessor = replace(data.preprocessor, features=features, target=target, series=None)
-    detrended = _Detrended(data.source, preprocessor, data.design, Folds(0), data.seed, left)
-    fit = fit_curves(detrended, own_link).fits["curves"]
+    held = _InMemory(data.source, preprocessor, data.design, Folds(0), data.seed, rows)
+    fit = fit_curves(held, link).fits["curves"]
     assert not isinstance(fit, str)
     return fit.model
 
 
 def _centred(effects: list[Effect], rows: Batch) -> tuple[list[Effect], float]:
     """Each averages zero over the rows; with what that takes from them all."""
-    means = [float(each.of(rows.values).mean()) for each in effects]
+    means = [float(np.average(each.of(rows.values), weights=rows.weight)) for each in effects]
     return [Effect(e.axes, e.grid - m) for e, m in zip(effects, means, strict=True)], sum(means)
 
 
+def _to_quantile(parts: Decomposition, residual: Floats, rows: Batch, quantile: float) -> Effect:
+    """The residuals' quantile, in units of a forecast's spread, so that it moves out with time."""
+    *shared, last = parts.variances
+    variance = last.grid + sum(each.grid[:, None] for each in shared)
+    scaled = residual / (np.sqrt(total(parts.variances, rows.values)) + 1e-100)
+    size = weighted_quantile(scaled, rows.weight, quantile) / (scaled.std() or 1)
+    return Effect(last.axes, size * np.sqrt(variance))
+
+
 def _calibrated(model: Model, target: Target, rows: Batch) -> Model:
-    """Moved from the middle of the errors to what the family predicts."""
+    """Moved from the middle of the errors to their mean."""
     predicted = model.predict(rows.values, rows.offset)
-    if target.family_name == "quantile":
-        shift = np.quantile(rows.y - predicted, target.quantile)
-        return replace(model, base=model.base + float(shift))
-    if model.link != "log" or not rows.y.any():
-        return model
-    return replace(model, scale=float(rows.weight @ rows.y / (rows.weight @ predicted)))
-
-
-def links_to_try(target: Target, y: Floats) -> list[LinkName]:
-    if target.log_transform:
-        return ["log"]
-    return (
-        ["identity", "log"]
-        if target.gaussian and y.min() >= 0 and y.any()
-        else [target.family.link]
-    )
+    error = rows.y - predicted
+    if target.gaussian:
+        usual = np.sort(np.abs(error))[-1 - min(TYPOS, int(TYPO_SHARE * len(error)))]
+        error = error.clip(-usual, usual)
+    bias = float(np.average(error, weights=rows.weight))
+    if model.link == "log":
+        return replace(
+            model, scale=max(1 + bias / np.average(predicted, weights=rows.weight), 0.01)
+        )
+    return replace(model, base=model.base + bias * target.gaussian)
 
 
 def fit_series(
     data: Dataset, timeline: Timeline, rows: Batch, others: list[Feature], link: LinkName | None
 ) -> Model:
     """`others` are the features that are not the clock's. With no `link`, the likeliest is used."""
-    target, most = data.target, min(MOST_COARSE, len(rows) // ROWS_PER_COARSE)
-    coarse = screened(others, rows, most)
-    links = [link] if link else links_to_try(target, rows.y)
-    tried = {each: _first_step(target, each, timeline, rows, coarse) for each in links}
-    link = max(tried, key=lambda each: tried[each][1])
-    parts, effects, base = tried[link][0], [], 0.0
+    coarse = screened(others, rows, min(MOST_COARSE, len(rows) // ROWS_PER_COARSE))
+    links = [link] if link else _links(data.target, rows.y)
+    tried = {each: _first_step(data.target, each, timeline, rows, coarse) for each in links}
+    link = max(tried, key=lambda each: tried[each].log_likelihood)
+    parts, effects = tried[link], list[Effect]()
 
-    of_others = np.zeros(len(rows))
-    if others and np.ptp(rows.y):
-        # With these, a column can act differently by season or by series.
-        named = [
-            f for f in (*timeline.seasons.values(), timeline.series) if isinstance(f, Category)
-        ]
-        curves = _curves(data, link, rows, parts, others + named)
+    hourly = "hour" in timeline.seasons
+    features = others + _paired_with(timeline, rows, data.features) if others or hourly else []
+    if features and np.ptp(rows.y):
+        in_time = parts.mean + total(parts.effects, rows.values)
+        curves = _curves(data, link, rows, in_time, features)
         effects = effects_of(curves)
         of_others = total(effects, rows.values)
-        eta = parts.mean + total(parts.effects, rows.values) + curves.base + of_others
-        z, weight = _working(target, link, rows, eta)
+        z, weight = _working(link, rows, in_time + curves.base + np.log(curves.scale) + of_others)
         parts = decompose(timeline, rows.values, z - of_others, weight, [])
-    elif link == "log" and target.gaussian and not rows.y.all():
-        parts = decompose(timeline, rows.values, *_working(target, link, rows, parts.fitted), [])
+    elif link == "log" and not rows.y.all():
+        parts = decompose(timeline, rows.values, *_working(link, rows, parts.fitted), [])
 
+    if data.target.family_name == "quantile":
+        residual = rows.y - parts.mean - total(effects + parts.effects, rows.values)
+        effects.append(_to_quantile(parts, residual, rows, data.target.quantile))
     effects, shift = _centred(effects + parts.effects, rows)
-    model = grids_model(effects, data.features, base + parts.mean + shift, link)
+    model = grids_model(effects, data.features, parts.mean + shift, link)
     variance = grids_model(parts.variances, data.features, 0.0, "identity")
     model = replace(model, variance=variance, uses_offset=rows.offset is not None)
-    return _calibrated(model, target, rows)
+    return _calibrated(model, data.target, rows)

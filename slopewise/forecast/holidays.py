@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Bools, Floats, Ints
 from ..model.features import DAY, YEAR, Category, Values
 from ..model.grids import Axis, Effect
-from .components import level_axis
+from .components import is_weekend, level_axis
 from .timeline import Timeline
 
 DAYS, MOST_RULES = 366, 80
@@ -19,7 +19,7 @@ CLEAR = 4.0
 
 def _rules(weekday: Category) -> list[tuple[int, Bools]]:
     """Each shape of rectangle: its length in days, and its weekdays."""
-    weekend = np.array([int(level[0]) > 5 for level in weekday.levels] + [False])
+    weekend = np.append(is_weekend(weekday), False)
     each = np.eye(len(weekend), dtype=bool)[:-1]
     dates = [(1, weekend | ~weekend), (1, ~weekend), (1, weekend)]
     return dates + [(length, day) for length in (7, 1) for day in each]

@@ -171,7 +171,7 @@ def learn_variances(
         away = (logs - centre) / PRIOR_SD
         parts = [system.deviance(named(logs), z, left) for system, z, left in reduced]
         parts.append(
-            Expansion(away @ away, 2 * away / PRIOR_SD, 2 * np.eye(len(away)) / PRIOR_SD**2)
+            Expansion(float(away @ away), 2 * away / PRIOR_SD, 2 * np.eye(len(away)) / PRIOR_SD**2)
         )
         return Expansion(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
 

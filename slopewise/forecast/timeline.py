@@ -25,5 +25,5 @@ def timeline_of(series: Series, features: list[Feature]) -> Timeline:
     by_name = {feature.name: feature for feature in features}
     key = by_name.get(series.key or "")
     seasons = {part: by_name[name] for part, name in series.seasons.items()}
-    several = isinstance(key, Category) and len(key.levels) <= MOST_SERIES
-    return Timeline(series.time, series.step, seasons, key if several else None)  # type: ignore[arg-type]
+    several = key if isinstance(key, Category) and len(key.levels) <= MOST_SERIES else None
+    return Timeline(series.time, series.step, seasons, several)

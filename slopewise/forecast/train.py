@@ -5,6 +5,7 @@ import numpy as np
 from ..core.findings import Finding
 from ..core.parallel import with_progress
 from ..core.text import listed
+from ..curves.assemble import effects_of, grids_model
 from ..curves.effects import term_effects
 from ..curves.summary import CurvesSummary
 from ..curves.train import fit_curves
@@ -13,9 +14,13 @@ from ..families import LinkName
 from ..history import history, most_rows
 from ..learning import Learned
 from ..model.features import DAY, YEAR, Feature, Number
+from ..model.grids import Axis, Effect
 from ..model.model import Fit, Model
 from .fit import fit_series
 from .timeline import Timeline, timeline_of
+
+# The rows that size the terms, and how far a trend is drawn ahead, as a share of the past.
+SAMPLE_ROWS, DRAWN_AHEAD = 20_000, 0.2
 
 
 def _counts_time(feature: Feature, time: str, rows: Batch) -> bool:
@@ -26,6 +31,22 @@ def _counts_time(feature: Feature, time: str, rows: Batch) -> bool:
     # Years here are all of one length, so a few rows around New Year fall in the wrong one.
     start = x - np.floor(t + DAY / YEAR)
     return bool(np.mean(start == np.median(start)) > 0.98 or np.corrcoef(x, t)[0, 1] > 1 - 1e-5)
+
+
+def _as_drawn(model: Model, data: Dataset, time: str, rows: Batch) -> Model:
+    """Without the knots of the far future, which would squeeze the past into a corner."""
+    first, last = np.nanmin(rows.values[time]), np.nanmax(rows.values[time])
+
+    def cropped(axis: Axis) -> Axis:
+        shown = [knot for knot in axis.knots if knot <= last + DRAWN_AHEAD * (last - first)]
+        return Axis(time, shown, []) if axis.feature == time else axis
+
+    effects = []
+    for effect in effects_of(model):
+        axes = list(map(cropped, effect.axes))
+        places = [[*range(axis.size - 1), -1] for axis in axes]
+        effects.append(Effect(axes, effect.grid[np.ix_(*places)]))
+    return grids_model(effects, data.features, model.base, model.link)
 
 
 def _findings(data: Dataset, timeline: Timeline, model: Model) -> list[Finding]:
@@ -53,7 +74,7 @@ def fit_curves_model(data: Dataset, link: LinkName | None = None) -> Learned[Cur
     """With trends and seasons if the table is a series. With no `link`, each fit has its own."""
     if not (series := data.preprocessor.series):
         return fit_curves(data, link)
-    timeline, sample = timeline_of(series, data.features), data.sample(20_000)
+    timeline, sample = timeline_of(series, data.features), data.sample(SAMPLE_ROWS)
     own = [timeline.time, *series.seasons.values(), timeline.series and timeline.series.name]
     others = [
         feature
@@ -68,6 +89,6 @@ def fit_curves_model(data: Dataset, link: LinkName | None = None) -> Learned[Cur
 
     seen = data.folds.training_folds
     model, *folds = with_progress(map(fitted, seen), "Fitting trends and seasons", len(seen))
-    terms = term_effects(model, data.features, sample)
+    terms = term_effects(_as_drawn(model, data, series.time, sample), data.features, sample)
     summary = CurvesSummary(_findings(data, timeline, model), model.link, None, terms)
     return Learned({"curves": Fit(model, folds)}, summary)
