@@ -120,4 +120,5 @@ def test_real_tables_run_with_their_traps_named_and_no_false_alarm(run, shared, 
         assert named == expected.get(family, set())
     assert bool(done.findings("capped-target")) == (family in ("boston", "california"))
     assert not done.findings("missing-code") + done.findings("wild-value")
+    assert not done.findings("exposure")
     assert done.metrics("best")["test_rmse"] < 0.9 * done.metrics("baseline")["test_rmse"]

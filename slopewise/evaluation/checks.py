@@ -192,14 +192,16 @@ def run_checks(
     target, checks = data.target, []
     if target.predicts_mean:
         checks.append(_curvature(evidence, data, model))
-    if target.gaussian:
+    # The errors of a yes or no are never of one size, nor a bell curve, however it is fitted.
+    if target.gaussian and not np.isin(evidence.batch.y, (0, 1)).all():
         could_log = not target.log_transform and model not in CURVED and target.low > 0
         advice = " Try features.log_target: true." * could_log
         checks += [
             _spread(evidence, advice),
             _tails(evidence, advice),
-            _overfit(metrics, validation),
         ]
+    if target.gaussian:
+        checks.append(_overfit(metrics, validation))
     if data.folds.forward and evidence.batch.time_index is not None:
         checks.append(_autocorrelation(evidence, evidence.batch.time_index))
     return checks

@@ -117,6 +117,8 @@ def _findings(data: Dataset, path: AlphaPath, violations: Floats, asked: bool) -
         zero = np.flatnonzero(data.public_terms)[zero]
         terms = listed(data.term_names(zero), 12)
         message = f"At its best alpha, {path.alpha:g}, lasso drops {terms}."
+        if not data.target.gaussian:
+            message += " It is fitted by least squares, so this says little of glm's terms."
         findings.append(Finding("lasso-drops", "note", data.columns_behind(zero), message))
     return findings
 

@@ -113,10 +113,8 @@ def _family_finding(target: Target, schema: Schema, y: Floats, why: str) -> list
     else:
         meaning = f"Models are compared by their {target.family.loss_name}."
     if why:
-        message = (
-            f"{name} {why}, so it is fitted as {family}. {meaning} "
-            "data.family: gaussian fits it by least squares."
-        )
+        message = f"{name} {why}, so it is fitted as {family}. {meaning}"
+        message += "" if target.exposure else " data.family: gaussian fits it by least squares."
     elif not target.gaussian:
         message = f"{name} is fitted as {family}, as data.family asks. {meaning}"
     elif (suggested := _automatic(y, None))[0] != "gaussian":

@@ -7,6 +7,7 @@ from conftest import contents
 from glm_tools import LIKELIHOODS, assert_agrees, design, drawn, fit, kinds, study
 from numpy.testing import assert_allclose
 
+from benchmarks.projects import STAGES
 from slopewise.glm import rows as design_rows
 from slopewise.glm import train
 
@@ -130,14 +131,22 @@ def as_if_large(monkeypatch, small_parts):
     monkeypatch.setattr(train, "EXACT_WORK", 0)
 
 
+def test_separation_is_found_in_passes_too(as_if_large):
+    table = drawn("poisson").assign(y=lambda t: t.y * (t.kind != "r"))
+    result = fit(table, "y", {"family": "poisson"})
+    assert "kind=r" in kinds(result)["separation"].message
+    assert_agrees(result, reference("poisson", table[table.kind != "r"]), ["a", "b", "kind=q"])
+
+
 @pytest.mark.parametrize("family", EVERY_FAMILY)
 def test_passes_over_parts_give_the_fit_in_memory(family, run, request):
     table = drawn(family, 400)
     held = fit(table, "y", {"family": family})
     request.getfixturevalue("as_if_large")
-    done = run(table, "y", {"data.family": family})
+    stages = [stage for stage in STAGES if stage not in ("eda", "report")]
+    done = run(table, "y", {"data.family": family}, stages)
     ours, tolerance = done.csv("final/coefficients.csv"), 1e-7 if family in LIKELIHOODS else 0.03
     assert np.all(np.abs(ours.estimate - held.coefficients.estimate) < tolerance * ours.std_error)
     assert done.metrics("glm")["cv_loss"] == pytest.approx(held.metrics.cv_loss["glm"], rel=2e-3)
     if family == "poisson":
-        assert contents(done.folder) == contents(done.again({}).folder)
+        assert contents(done.folder) == contents(done.again({}, stages).folder)

@@ -11,6 +11,7 @@ from sklearn import linear_model, metrics
 from sklearn.model_selection import KFold, train_test_split
 
 import slopewise
+from benchmarks.projects import STAGES
 from slopewise.core.errors import UserError
 
 LOSSES = {
@@ -113,7 +114,7 @@ def test_a_quantile_has_its_share_of_new_rows_below_it():
 
 def test_in_the_gaussian_family_glm_is_ols(run):
     table = drawn("gaussian")
-    done = run(table, "y", {"errors.model": "glm"})
+    done = run(table, "y", {"errors.model": "glm"}, STAGES[:-1])
     assert done.metrics("glm") == {"status": "same-as-ols"}
     assert done.notes("errors")["shown"] == "ols"
     model = slopewise.load(done.folder / "data/work/models/glm.json")
@@ -175,6 +176,13 @@ def test_a_discrete_target_raises_no_false_alarm(family):
     result = fit(table)
     assert family in kinds(result)["family"].message
     assert set(kinds(result)) <= {"family", "over-dispersion", "lasso-drops"}
+
+
+def test_least_squares_on_yes_or_no_gives_no_advice_about_typos():
+    table = drawn("gaussian", 2000).assign(y=lambda t: (t.y > 5) * 1)
+    result = fit(table, "y", {"family": "gaussian"})
+    assert "data.family: binomial" in kinds(result)["family"].message
+    assert not any("typo" in found.message for found in result.findings)
 
 
 def test_a_rare_column_that_often_goes_with_a_rare_event_is_no_leak():
