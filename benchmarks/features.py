@@ -31,6 +31,13 @@ def plain(table: pd.DataFrame, folder: Path) -> Path:
     return folder / "table.csv"
 
 
+FIVE = {
+    "shifted": "2021 - x0",
+    "log_x1": "ln(x1)",
+    "ratio": "x2 / x3",
+    "side": "split_part(region, 't', 1)",
+    "code": r"regexp_extract(kind || ascii(kind), '(\d+)', 1)",
+}
 # The larger size, the extra columns, the writer and the settings.
 CASES = {
     "plain": (1_000_000, [], plain, {}),
@@ -42,6 +49,7 @@ CASES = {
     "mini-batches": (1_000_000, [], plain, {"gd.batch_size": 256, "gd.epochs": 20}),
     "group split": (1_000_000, ["shop"], plain, {"split.group": "shop"}),
     "time split": (1_000_000, ["day"], plain, {"split.time": "day"}),
+    "five expressions": (2_000_000, [], plain, {"data.derive": FIVE}),
     "curves": (1_000_000, [], plain, {"curves.enabled": True}),
 }
 
@@ -68,6 +76,9 @@ def time_case(folder: Path, name: str, rows: int) -> dict[str, Cost]:
         costs[f"predict, {name}"] = measure(
             project, *command, "predict", str(file), "-o", "out.csv"
         )
+    if "data.derive" in settings:
+        costs["the same, with none"], bare = from_nothing(folder, given | {"data.derive": {}}, 1)
+        shutil.rmtree(bare)
     if name == "plain":
         call(project, "git", "add", "--all")
         call(

@@ -24,6 +24,7 @@ from .columns.outcomes import find_outcomes, is_worded
 from .columns.plan import ReadingPlan, make_plan
 from .deriving.anchor import derived_target, find_anchor, header_names
 from .deriving.extending import extend_table
+from .deriving.findings import with_merging_advice
 from .deriving.planning import check_early
 from .files.header import Request, tidy
 from .files.opening import open_table
@@ -280,4 +281,5 @@ def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ing
         extended.account.dropped = account.dropped + extended.account.dropped
         table, schema, account = extended.table, extended.schema, extended.account
         findings += extended.findings
+    findings = [with_merging_advice(finding, schema) for finding in findings]
     return Ingested(table, schema, findings, _receipt(name, schema, account))

@@ -53,11 +53,13 @@ def _merit(name: str, cells: Floats | Labels, y: Floats) -> float:
 def candidates(data: Dataset) -> list[str]:
     """Likeliest first. A column that is no feature counts too: others may give it away."""
     schema, parts = data.preprocessor.schema, data.source.table.parts
+    # What the target is derived from follows it closely, and names no subject.
+    outcome = schema.with_sources([data.target.name])
     names = [
         column.name
         for column in schema.columns
         if column.kind != "date" and column.name not in data.target.columns
-        if not CALENDAR.search(column.name)
+        if not CALENDAR.search(column.name) and not outcome & schema.with_sources([column.name])
     ]
     some = parts[:: (len(parts) - 1) // SAMPLED_PARTS + 1]
     rows = to_rows(pa.concat_tables(part.read([data.target.name, *names]) for part in some))

@@ -140,6 +140,17 @@ def test_zeros_that_mean_no_value():
     assert not of_kind(result, "missing-code")
 
 
+def test_mixed_units():
+    table = straight()
+    length = [f"{x:.3f} cm" if row % 3 else f"{x / 2.54:.3f} in" for row, x in enumerate(table.x)]
+    table = table.assign(x=length)
+    message = only(read(table, "y")[0], "mixed-units").replace("1 *", "2.54 *")
+    result = fit(table, "y", pasted(message) | {"features.drop": ["x"]})
+    assert features(result) == ["z", "x_all"]
+    assert result.metrics.cv_rmse["ols"] == pytest.approx(3, rel=0.1)
+    assert of_kind(result, "mixed-units")[0].severity == "note"
+
+
 def test_rows_with_no_time():
     table, settings = straight().assign(day=[None, *range(299)]), {"split.time": "day"}
     with pytest.raises(UserError) as error:

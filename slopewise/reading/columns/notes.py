@@ -71,10 +71,7 @@ def _remarks(column: Column, tally: Tally, is_target: bool) -> Iterator[Finding]
 def _units(name: str, columns: list[Column], tally: Tally) -> Iterator[Finding]:
     names, units = [c.name for c in columns], [c.unit or "no unit" for c in columns]
     if len(columns) > 1:
-        message = (
-            f"{name} mixes units ({listed(units)}), so each has a column of its own. "
-            "Convert them to one unit in the file if they measure the same thing."
-        )
+        message = f"{name} mixes units ({listed(units)}), so each has a column of its own."
         yield Finding("mixed-units", "warning", names, message)
     elif columns[0].unit or columns[0].rule.multiplier:
         how = f"in {units[0]}" if columns[0].unit else "with no multiplier"

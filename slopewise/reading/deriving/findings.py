@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...core.findings import Finding, Severity
 from ...core.schema import Schema
 from ...core.text import counted, listed, printable
+from ...expressions.writing import derive_line, sql_name
 from ..blocks import NO_TARGET, Account
 
 # Why a row is left out.
@@ -35,6 +37,22 @@ def derived_findings(schema: Schema, account: Account, failed: Counter[str]) -> 
     if count := account.dropped[NO_TARGET]:
         message = f"{counted(count, 'row')} left out: {schema.target} has no finite value there."
         yield Finding("dropped-rows", _severity(count, account), [schema.target], message)
+
+
+def with_merging_advice(finding: Finding, schema: Schema) -> Finding:
+    """For a column of several units: the line that makes it one, unless that has been done."""
+    if finding.kind != "mixed-units":
+        return finding
+    if any(set(finding.columns) <= set(formula.inputs) for formula in schema.derived):
+        return replace(finding, severity="note")
+    first, *others = map(sql_name, finding.columns)
+    name = schema[finding.columns[0]].source
+    merged = f"coalesce({', '.join([first, *(f'1 * {other}' for other in others)])})"
+    advice = (
+        f"If they measure the same thing, {derive_line({f'{name}_all': merged}, schema)} with the "
+        f"conversion factor in place of 1, and list {name} in features.drop."
+    )
+    return replace(finding, message=f"{finding.message} {advice}")
 
 
 def where_findings(schema: Schema, account: Account) -> Iterator[Finding]:
