@@ -47,7 +47,7 @@ def test_plain_arrays_predict_as_scikit_learns_forests(seed):
     x, new = random.normal(size=(2, 80, 4)).round(2)
     first, second = (fit_trees(x, z, np.ones(80), seed, 0.1) for z in (x[:, 0] * x[:, 1], x[:, 2]))
     expected = 0.3 * first.predict(new) + 0.6 * second.predict(new)
-    assert_allclose(as_forest([(first, 0.3), (second, 0.6)]).predict(new), expected, atol=1e-5)
+    assert_allclose(as_forest([(first, 0.3), (second, 0.6)]).predict(new), expected, atol=1e-4)
 
 
 def test_the_kernel_is_scikit_learns_gaussian_process():

@@ -12,10 +12,10 @@ from ..model.remainder import LEAF, Forest
 MOST_TREES, FEWEST_TREES = 60, 15
 # A forest gets fewer trees once trees × rows × inputs tried at each split would pass this.
 WORK = 12_000_000
-# About as many as a tree may have, so that two forests fit in a file of 20 MB.
-LEAVES = 6000
+# About as many as a tree may have, and the nodes of a forest: two then fit in a file of 20 MB.
+LEAVES, MOST_NODES = 6000, 600_000
 # Of thresholds and leaves, which are of about unit size.
-DECIMALS = 6
+DECIMALS = 5
 
 
 def fit_trees(x: Floats, z: Floats, weight: Floats, seed: int, share: float) -> ExtraTreesRegressor:
@@ -30,7 +30,11 @@ def fit_trees(x: Floats, z: Floats, weight: Floats, seed: int, share: float) -> 
         min_samples_split=max(3, math.ceil(2.3 * rows / LEAVES)),
         random_state=seed,
     )
-    return forest.fit(x, z, sample_weight=weight)
+    forest.fit(x, z, sample_weight=weight)
+    nodes = np.cumsum([estimator.tree_.node_count for estimator in forest.estimators_])
+    forest.estimators_ = forest.estimators_[: np.searchsorted(nodes, MOST_NODES, "right")]
+    forest.n_estimators = len(forest.estimators_)
+    return forest
 
 
 def as_forest(weighted: list[tuple[ExtraTreesRegressor, float]]) -> Forest:

@@ -24,7 +24,9 @@ def _plain(value: Any) -> Any:
 
 def write_json(path: Path, value: object) -> None:
     """Dataclasses and arrays become objects and lists; floats keep every digit."""
-    write_text(path, json.dumps(value, default=_plain, ensure_ascii=False) + "\n")
+    write_text(
+        path, json.dumps(value, default=_plain, ensure_ascii=False, separators=(",", ":")) + "\n"
+    )
 
 
 def read_json(path: Path) -> Any:
