@@ -103,7 +103,8 @@ def _first_rows(rows: Sequence[Row], request: Request, file: str) -> tuple[Stack
 
 def _left_out(above: Sequence[Row], next_line: int | None, file: str) -> Iterator[Finding]:
     if lines := sum(1 for row in above if filled(row)):
-        tabular = any(sum(map(is_value, row)) > 1 and not is_remark(row) for row in above)
+        figures = (row for row in above if not (is_remark(row) or are_labels(row)))
+        tabular = any(sum(map(is_value, row)) > 1 for row in figures)
         severity: Severity = "warning" if tabular else "note"
         kind = "another table" if tabular else "a title"
         message = f"{file}: {counted(lines, 'line')} above the table, such as {kind}, left out."

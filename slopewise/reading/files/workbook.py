@@ -1,6 +1,5 @@
 """The table in an Excel or OpenDocument workbook."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from ...core.arrays import Ints
 from ...core.errors import UserError
 from ...core.findings import Finding
 from ...core.names import nearest
-from ...core.text import counted, key, listed
+from ...core.text import key, listed
 from ..limits import SPARE_COLUMNS
 from .header import HEAD_ROWS, Header, Request, unique_names, with_given_names
 from .locating import find_header, named_row
@@ -86,17 +85,17 @@ def _check_formulas(sheet: Sheet, header: Header, names: dict[int, str], request
     """A program that writes a formula stores no result, so its cell would seem empty."""
     rows = range(header.start, header.stop or len(sheet.rows))
     closing = rows[-_SUMMARY_ROWS:] if len(rows) > _SUMMARY_ROWS and not request.new_rows else ()
-    found = Counter(
+    found = {
         column - sheet.left
         for area in sheet.markup.uncomputed
         if (row := area.rows.start - sheet.top) in rows and row not in closing
         for column in area.columns
-    )
-    for at, count in found.items():
+    }
+    for at in sorted(found):
         if at in names and (not request.new_rows or request.hits([names[at]])):
             raise UserError(
                 f"Column {names[at]!r} ({column_letters(at + sheet.left)}) of the sheet "
-                f"{sheet.name!r} has {counted(count, 'formula')} with no stored result. {_COMPUTE}"
+                f"{sheet.name!r} has formulas with no stored result. {_COMPUTE}"
             )
 
 
