@@ -2,13 +2,20 @@
 
 from .boot import run  # isort: skip
 
-from slopewise.glm.train import fit_glm
-from slopewise.project.project import Project
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from slopewise.project.gaussian import skip_glm_if_gaussian
+
+if TYPE_CHECKING:
+    from slopewise.project.project import Project
 
 
-def main(project: Project) -> None:
+def main(project: "Project") -> None:
+    from slopewise.glm.train import fit_glm
+
     project.save("glm", fit_glm(project.train(), project.factors()))
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and not skip_glm_if_gaussian(Path()):
     run(main)

@@ -1,9 +1,12 @@
 """Scores, baselines, predictions and findings outside the Gaussian family."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from conftest import contents
 from glm_tools import LIKELIHOODS, assert_agrees, design, drawn, fit, kinds, study
 from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
@@ -11,7 +14,7 @@ from sklearn import linear_model, metrics
 from sklearn.model_selection import KFold, train_test_split
 
 import slopewise
-from benchmarks.projects import STAGES
+from benchmarks.projects import ROOT, STAGES, call
 from slopewise.core.errors import UserError
 
 LOSSES = {
@@ -120,6 +123,18 @@ def test_in_the_gaussian_family_glm_is_ols(run):
     model = slopewise.load(done.folder / "data/work/models/glm.json")
     fitted = sm.OLS(table.y, design(table, "y")).fit().fittedvalues
     assert_allclose(model.predict(table).prediction, fitted)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_the_stage_loads_numpy_only_if_it_has_a_model_to_fit(run, family):
+    done = run(drawn(family), "y", stages=["ingest", "split_scale", "train_glm"])
+    expected = contents(done.folder)
+    for file in done.folder.rglob("glm.json"):
+        file.unlink()
+    command = sys.executable, "-X", "importtime", "-m", "stages.train_glm"
+    imported = call(done.folder, *command, PYTHONPATH=str(ROOT)).stderr
+    assert contents(done.folder) == expected
+    assert ("numpy" in imported) == (family != "gaussian")
 
 
 @pytest.mark.parametrize("family", LIKELIHOODS)
