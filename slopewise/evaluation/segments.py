@@ -120,8 +120,9 @@ def find_segments(
 
 def segment_findings(segments: list[Segment], model: str) -> list[Finding]:
     def told(segment: Segment) -> str:
-        fix = "features.interactions" if segment.columns[1:] else "features.degree"
-        advice = f"Try {fix}, or a column" if model not in CURVED else "Look for a column"
+        # A bend along one column has a check of its own, and no setting suits every kind of it.
+        pair = segment.columns[1:] and model not in CURVED
+        advice = "Try features.interactions, or a column" if pair else "Look for a column"
         return (
             f"Where {segment.label} ({segment.share:.0%} of rows), {model} is too "
             f"{'low' if segment.bias > 0 else 'high'} by {number(abs(segment.bias))} on average. "

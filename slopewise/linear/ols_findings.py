@@ -24,7 +24,7 @@ def too_wide(data: Dataset) -> Finding:
     message = (
         f"With {counted(data.design.width, 'term')} and only {data.rows:,} training rows, "
         "least squares fits any target exactly and means nothing, so it has no model. Ridge and "
-        "lasso do. To get one, add rows, use features.drop or lower features.degree."
+        f"lasso do. To get one, add rows, or {data.design.ways_to_narrow}."
     )
     return Finding("too-wide", "warning", [], message)
 
@@ -60,7 +60,7 @@ def _unstable(inference: Inference, data: Dataset, whole: Factor) -> list[Findin
     message = (
         f"The least-squares sign of {listed(name for _, name in shaky)} could go either way, "
         "because other terms carry nearly the same information. Do not quote those; put one of "
-        "each related set in features.drop, or read ridge instead (errors.model)."
+        "each related set in features.drop, or read ridge's in reports/sweep/coefficients.csv."
     )
     columns = data.columns_behind(term - 1 for term, _ in shaky)
     return [Finding("unstable-sign", "warning", columns, message)]
@@ -85,8 +85,7 @@ def _influential(inference: Inference, data: Dataset, whole: Factor) -> list[Fin
     could_log = data.target.low > 0 and not data.target.log_transform
     message = (
         f"Least squares leans on single rows. By _row, with Cook's distance: {rows}. Check them "
-        f"for typos; if they are right, try {'features.log_target or ' * could_log}"
-        "errors.model: curves."
+        f"for typos{'; if they are right, try features.log_target' * could_log}."
     )
     return [Finding("influential", "warning", [], f"{message} {advice}")]
 

@@ -85,6 +85,12 @@ class Design:
             for parts in itertools.product(*(self.bases[b].names(power) for b, power in term))
         )
 
+    @property
+    def ways_to_narrow(self) -> str:
+        """As advice. A degree of 1 cannot be lowered."""
+        powers = any(power > 1 for term in self._powers for _, power in term)
+        return "list columns in features.drop" + " or lower features.degree" * powers
+
     def bases_of(self, column: int) -> list[Basis]:
         term = self._powers[int(np.searchsorted(self.offsets, column, side="right")) - 1]
         return [self.bases[basis] for basis, _ in term]

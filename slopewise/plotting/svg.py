@@ -64,6 +64,10 @@ def _lines(text: Text) -> int:
     return text.get_text().count("\n") + 1 if text.get_text() else 0
 
 
+def _widest(texts: Sequence[Text]) -> float:
+    return max((width(text.get_text()) for text in texts), default=0) * FONT
+
+
 def rows_height(ax: Axes) -> float:
     """The pixels that keep the y axis's labels apart."""
     ticks, (low, high) = ax.get_yticklabels(), ax.get_ylim()
@@ -74,12 +78,20 @@ def rows_height(ax: Axes) -> float:
     return float(max(needs.max(initial=1) * abs(high - low) * (LINE + 1.5), 3 * LINE))
 
 
+def _thin_ticks(ax: Axes, across: float) -> None:
+    """Drop every second label along the x axis, if they are wide and would touch."""
+    widest, (low, high) = _widest(ax.get_xticklabels()), ax.get_xlim()
+    if ax.get_xscale() == "linear" and widest > 2 * FONT and len(ticks := ax.get_xticks()) > 2:
+        step = np.diff(ticks).min() / (high - low) * across
+        ax.set_xticks(ticks[:: int((widest + GAP) // step) + 1])
+
+
 def _arrange(figure: Figure, ax: Axes) -> int:
     """Margins from the widths of the labels, at a third of a layout engine's cost. The height."""
-    beside = max((width(tick.get_text()) for tick in ax.get_yticklabels()), default=0) * FONT
+    beside = _widest(ax.get_yticklabels())
     left = LINE * _lines(ax.yaxis.label) + beside + 2 * GAP + 2
     under = ax.get_xticklabels()
-    overhang = max((width(tick.get_text()) for tick in under), default=0) * FONT / 2 + 2
+    overhang = _widest(under) / 2 + 2
     left, right = max(left, overhang), max(overhang, 2 * GAP)
     top, ticks = LINE * _lines(ax.title) + 2 * GAP, LINE * max(map(_lines, under), default=0)
     key = ax.get_legend()
@@ -88,6 +100,7 @@ def _arrange(figure: Figure, ax: Axes) -> int:
     height = round(top + (plot := rows_height(ax)) + bottom)
 
     across = WIDTH - left - right
+    _thin_ticks(ax, across)
     figure.set_size_inches(WIDTH / 72, height / 72)
     ax.set_position((left / WIDTH, bottom / height, across / WIDTH, plot / height))
     ax.title.set(x=(2 - left) / across, horizontalalignment="left")

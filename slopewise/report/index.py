@@ -75,6 +75,7 @@ def levels(study: Study, column: str, most: int = 3) -> str:
 
 def _about(study: Study, column: ReceiptColumn) -> str:
     said = [column.kind.capitalize() + f", in {column.unit}" * bool(column.unit)]
+    said += [f"Derived as {column.expression}"] * bool(column.expression)
     if found := figures(study, column):
         said.append(f"From {found[2]} to {found[6]}, median {found[4]}")
     said += filter(None, [levels(study, column.name)])

@@ -30,7 +30,7 @@ def visit(browser, file, width=1200, scripts=None, **options):
     def answer(route):
         name = route.request.url.rsplit("/", 1)[-1].split("@")[0]
         if scripts and name in scripts:
-            return route.fulfill(path=scripts[name])
+            return route.fulfill(path=scripts[name], content_type="text/javascript; charset=utf-8")
         faults.append(route.request.url)
         return route.abort()
 
