@@ -11,13 +11,27 @@ from ..curves.summary import Margin, TermEffect
 from ..families import LinkName
 from ..model.features import Feature
 from ..model.unusual import written
-from .axes import BLUE, PALE, PALETTE, bars, dated, frame, legend, named_rows, ranges, zero_line
+from .axes import (
+    BLUE,
+    PALE,
+    PALETTE,
+    SILVER,
+    bars,
+    dated,
+    frame,
+    legend,
+    named_rows,
+    ranges,
+    zero_line,
+)
 
 MOST_RANKED = 15
 # A pair has a line for each of this many levels of its second feature, or for these quantiles.
 PAIR_LEVELS, PAIR_QUANTILES = 4, (0.1, 0.5, 0.9)
 # The share of a curve's panel that its histogram takes.
 STRIP, STRIP_BINS = 0.14, 24
+# A number with no more values than this has each one marked.
+FEW_KNOTS = 8
 
 
 @dataclass(frozen=True)
@@ -59,11 +73,15 @@ def _strip(ax: Axes, knots: Floats, share: Floats) -> None:
     low, high = ax.get_ylim()
     ax.set_yticks(ax.get_yticks())
     ax.set_ylim(floor := low - STRIP * (high - low), high)
+    if len(knots) <= FEW_KNOTS:
+        tops = floor + (low - floor) * share / (share.max() or 1)
+        ax.vlines(knots, floor, tops, color=SILVER, linewidth=8)
+        return
     cuts = np.concatenate([knots[:1], (knots[1:] + knots[:-1]) / 2, knots[-1:]])
     edges = np.linspace(knots[0], knots[-1], STRIP_BINS + 1)
     rows = np.diff(np.interp(edges, cuts, np.cumsum([0, *share])))
     tops = floor + (low - floor) * rows / (rows.max() or 1)
-    ax.stairs(tops, edges, baseline=floor, fill=True, color="#c3cad2")
+    ax.stairs(tops, edges, baseline=floor, fill=True, color=SILVER)
 
 
 def curve(term: TermEffect, feature: Feature, scale: EffectScale, ax: Axes) -> None:
@@ -72,7 +90,7 @@ def curve(term: TermEffect, feature: Feature, scale: EffectScale, ax: Axes) -> N
     zero_line(ax, "y")
     low, high = map(scale, _band(term))
     ax.fill_between(x, low, high, color=PALE, linewidth=0)
-    ax.plot(x, scale(term.effect), "o-" if len(x) <= 8 else "-", color=BLUE, markersize=4)
+    ax.plot(x, scale(term.effect), "o-" if len(x) <= FEW_KNOTS else "-", color=BLUE, markersize=4)
     if len(x) > 1:
         _strip(ax, x, term.share)
 

@@ -18,6 +18,7 @@ from .axes import (
     PALETTE,
     PLAIN,
     RED,
+    SILVER,
     UPWARD,
     dots,
     frame,
@@ -103,7 +104,7 @@ def sweep_paths(path: AlphaPath, terms: list[str], ax: Axes) -> None:
     # As one line, with gaps between the paths.
     gapped = np.vstack([path.standardized[:, others], np.full(len(others), np.nan)])
     alphas = np.tile([*path.alphas, np.nan], len(others))
-    ax.plot(alphas, gapped.T.ravel(), style, color="#c3cad2", linewidth=0.8)
+    ax.plot(alphas, gapped.T.ravel(), style, color=SILVER, linewidth=0.8)
     marks = [
         ax.plot(path.alphas, path.standardized[:, term], style, color=colour)[0]
         for term, colour in zip(named, PALETTE, strict=False)

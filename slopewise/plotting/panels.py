@@ -93,7 +93,9 @@ def _errors(study: Study) -> Iterator[Panel]:
     if found.calibration:
         measure = study.prediction_name
         draw = partial(errors.calibration, found.calibration, found.shown, measure)
-        caption = f"The {rows}, grouped by prediction. A bar that misses the line is a real miss."
+        caption = (
+            f"The {rows}, grouped by prediction. The bars, 95% intervals, should cross the line."
+        )
         yield Panel("calibration", draw, caption)
     if target.family_name == "binomial":
         return

@@ -81,7 +81,8 @@ def rows_height(ax: Axes) -> float:
 def _thin_ticks(ax: Axes, across: float) -> None:
     """Drop every second label along the x axis, if they are wide and would touch."""
     widest, (low, high) = _widest(ax.get_xticklabels()), ax.get_xlim()
-    if ax.get_xscale() == "linear" and widest > 2 * FONT and len(ticks := ax.get_xticks()) > 2:
+    ticks = [tick for tick in ax.get_xticks() if low <= tick <= high]
+    if ax.get_xscale() == "linear" and widest > 2 * FONT and ticks[2:]:
         step = np.diff(ticks).min() / (high - low) * across
         ax.set_xticks(ticks[:: int((widest + GAP) // step) + 1])
 

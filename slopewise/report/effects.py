@@ -30,7 +30,7 @@ def _amount(study: Study) -> str:
 
 def _change(study: Study, change: float) -> str:
     if study.target.family_name == "binomial":
-        return f"{number(100 * change, sign='+')} points in the {study.prediction_name}"
+        return f"{number(100 * change, sign='+')} percentage points in the {study.prediction_name}"
     per = f" per unit of {study.target.exposure}" if study.target.exposure else ""
     return f"{number(change, sign='+')} {_amount(study)}{per}"
 

@@ -17,6 +17,13 @@ from .formats import cell
 MOST_SHARED = 3
 # Of the products and powers that a feature is in. The full table has them all.
 MOST_PRODUCTS = 12
+ROLES = {
+    "target": "It is the target.",
+    "weight": "It gives each row's weight, and is not a feature.",
+    "exposure": "It is the exposure, and is not a feature.",
+    "identifier": "It names the rows, and is not a feature.",
+    "left out": "It is left out of the models.",
+}
 GLOSSES = {
     "collinear": "nearly repeats another column",
     "redundant": "follows from other columns, wholly or in part",
@@ -144,7 +151,7 @@ def entries(study: Study) -> list[Entry]:
         )
     for name, column in columns.items():
         if (part := role(study, column)) != "feature":
-            anchor, remark = f"feature-{len(found)}", f"Not a feature: {part}."
+            anchor, remark = f"feature-{len(found)}", ROLES[part]
             found.append(
                 Entry(name, anchor, _about(study, column), [remark], "", [], findings[name])
             )
