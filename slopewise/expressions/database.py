@@ -31,7 +31,14 @@ _CONFIG: dict[str, Any] = {
     # The caller's threads share the parts out.
     "threads": 1,
 }
-_SETTINGS = ("TimeZone = 'UTC'", "Calendar = 'gregorian'", "ieee_floating_point_ops = false")
+_SETTINGS = (
+    "TimeZone = 'UTC'",
+    "Calendar = 'gregorian'",
+    # So that 0 / 0 is NULL.
+    "ieee_floating_point_ops = false",
+    # In DuckDB 1.4 it lifts a repeated term out of TRY, where one bad row stops the query.
+    "disabled_optimizers = 'common_subexpressions'",
+)
 # These give NULL outside their domain. DuckDB's own raise an error, which takes 20 times as long to
 # pass over, or give NaN, which compares as greater than any number.
 TOTAL_FUNCTIONS = {

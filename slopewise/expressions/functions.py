@@ -76,6 +76,7 @@ CHANGES = "is not the same each time, so a saved model could not repeat it. Writ
 CLOCKS = _words("current_date current_time current_timestamp localtime localtimestamp")
 _MISLEADING = {
     "log": "log() has base 10 in SQL. Write ln() for the natural logarithm, or log10()",
+    "log1p": "SQL has no log1p(). Write ln(1 + x)",
     "//": "// rounds only integers, and a table's numbers are not. Write floor(a / b)",
 }
 

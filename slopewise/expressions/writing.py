@@ -89,7 +89,10 @@ def derive_line(expressions: Mapping[str, str], schema: Schema) -> str:
 
 
 def quoting_advice(text: str, columns: Iterable[str]) -> str:
-    """A sentence, if `text` seems to name one of `columns` without the quotes that it needs."""
+    """A sentence, if `text` seems to name one of `columns` without the quotes that it needs.
+
+    Or if it holds punctuation that SQL does not know.
+    """
     bare = re.sub(r"""'[^']*'|"[^"]*\"""", " ", text)
     found = [
         match[0]
@@ -100,7 +103,9 @@ def quoting_advice(text: str, columns: Iterable[str]) -> str:
         and sql_name(match[0]) != match[0]
     ]
     if not found:
-        return ""
+        # As a Chinese keyboard or a word processor types them.
+        sign = re.search("[‘’“”（），]", bare)
+        return f"SQL takes only plain quotes, brackets and commas, not {sign[0]}." if sign else ""
     name = sql_name(max(found, key=len))
     return (
         f"The name {name} needs its double quotes, and YAML needs single quotes around the whole."

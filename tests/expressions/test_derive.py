@@ -32,7 +32,7 @@ def assert_same_results(ours, theirs):
 
 def test_cardekho_equals_pandas(shared):
     derive = DERIVE | {"log_km": "ln(km_driven)"}
-    settings = {"features.drop": ["name", "torque"], "curves.enabled": True}
+    settings = {"features.drop": ["name", "torque"]}
     ours = fit(
         shared / "cardekho.csv",
         "selling_price",

@@ -65,6 +65,14 @@ def test_useful_expressions(purpose):
         assert found.dropna().tolist() == expected.dropna().tolist()
 
 
+def test_a_files_true_and_false_and_a_span_of_time():
+    rows = table().assign(new=lambda rows: rows.year > 2012)
+    derive = {"one": "new::BOOL::INT", "span": "listed - TIMESTAMP '2023-01-01'"}
+    _, made = read(rows, derive=derive)
+    assert made.one.tolist() == rows.new.tolist()
+    assert_allclose(made.span, np.arange(60) * 3 * 86_400)
+
+
 def test_the_quoting_example():
     text = re.search(r"  ```yaml\n(  data:\n    derive:\n      per_room.*?)  ```", MANUAL, re.S)[1]
     rows = pd.DataFrame({"Living Area": [60, 90], "rooms": [2, 2], "Zone Type": ["farm", "town"]})
