@@ -70,3 +70,21 @@ def test_auto_slows_down_for_collinear_columns(run):
     done = run(pd.DataFrame(x).add_prefix("x").assign(y=x[:, 0]), "y")
     assert done.notes("gd")["rate"] < 2 / 60
     assert done.csv("gd/loss.csv").mse.is_monotonic_decreasing
+
+
+def test_without_scaling_descent_diverges_or_crawls_and_says_why(run):
+    done = run(BOSTON, "MEDV", {"gd.scale": False, "gd.learning_rate": 0.05})
+    assert done.metrics("gd") == {"status": "diverged"}
+    assert "gd.scale: false" in done.findings("diverged")[0]["message"]
+
+    done.again({"gd.learning_rate": "auto"})
+    assert done.metrics("gd")["train_r2"] < 0.2 < 0.7 < done.metrics("ols")["train_r2"]
+    assert "Unscaled, TAX" in done.text("reports/index.html")
+    train = done.rows("train")
+    x = np.column_stack([np.ones(len(train)), train.drop(columns=["MEDV", "_row", "_fold"])])
+    coef, rate = np.zeros(14), 1 / np.linalg.eigvalsh(x.T @ x / len(x))[-1]
+    for _ in range(499):
+        coef -= rate * x.T @ (x @ coef - train.MEDV) / len(x)
+    assert done.csv("gd/loss.csv").mse.iloc[-1] == pytest.approx(
+        np.mean((x @ coef - train.MEDV) ** 2)
+    )

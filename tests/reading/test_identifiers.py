@@ -17,6 +17,8 @@ OTHER = {"rooms": [row % 4 for row in ROWS]}
         ("Unnamed: 0", [row % 30 for row in ROWS], "number", True),
         ("Id", [row + 1461 for row in SHUFFLED], "number", True),
         ("listingId", [row * 977 + 5 for row in SHUFFLED], "number", True),
+        ("IDpol", [row * 977 + 5 for row in SHUFFLED], "number", True),
+        ("Idle", [row * 977 + 5 for row in SHUFFLED], "number", False),
         ("房源编号", [row * 977 + 5 for row in SHUFFLED], "number", True),
         ("parcel", [f"0{row * 977 + 10**8}" for row in ROWS], "text", True),
         ("ticket", [f"A{row:04d}" for row in ROWS], "text", True),

@@ -30,6 +30,7 @@ def _named_so(name: str) -> bool:
         _UNNAMED.fullmatch(key(name))
         or _WHOLE_NAMES.fullmatch(key(name))
         or words[0] == "id"
+        or re.match(r"ID[a-z]", name)
         or _LAST_WORDS.fullmatch(words[-1])
         or _LAST_WORDS.fullmatch("".join(words[-2:]))
     )
