@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import BOSTON
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import StandardScaler
 
