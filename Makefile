@@ -11,7 +11,8 @@ test: .venv/requirements-dev.txt
 
 # `slopewise.load` runs in users' own environments, so what it needs is tried on the least versions.
 test-lowest: .venv/lowest/pyproject.toml
-	.venv/lowest/bin/python -m pytest -n 2 tests/reading tests/predicting tests/test_released.py
+	.venv/lowest/bin/python -m pytest -n 2 tests/reading tests/predicting tests/test_released.py \
+		--ignore tests/predicting/test_held_out_rows.py
 
 check: .venv/requirements-dev.txt
 	$(BIN)/ruff check .

@@ -1,3 +1,19 @@
+# These join several files, so that each revision's lines say what they show.
+# The templates pick their own columns; `y` only names the files.
+plots:
+  - models:
+      template: models
+      y: {reports/plots/models.csv: cv}
+  - coefficients:
+      template: final
+      y: {reports/plots/models.csv: scale, reports/final/coefficients.csv: standardized}
+  - curves:
+      template: curves
+      y:
+        reports/plots/models.csv: scale
+        reports/plots/terms.csv: importance
+        reports/curves/effects.csv: effect
+
 # Files that git holds (cache: false) go under metrics or plots where they can:
 # under outs they stop DVC from restoring the stage's earlier results.
 stages:
@@ -369,19 +385,3 @@ stages:
       params: [errors.model]
       outs:
         - data/predictions/${key}.csv
-
-# These join several files, so that each revision's lines say what they show.
-# The templates pick their own columns; `y` only names the files.
-plots:
-  - models:
-      template: models
-      y: {reports/plots/models.csv: cv}
-  - coefficients:
-      template: final
-      y: {reports/plots/models.csv: scale, reports/final/coefficients.csv: standardized}
-  - curves:
-      template: curves
-      y:
-        reports/plots/models.csv: scale
-        reports/plots/terms.csv: importance
-        reports/curves/effects.csv: effect

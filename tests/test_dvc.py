@@ -39,7 +39,8 @@ def test_a_fresh_clone_shows_and_diffs(clone):
     assert not plots.get("errors")
     losses = plots["data"]["reports/gd/loss.csv"][0]["content"]["data"]["values"]
     assert {point["rev"] for point in losses} == {"main", "origin/no-b"}
-    assert len(plots["data"]["reports/figures/eda/target.svg"]) == 2
+    effects = plots["data"]["curves"][0]["content"]["data"]["values"]
+    assert {p["rev"] for p in effects if p.get("term") == "RM"} == {"main", "origin/no-b"}
 
 
 def test_git_holds_no_rows(repo):

@@ -73,11 +73,12 @@ x = pandas.DataFrame({"x": numpy.random.default_rng(0).uniform(0, 9, 200)})
 y = 1 + 2 * x.x + numpy.random.default_rng(1).normal(0, 0.01, 200)
 print(slopewise.__file__)
 print(slopewise.fit(x.assign(y=y), "y").predict(pandas.DataFrame({"x": [4]})).prediction[0])
+print(slopewise.CurvesRegressor().fit(x, y).predict(pandas.DataFrame({"x": [4]}))[0])
 """
     printed = as_newcomer(folder, slopewise.with_name("python"), "-c", code).stdout
     file, *predictions = printed.splitlines()
     assert Path(file).is_relative_to(slopewise.parents[1])
-    assert list(map(float, predictions)) == pytest.approx([9], abs=0.05)
+    assert list(map(float, predictions)) == pytest.approx([9, 9], abs=0.05)
 
 
 def test_the_wheel_holds_one_package(wheel):

@@ -103,6 +103,11 @@ def test_additions_and_comments_survive_dvcs_own_layout(seed):
     assert [merged.count(f"# note {n}.") for n in picked] == [1] * 6
 
 
+def test_a_list_that_both_added_is_joined():
+    merged = merge_yaml(OLD, OLD + "plots:\n- own.csv\n", NEW + "plots: [a: {x: b}]\n", "dvc.yaml")
+    assert loads_yaml(merged)["plots"] == [{"a": {"x": "b"}}, "own.csv"]
+
+
 def test_lines():
     merged = merge_lines("a\nb\nc\n", "# mine\nx\na\nc", "b\nc\n\nd\n")
     assert merged == "c\n\nd\n# mine\nx\n"

@@ -29,6 +29,7 @@ OWN_STAGE = """
     deps: [reports/metrics]
     outs: [data/count]
 """
+SPARE_STAGE = "  spare:\n    cmd: python spare.py\n"
 
 
 def installed(folder, *arguments, check=True):
@@ -98,7 +99,7 @@ def test_an_upgrade_keeps_what_is_the_users_and_runs(old, tmp_path):
     (old / "stages/count.py").write_text("import pandas\nopen('data/count', 'w').write('8')\n")
     (old / "spare.py").write_text("from stages.lib.core import paths\n")
     for name, more in {
-        "dvc.yaml": OWN_STAGE + "  spare:\n    cmd: python spare.py\n    frozen: true\n",
+        "dvc.yaml": OWN_STAGE + SPARE_STAGE,
         "requirements.txt": "seaborn==0.13.2\n",
         ".gitignore": "/drafts/\n",
         "README.md": "Ask Facilities for the table.\n",
@@ -115,7 +116,7 @@ def test_an_upgrade_keeps_what_is_the_users_and_runs(old, tmp_path):
     for path in release.this_release().hashes:
         assert (old / path).read_bytes() == (ROOT / path).read_bytes()
     graph = (old / "dvc.yaml").read_text()
-    assert graph.startswith((ROOT / "dvc.yaml").read_text() + OWN_STAGE)
+    assert graph.replace(OWN_STAGE + SPARE_STAGE, "") == (ROOT / "dvc.yaml").read_text() != graph
     for name, line in {"requirements.txt": "seaborn==0.13.2\n", ".gitignore": "/drafts/\n"}.items():
         assert (old / name).read_text() == (ROOT / name).read_text() + line
     assert "Facilities" in (old / "README.md").read_text()
@@ -132,7 +133,7 @@ def test_an_upgrade_keeps_what_is_the_users_and_runs(old, tmp_path):
     assert "already has" in installed(old, "upgrade").stdout
     assert files(old) == once
 
-    edit(old / "dvc.yaml", "  spare:\n    cmd: python spare.py\n    frozen: true\n", "")
+    edit(old / "dvc.yaml", SPARE_STAGE, "")
     assert "upgrade" not in installed(old, "run").stderr
     assert (old / "data/count").read_text() == "8"
     commit(old)
