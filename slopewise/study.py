@@ -101,6 +101,14 @@ class Study:
         """Most serious first."""
         summaries = (getattr(self, stage.name) for stage in fields(self)[1:])
         findings = [found for summary in summaries for found in summary.findings]
-        # Exploring comes before the split, and cannot know that its advice has been taken.
+        series = self.split.preprocessor.series
         in_time = any(found.kind == "time-split" for found in findings)
-        return ranked(found for found in findings if not (in_time and found.kind == "time-order"))
+
+        def outdated(found: Finding) -> bool:
+            """Exploring comes before the split, and cannot know that the table is a series."""
+            if found.kind == "leak" and series:
+                # A steady trend is no leak: a forecast's dates are known beforehand.
+                return set(found.columns) <= set(series.columns)
+            return found.kind == "time-order" and in_time
+
+        return ranked(found for found in findings if not outdated(found))

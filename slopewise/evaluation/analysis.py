@@ -97,7 +97,7 @@ def _bands(
     rows, floor = validation.sample, 0.0 if data.target.low >= 0 else None
     if data.preprocessor.series:
         return {
-            name: forecast_band(fits[name], rows, predicted, coverage, floor, name in CURVED)
+            name: forecast_band(data, fits[name], rows, predicted, coverage, name in CURVED)
             for name, predicted in zip(validation.models, validation.predicted, strict=True)
         }
     return {

@@ -10,7 +10,7 @@ from ..dataset import Batch, Dataset
 from ..model.band import Band
 from ..model.grids import Axis, Grids
 from ..model.model import Fit, Model
-from ..model.series import REACH
+from ..model.series import REACH, Series
 from .intervals import fit_band
 
 # Enough rows to tell where each fold ends.
@@ -19,7 +19,9 @@ SAMPLE_ROWS = 5000
 # the past.
 DOUBLING = 0.1
 # A model's own intervals ignore the doubt about its variances, which this factor stands for.
-UNDERSTATED = 1.15
+UNDERSTATED = 1.3
+# They count for as much as this many independent out-of-fold errors.
+WORTH = 40
 
 
 def widened(fit: Fit, data: Dataset) -> Fit:
@@ -46,20 +48,30 @@ def out_of_fold_spread(fit: Fit, rows: Batch, predicted: Floats) -> Floats:
     return spread
 
 
+def _effective_rows(series: Series, rows: Batch, error: Floats) -> float:
+    """How many independent errors these are worth, given how alike neighbours in time are."""
+    order = np.lexsort([rows.values[name] for name in (series.time, series.key) if name])
+    signs = np.sign(error[order])
+    alike = max(float(np.mean(signs[1:] * signs[:-1])), 0) if len(signs) > 1 else 1
+    return len(signs) * (1 - alike) / (1 + alike)
+
+
 def forecast_band(
-    fit: Fit, rows: Batch, predicted: Floats, coverage: float, floor: float | None, own: bool
+    data: Dataset, fit: Fit, rows: Batch, predicted: Floats, coverage: float, own: bool
 ) -> Band:
     """In units of the model's spread, which is its `own` if it estimated that itself.
 
-    A fold's errors share one starting point, so the few folds say little about which side errs
-    more, and are no better a guide to the size than the model's own estimate.
+    A fold's errors share one starting point, so a few folds say little about which side errs
+    more, and unless they are long, less about the errors' size than the model does.
     """
-    size = np.abs(rows.y - predicted) / out_of_fold_spread(fit, rows, predicted)
-    sign = (-1.0) ** np.arange(len(rows))
-    band = fit_band(predicted, predicted + sign * size, coverage, rows.sample_weight, floor)
+    assert data.preprocessor.series
+    error = (rows.y - predicted) / out_of_fold_spread(fit, rows, predicted)
+    either_way = np.abs(error) * (-1.0) ** np.arange(len(rows))
+    floor = 0.0 if data.target.low >= 0 else None
+    band = fit_band(predicted, predicted + either_way, coverage, rows.sample_weight, floor)
     reach = (np.array(band.below) + band.above) / 2
     if own:
         expected = UNDERSTATED * NormalDist().inv_cdf((1 + coverage) / 2)
-        ratio = expected / np.interp(predicted, band.at, reach).mean()
-        reach *= ratio**0.5
+        trust = WORTH / (WORTH + _effective_rows(data.preprocessor.series, rows, error))
+        reach *= (expected / np.interp(predicted, band.at, reach).mean()) ** trust
     return replace(band, below=reach.tolist(), above=reach.tolist())

@@ -13,11 +13,11 @@ from .mixed import Block, Component
 from .timeline import Timeline
 
 # Each component's variance to expect, over the noise's. A weak prior is centred there.
-LINE, LEVEL, SLOPE, SWING, SLOW_SWING = 0.1, 1.0, 0.03, 1.0, 0.1
+LINE, LEVEL, SLOPE, SWING, SLOW_SWING = 0.1, 1.0, 0.02, 1.0, 0.1
 SEASON = {"rough": 1.0, "smooth": 5.0}
 DRIFT = {"rough": 0.1, "smooth": 0.2}
 # In units of time: how long a change of slope, and a swing about the level, take to fade by 1/e.
-SLOPE_MEMORY, SWING_MEMORY = 4.0, 4.0
+SLOPE_MEMORY, SWING_MEMORY = 6.0, 4.0
 # Time counts in steps, but a long series is taken to have this many units.
 UNITS = 100
 FUTURE_KNOTS = 24

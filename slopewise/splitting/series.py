@@ -16,8 +16,8 @@ from ..model.series import Series
 from .clocks import is_calendar, named
 from .resemblance import resemblance, unexplained
 
-# With fewer times than this to a series, it is a panel of subjects, with no past to learn from.
-LEAST_TIMES = 12
+# The fewest times in one series, and in each of several. Fewer make a panel of subjects.
+LEAST_TIMES, LEAST_KEYED_TIMES = 10, 12
 # The latest rows decide: at least this many, and at most this many cells.
 WINDOW_ROWS, WINDOW_CELLS = 20_000, 2_000_000
 # The share of rows that may have no time, and that may repeat one, in one series and in several.
@@ -57,8 +57,8 @@ def latest_rows(table: Table, columns: list[Column], time: Floats) -> Window | N
     """Whole times, and enough of them to judge. None if there are too few, or too full."""
     times, counts = np.unique(time[~np.isnan(time)], return_counts=True)
     rows_since = np.cumsum(counts[::-1])
-    most = max(WINDOW_CELLS // len(columns), 2 * LEAST_TIMES)
-    wanted = max(int(np.searchsorted(rows_since, WINDOW_ROWS)), 2 * LEAST_TIMES)
+    most = max(WINDOW_CELLS // len(columns), 2 * LEAST_KEYED_TIMES)
+    wanted = max(int(np.searchsorted(rows_since, WINDOW_ROWS)), 2 * LEAST_KEYED_TIMES)
     taken = min(wanted, int(np.searchsorted(rows_since, most, side="right")))
     if taken < LEAST_TIMES:
         return None
@@ -111,7 +111,9 @@ def find_keys(window: Window, columns: list[Column]) -> tuple[list[str], Ints] |
                 continue
             # A key parts the rows of each time, and makes no more series than that takes.
             parted = _distinct(_crossed(new, moment))
-            if made * LEAST_TIMES <= count and parted / places > FULL * made / (series.max() + 1):
+            if made * LEAST_KEYED_TIMES <= count and parted / places > FULL * made / (
+                series.max() + 1
+            ):
                 merits[name] = parted**2 / made**0.5
         if not merits or len(keys) == MOST_KEYS:
             return None
