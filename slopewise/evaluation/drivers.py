@@ -9,7 +9,7 @@ from ..core.statistics import commonest, known
 from ..eda.relations import COLLINEAR, correlations
 from ..model.features import Category, Feature, Number, Values, take
 from ..model.model import Model
-from ..model.unusual import written
+from ..model.unusual import USUAL_GAP, written
 
 ROWS, CANDIDATES, MOST_TOLD = 1000, 16, 5
 # With fewer values than this, one column can follow another by chance.
@@ -98,12 +98,12 @@ def _settings(feature: Feature, along: list[str], values: Values) -> list[dict[s
         theirs = {name: known(values[name][near]) for name in along}
         typical = {name: float(np.median(some)) for name, some in theirs.items() if len(some)}
         settings.append({feature.name: value} | typical)
-    return settings
+    gaps = [{feature.name: np.nan}] if feature.missing_share >= USUAL_GAP else []
+    return gaps + settings
 
 
 def _driver(model: Model, feature: Feature, along: list[str], values: Values) -> Driver | None:
     settings, rows = _settings(feature, along, values), len(values[feature.name])
-    labels = [written(feature, setting[feature.name], 3) for setting in settings]
     means = [
         model.predict(values | {name: np.full(rows, v) for name, v in setting.items()}).mean()
         for setting in settings
@@ -112,7 +112,11 @@ def _driver(model: Model, feature: Feature, along: list[str], values: Values) ->
     low, high = ends if isinstance(feature, Category) else sorted(ends)
     if low == high:
         return None
-    return Driver(feature.name, labels[low], labels[high], means[high] - means[low], along)
+    start, end = settings[low][feature.name], settings[high][feature.name]
+    # With enough digits to show their difference.
+    digits = 3 + int(np.log10(np.fmax(max(abs(start), abs(end)) / abs(end - start), 1)))
+    labels = written(feature, start, digits), written(feature, end, digits)
+    return Driver(feature.name, *labels, means[high] - means[low], along)
 
 
 def find_drivers(

@@ -9,8 +9,8 @@ from .likelihood import Separation
 def too_wide(data: Dataset) -> Finding:
     message = (
         f"With {counted(data.design.width, 'term')} and only {data.rows:,} training rows, glm "
-        "would fit any target exactly, so it has no model. To get one, add rows, use "
-        "features.drop or lower features.degree."
+        "would fit any target exactly, so it has no model. To get one, add rows, or "
+        f"{data.design.ways_to_narrow}."
     )
     return Finding("too-wide", "warning", [], message)
 

@@ -13,6 +13,8 @@ from .features import MISSING, YEAR, Category, Feature, Number
 USUAL_GAP = 1 / 8
 # A level's effect is shaky with fewer training rows than this, unless that is a fair share.
 RARE_ROWS, RARE_SHARE = 10, 0.05
+# In years. Over less than a month, the day alone would not tell values apart.
+SHORT_SPAN = 1 / 12
 
 
 class Oddity(IntEnum):
@@ -49,7 +51,9 @@ def written(feature: Feature, value: float, digits: int = 4) -> str:
     if np.isnan(value):
         return MISSING
     if feature.part == "year":
-        return str(np.datetime64(round((value - 1970) * YEAR), "s").astype("datetime64[D]"))
+        time = np.datetime64(round((value - 1970) * YEAR), "s")
+        hourly = feature.high - feature.low < SHORT_SPAN and not str(time).endswith("T00:00:00")
+        return str(time.astype("datetime64[m]" if hourly else "datetime64[D]")).replace("T", " ")
     return number(value, digits, commas=not are_years(feature.low, feature.high))
 
 

@@ -44,7 +44,8 @@ def _eda(study: Study) -> Iterator[Panel]:
         name, caption = relation.name, "Taken alone, with nothing held fixed."
         if len(relation.x):
             draw = partial(eda.scatter, relation, target, _is_date(study, name))
-            yield Panel(f"{target} by {name}", draw, caption)
+            # Of a table with two columns, its points are whole rows.
+            yield Panel(f"{target} by {name}", draw, caption, len(study.ingest.receipt.columns) > 2)
         elif relation.levels:
             levels = found.categories[name].levels if name in found.categories else None
             if levels != len(relation.levels):

@@ -53,4 +53,6 @@ def is_clear(line: Coefficient) -> bool:
 
 def mark(line: Coefficient) -> str:
     """† if the interval leaves the sign open; ‡ if besides, other terms overlap with this one."""
-    return "" if is_clear(line) else "‡" if line.vif > INFLATED else "†"
+    if is_clear(line) or math.isnan(line.ci_low):
+        return ""
+    return "‡" if line.vif > INFLATED else "†"

@@ -73,7 +73,7 @@ def slopes(study: Study) -> list[str]:
     quotable = set(study.refit.quotable)
     lines = [
         line
-        for line in study.refit.coefficients
+        for line in study.refit.coefficients[1:]
         if line.term in quotable and is_clear(line) and not line.term.endswith((OTHER, MISSING))
     ]
     sentences = []

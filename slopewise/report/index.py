@@ -120,7 +120,7 @@ def _remarks(study: Study, feature: Feature, redundant: list[str]) -> list[str]:
 def entries(study: Study) -> list[Entry]:
     """The features, most important first, and then the other columns."""
     columns = {column.name: column for column in study.ingest.receipt.columns}
-    findings, lines = _findings(study.findings), {c.term: c for c in study.refit.coefficients}
+    findings, lines = _findings(study.findings), {c.term: c for c in study.refit.coefficients[1:]}
     terms = defaultdict(list)
     for term, behind in study.refit.terms.items():
         for name in behind:
@@ -136,7 +136,7 @@ def entries(study: Study) -> list[Entry]:
         products = [line for line in fitted if len(study.refit.terms[line.term]) > 1]
         labelled = [(line.term.removeprefix(f"{name}="), line) for line in alone]
         labelled += [(line.term, line) for line in products[:MOST_PRODUCTS]]
-        redundant = [term for term in terms[name] if lines and term not in lines]
+        redundant = [term for term in terms[name] if study.refit.coefficients and term not in lines]
         column = columns.get(feature.column)
         found.append(
             Entry(

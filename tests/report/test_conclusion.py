@@ -70,7 +70,7 @@ def test_an_exact_fit_plots_no_errors(run):
     done = run(table.assign(y=table.a + 2 * table.b), "y")
     text = words(done.text("reports/index.html"))
     assert text.index("leak") < text.index("Which model?") < text.index("only rounding")
-    assert not re.search("residuals|worst|95% interval", text)
+    assert not re.search("residuals|worst test|95% interval", text)
     assert not re.search("e-1\\d", text[: text.index("Findings leak")])
 
 
@@ -175,3 +175,24 @@ def test_a_forecast_stands_beside_repeating_the_last_year(run):
     assert "actual forecast interval" in text
     # The plot's points are the table's rows.
     assert not (done.folder / "reports/figures/forecast.svg").exists()
+
+
+def test_a_drivers_two_values_are_told_apart():
+    table, random = normals()
+    table["depth"] = 1000 + table.a / 10
+    table["flag"] = np.where(table.b > 0, 1, np.nan)
+    table["y"] = table.a + 5 * (table.b > 0) + 0.1 * random.normal(size=400)
+    text = first_screen(table[["depth", "flag", "y"]])
+    span = figure("depth at #", text) - figure("depth at \\S+ rather than #", text)
+    # From the tenth to the ninetieth percentile of a bell curve.
+    assert span == pytest.approx(2 * 0.128, rel=0.15)
+    assert figure(r"flag at 1 rather than \(missing\) goes with #", text) == pytest.approx(
+        5, abs=0.1
+    )
+
+
+def test_advice_names_only_settings_that_can_change():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 30))).add_prefix("x")
+    assert "features.degree" not in first_screen(table, "x0").partition("Which model?")[0]
+    squares = first_screen(table.iloc[:, :8], "x0", features={"degree": 2})
+    assert "lower features.degree" in squares.partition("Which model?")[0]
