@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from slopewise.core.errors import exit_code
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 # BLAS results change with its thread count; the parts of a table run in parallel instead.
 for _library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):
     os.environ[f"{_library}_THREADS"] = "1"
+# pydantic would search every installed package for plugins.
+os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
 # Imports make many objects and no garbage.
 gc.set_threshold(100_000)
 
@@ -27,9 +30,15 @@ def _interrupted_quietly(kind: type[BaseException], *details: Any) -> None:
 sys.excepthook = _interrupted_quietly
 
 
-def run(main: Callable[["Project"], None]) -> NoReturn:
-    from slopewise.project.project import Project
+def run(main: Callable[["Project"], None], skip: Callable[[Path], bool] | None = None) -> NoReturn:
+    """`skip` comes first, and tells whether it has done all that there is to do."""
 
-    code = exit_code(lambda: main(Project()))
+    def stage() -> None:
+        if not (skip and skip(Path())):
+            from slopewise.project.project import Project
+
+            main(Project())
+
+    code = exit_code(stage)
     gc.freeze()
     sys.exit(code)

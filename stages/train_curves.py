@@ -2,19 +2,21 @@
 
 from .boot import run  # isort: skip
 
-from slopewise.curves.summary import DISABLED
-from slopewise.project.project import Project
+from typing import TYPE_CHECKING
+
+from slopewise.project.idle import skip_curves
+
+if TYPE_CHECKING:
+    from slopewise.project.project import Project
 
 
-def main(project: Project) -> None:
-    learned = DISABLED
-    if project.params.curves.enabled:
-        # It brings in SciPy, which a disabled stage should not wait for.
-        from slopewise.forecast.train import fit_curves_model
+def main(project: "Project") -> None:
+    from slopewise.curves.summary import DISABLED
+    from slopewise.forecast.train import fit_curves_model
 
-        learned = fit_curves_model(project.train())
-    project.save("curves", learned)
+    enabled = project.params.curves.enabled
+    project.save("curves", fit_curves_model(project.train()) if enabled else DISABLED)
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, skip_curves)

@@ -2,10 +2,9 @@
 
 from .boot import run  # isort: skip
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from slopewise.project.gaussian import skip_glm_if_gaussian
+from slopewise.project.idle import skip_glm
 
 if TYPE_CHECKING:
     from slopewise.project.project import Project
@@ -17,5 +16,5 @@ def main(project: "Project") -> None:
     project.save("glm", fit_glm(project.train(), project.factors()))
 
 
-if __name__ == "__main__" and not skip_glm_if_gaussian(Path()):
-    run(main)
+if __name__ == "__main__":
+    run(main, skip_glm)

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from ..core.export import csv_bytes
 from ..core.files import read_as, write_json, write_summary, write_text
 from ..core.parallel import on_threads
 from ..core.params import MODELS, Params, load_params
@@ -117,6 +116,9 @@ class Project:
 
     def report_rows(self, name: str, rows: pa.Table) -> None:
         """Users' rows in reports/, which git ignores."""
+        # It brings in Arrow's functions, which most stages should not wait for.
+        from ..core.export import csv_bytes
+
         step = 200_000 // rows.num_columns + 1
         with (self.root / paths.REPORTS / name).open("wb") as file:
             starts = range(0, len(rows), step)
