@@ -23,7 +23,7 @@ if sys.orig_argv[-1] == f"stages.{stage}":
         if event == "open" and details[2] & os.O_WRONLY and "__pycache__" not in str(details[0]):
             writes.append(details[0])
             if fault == "full":
-                resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+                resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
             elif len(writes) == 2:
                 for process in (os.environ["DVC_PID"], os.getpid()):
                     os.kill(int(process), getattr(signal, fault))
