@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .arrays import Floats, Labels, Rows
 
 ROW, FOLD = "_row", "_fold"
+DRAFT = ".arrow"
 # About 10 MB of numbers. The size of a part never depends on the machine.
 PART_CELLS = 1_300_000
 
@@ -27,8 +28,19 @@ def write_part(path: Path, table: pa.Table) -> None:
     pq.write_table(table, path, use_dictionary=text, write_statistics=False, store_schema=False)
 
 
+def write_draft(path: Path, table: pa.Table) -> None:
+    """As it lies in memory, which is several times quicker to write and read than Parquet."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, table.schema) as writer:
+        writer.write_table(table)
+
+
 def read_part(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
     """Text comes dictionary-encoded."""
+    if path.suffix == DRAFT:
+        with pa.memory_map(str(path)) as file:
+            table = pa.ipc.open_file(file).read_all()
+        return table if columns is None else table.select(list(dict.fromkeys(columns)))
     metadata = pq.read_metadata(path)
     text = [i for i, stored in enumerate(metadata.schema) if stored.physical_type == "BYTE_ARRAY"]
     with pq.ParquetFile(path, metadata=metadata, read_dictionary=text) as file:

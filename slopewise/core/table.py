@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from .arrays import Bools, Floats
 from .parallel import each, on_threads
-from .parts import from_numpy, is_text, read_part, to_values, write_part
+from .parts import DRAFT, from_numpy, is_text, read_part, to_values, write_draft, write_part
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -107,14 +107,33 @@ class Store(Protocol):
     def collect(self, parts: Iterable[Part]) -> Table:
         """These parts in this order are the table. Any others are thrown away."""
 
+    def drafts(self) -> "Store":
+        """For a table that is only read to make this one, and is gone once that is collected."""
+
+
+def _as_read(cells: pa.Table) -> pa.Table:
+    columns = [c.dictionary_encode() if is_text(c.type) else c for c in cells.columns]
+    return pa.Table.from_arrays(columns, cells.column_names).combine_chunks()
+
 
 class Memory:
     def put(self, key: str, cells: pa.Table) -> Part:
-        columns = [c.dictionary_encode() if is_text(c.type) else c for c in cells.columns]
-        return MemoryPart(pa.Table.from_arrays(columns, cells.column_names).combine_chunks())
+        return MemoryPart(_as_read(cells))
 
     def collect(self, parts: Iterable[Part]) -> Table:
         return Table(list(parts))
+
+    def drafts(self) -> Store:
+        return self
+
+
+class _Drafts(Memory):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def put(self, key: str, cells: pa.Table) -> Part:
+        write_draft(file := self.path / f"draft-{key}{DRAFT}", _as_read(cells))
+        return FilePart(file, len(cells))
 
 
 class Folder:
@@ -128,11 +147,14 @@ class Folder:
     def collect(self, parts: Iterable[Part]) -> Table:
         drafts = [part.path for part in parts if isinstance(part, FilePart)]
         self.path.mkdir(parents=True, exist_ok=True)
-        for other in set(self.path.glob("*.parquet")) - set(drafts):
+        for other in {*self.path.glob("*.parquet"), *self.path.glob(f"*{DRAFT}")} - set(drafts):
             other.unlink()
         for index, draft in enumerate(drafts):
             draft.replace(self.path / f"part-{index:05d}.parquet")
         return self.open()
+
+    def drafts(self) -> Store:
+        return _Drafts(self.path)
 
     def open(self) -> Table:
         files = sorted(self.path.glob("part-*.parquet"))

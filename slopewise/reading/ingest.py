@@ -250,10 +250,12 @@ def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ing
     data = replace(data, missing=with_single_precision(data.missing))
     source, name = _open(data, frame)
     check_early(data, source.names)
+    extends = bool(data.derive or data.where)
+    first = store.drafts() if extends else store
     if derived := derived_target(data):
-        job = _Job(source, find_anchor(source, derived, data), data, store, derived=True)
+        job = _Job(source, find_anchor(source, derived, data), data, first, derived=True)
     else:
-        job = _Job(source, _find_target(source, data), data, store)
+        job = _Job(source, _find_target(source, data), data, first)
     table, plan, account = _read(job)
     if not account.used + account.dropped.total():
         raise UserError(f"There is a header but no rows in {name}. Give a table with rows.")
@@ -261,6 +263,8 @@ def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ing
         raise UserError(f"{account.ragged} No row fits the header. Check data.separator.")
     if plan.problems:
         raise UserError(plan.problems[0])
+    if not account.used:
+        raise UserError(f"No row of {name} is left: {listed(+account.dropped)}. Check the file.")
 
     target = derived or plan.columns[job.target][0].name
     layout = Layout(
@@ -276,7 +280,7 @@ def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ing
     )
     schema = Schema(target, list(chain(*plan.columns.values())), layout)
     findings = list(_findings(source, plan, account, target))
-    if (data.derive or data.where) and account.used:
+    if extends:
         extended = extend_table(table, schema, data, plan, account, store)
         extended.account.dropped = account.dropped + extended.account.dropped
         table, schema, account = extended.table, extended.schema, extended.account

@@ -88,6 +88,14 @@ def test_the_parts_change_nothing(small_blocks):
     assert found.receipt.dropped == {"outside data.where": len(table) - len(expected)}
 
 
+def test_the_stage_gives_the_same_table_and_leaves_no_drafts(run, small_blocks):
+    data = {"derive": DERIVE, "where": "fuel <> 'LPG'"}
+    done = run(cars(), "price", {f"data.{key}": value for key, value in data.items()}, ["ingest"])
+    assert {file.name[:5] for file in (done.folder / "data/work/table").iterdir()} == {"part-"}
+    _, rows = read(done.folder / "table.csv", **data)
+    assert_frame_equal(done.rows("table"), rows, check_dtype=False)
+
+
 def test_text_is_typed_like_a_files_and_can_be_used_again(small_blocks):
     table = pd.DataFrame(
         {

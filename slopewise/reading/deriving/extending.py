@@ -106,7 +106,7 @@ def _spellings(
 def extend_table(
     table: Table, schema: Schema, data: Data, plan: ReadingPlan, read: Account, store: Store
 ) -> Extended:
-    """`plan` and `read` are those of the file, whose parts in `store` are replaced."""
+    """`plan` and `read` are those of the file, whose `table` is among the `store`'s drafts."""
     planner = Planner(table, schema, data)
     planner.plan()
     where = bind_condition(data.where, "data.where", planner.schema) if data.where else None
