@@ -1,11 +1,12 @@
 """All that a run found out, with no rows and no models: what the report is made from."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 from .blend.learner import BlendSummary
 from .core.findings import Finding, ranked
 from .core.params import Params
+from .core.text import listed
 from .curves.summary import CurvesSummary, TermEffect
 from .eda.explore import EdaSummary
 from .evaluation.analysis import ErrorSummary
@@ -22,6 +23,8 @@ from .subjects.unseen import SubjectSummary
 
 # Errors below this share of a constant's are rounding.
 ROUNDING = 1e-6
+# Findings that one wild cell raises, with advice that would then mislead.
+SYMPTOMS = ("no-signal", "overfit", "influential")
 
 
 @dataclass(frozen=True)
@@ -111,4 +114,13 @@ class Study:
                 return set(found.columns) <= set(series.columns)
             return found.kind == "time-order" and in_time
 
-        return ranked(found for found in findings if not outdated(found))
+        if any(found.kind == "wild-value" for found in findings):
+            findings = [found for found in findings if found.kind not in SYMPTOMS]
+        return ranked(self._with_lines(found) for found in findings if not outdated(found))
+
+    def _with_lines(self, found: Finding) -> Finding:
+        lines = {row: self.ingest.receipt.line_of(row) for row in found.rows}
+        told = listed(f"_row {row} is line {line}" for row, line in lines.items() if line)
+        return (
+            replace(found, quote=f"{found.quote} In the file, {told}.".lstrip()) if told else found
+        )

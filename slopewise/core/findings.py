@@ -19,11 +19,13 @@ class Finding:
     message: str
     # A sentence that quotes such cells, for the report and the terminal alone.
     quote: str = ""
+    # Each `_row` that the message names, so that the report can give its line in the file.
+    rows: tuple[int, ...] = ()
 
     @property
     def public(self) -> dict[str, object]:
         """As in reports/findings.json."""
-        return {name: value for name, value in vars(self).items() if name != "quote"}
+        return {name: getattr(self, name) for name in ("kind", "severity", "columns", "message")}
 
     @property
     def text(self) -> str:

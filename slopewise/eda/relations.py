@@ -52,7 +52,7 @@ def collinear(names: list[str], r: Floats, rows: int) -> list[Finding]:
     told = listed(f"{names[a]} with {names[b]} (r = {r[a, b]:.2f})" for a, b in pairs)
     message = (
         f"Some columns nearly repeat each other: {told}. Predictions do not suffer, but the data "
-        "cannot tell their effects apart. To read one's, put the other in features.drop."
+        "cannot tell their effects apart. To read one alone, put the other in features.drop."
     )
     columns = list(dict.fromkeys(names[index] for pair in pairs for index in pair))
     return [Finding("collinear", "note", columns, message)]

@@ -77,7 +77,9 @@ def _finding(name: str, ends: Floats, schema: Schema) -> Finding | None:
                 "If it is a typo, correct it; if it means 'no value', list it in data.missing. "
                 + _removal(name, low, high, wild[:, 0], schema)
             )
-            return Finding("wild-value", "serious", [name], message)
+            return Finding(
+                "wild-value", "serious", [name], message, rows=tuple(map(int, wild[:, 1]))
+            )
     return None
 
 

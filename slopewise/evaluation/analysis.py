@@ -182,7 +182,7 @@ def evaluate(
         points=points,
         calibration=calibration(held.sample, held.predicted[place]) if discrete else None,
         dispersion=ratio,
-        drivers=find_drivers(fit.model, data.features, leading, sample.values),
+        drivers=find_drivers(fit.model, data.preprocessor, leading, sample.values),
         segments=segments,
         checks=checks,
         worst=tell_stories(worst, cells, sample, data, fit, [value for value, _ in piles]),

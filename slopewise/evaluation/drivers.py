@@ -9,6 +9,7 @@ from ..core.statistics import commonest, known
 from ..eda.relations import COLLINEAR, correlations
 from ..model.features import Category, Feature, Number, Values, take
 from ..model.model import Model
+from ..model.preprocessor import Preprocessor
 from ..model.unusual import USUAL_GAP, written
 
 ROWS, CANDIDATES, MOST_TOLD = 1000, 16, 5
@@ -67,19 +68,27 @@ def _is_source(first: Feature, second: Feature, values: Values) -> bool:
 
 
 @np.errstate(all="ignore")
-def _partners(feature: Feature, features: list[Feature], values: Values) -> list[str]:
+def _partners(feature: Feature, preprocessor: Preprocessor, values: Values) -> list[str]:
     """The numbers that follow from this one, or it from them, or that nearly repeat it."""
     if not isinstance(feature, Number):
         return []
-    x = values[feature.name]
-    others = {f.name: values[f.name] for f in features if isinstance(f, Number) and f != feature}
-    return [
-        name
-        for name, y in others.items()
-        if abs(correlations(np.array([x, y]))[0, 1]) >= COLLINEAR
-        or _follows(x, y)
-        or _follows(y, x)
-    ]
+    sources = preprocessor.schema.with_sources
+
+    def tied(other: Feature) -> bool:
+        x, y = values[feature.name], values[other.name]
+        derived = other.column in sources([feature.column]) or feature.column in sources(
+            [other.column]
+        )
+        if derived and other.column != feature.column:
+            return True
+        return (
+            abs(correlations(np.array([x, y]))[0, 1]) >= COLLINEAR
+            or _follows(x, y)
+            or _follows(y, x)
+        )
+
+    others = (f for f in preprocessor.features if isinstance(f, Number) and f != feature)
+    return [other.name for other in others if tied(other)]
 
 
 def _settings(feature: Feature, along: list[str], values: Values) -> list[dict[str, float]]:
@@ -120,17 +129,17 @@ def _driver(model: Model, feature: Feature, along: list[str], values: Values) ->
 
 
 def find_drivers(
-    model: Model, features: list[Feature], leading: list[Feature], values: Values
+    model: Model, preprocessor: Preprocessor, leading: list[Feature], values: Values
 ) -> list[Driver]:
     """Between the two common values of each leading feature at which predictions differ most."""
     values, drivers = _thinned(values), list[Driver]()
     for feature in leading:
         if len(drivers) == MOST_TOLD or any(feature.name in told.along for told in drivers):
             continue
-        along = _partners(feature, features, values)
+        along = _partners(feature, preprocessor, values)
         # Of x and x², it is x that says where both are.
         sources = (f for f in leading if f.name in along and _is_source(f, feature, values))
         if source := next(sources, None):
-            feature, along = source, _partners(source, features, values)
+            feature, along = source, _partners(source, preprocessor, values)
         drivers += filter(None, [_driver(model, feature, along, values)])
     return drivers

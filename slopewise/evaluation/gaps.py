@@ -22,7 +22,7 @@ def _test_gap(scores: Metrics, held: HeldOut, model: str, scale: float) -> list[
         f"The RMSE of {model} is {number(test)} on the test rows, against {number(validation)} in "
         f"validation. {cause}"
     )
-    return [Finding("test-gap", "warning", [], message)]
+    return [Finding("test-gap", "warning", [], message, rows=(int(row),) if share > 0.5 else ())]
 
 
 def _short_past(by_fold: list[float], model: str) -> list[Finding]:

@@ -87,7 +87,8 @@ def _influential(inference: Inference, data: Dataset, whole: Factor) -> list[Fin
         f"Least squares leans on single rows. By _row, with Cook's distance: {rows}. Check them "
         f"for typos{'; if they are right, try features.log_target' * could_log}."
     )
-    return [Finding("influential", "warning", [], f"{message} {advice}")]
+    named = tuple(map(int, inference.sums.points[0, heavy]))
+    return [Finding("influential", "warning", [], f"{message} {advice}", rows=named)]
 
 
 def ols_findings(inference: Inference, data: Dataset, whole: Factor) -> list[Finding]:

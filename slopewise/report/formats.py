@@ -14,9 +14,9 @@ def cell(value: float | None, digits: int = 4, sign: str = "", commas: bool = Tr
 
 def score(value: float | None, key: str = "r2") -> str:
     """R² and AUC to three decimals; errors to four digits."""
-    if value is not None and ("r2" in key or "auc" in key) and abs(value) < 100:
-        return f"{round(value, 3) + 0:.3f}"
-    return cell(value)
+    if value is None or math.isnan(value) or not ("r2" in key or "auc" in key):
+        return cell(value)
+    return f"{round(value, 3) + 0:.3f}" if abs(value) < 100 else f"{value:.3g}"
 
 
 def p_value(value: float) -> str:

@@ -32,9 +32,9 @@ def _told(findings: list[Finding]) -> list[str]:
 
 def _table(study: Study) -> list[str]:
     errors, keys = study.errors, score_keys(study, brief=True)
-    lines = [f"  {'model':<12}" + "".join(f"{key:>12}" for key in keys)]
+    lines = [f"  {'model':<12}" + "".join(f" {key:>11}" for key in keys)]
     for name, metrics in errors.metrics.items():
-        cells = "".join(f"{score(metrics.get(key), key):>12}" for key in keys)
+        cells = "".join(f" {score(metrics.get(key), key):>11}" for key in keys)
         lines.append(f"  {name:<12}{cells}{'  best' * (name == errors.best)}")
     return lines
 

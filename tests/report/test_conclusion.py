@@ -196,3 +196,23 @@ def test_advice_names_only_settings_that_can_change():
     assert "features.degree" not in first_screen(table, "x0").partition("Which model?")[0]
     squares = first_screen(table.iloc[:, :8], "x0", features={"degree": 2})
     assert "lower features.degree" in squares.partition("Which model?")[0]
+
+
+def test_a_derived_column_moves_with_its_sources():
+    table, random = normals()
+    table["y"] = 3 * table.a + table.a * table.b + random.normal(size=400)
+    text = first_screen(table, data={"derive": {"product": "a * b"}})
+    assert re.search(r"a at \S+ rather than \S+, and product to match", text)
+    assert "more a " not in text
+
+
+def test_a_wild_cell_is_given_by_its_line_and_its_symptoms_are_not(run):
+    table = pd.read_csv(BOSTON)
+    table.loc[:9, "MEDV"], table.loc[20, "RM"] = np.nan, 999999
+    done = run(table, "MEDV")
+    printed = " ".join(done.printed.split())
+    assert "In the file, _row 10 is line 22." in printed
+    assert not re.search(
+        "no-signal|overfit|influential", printed + done.text("reports/findings.json")
+    )
+    assert len(re.search("(?m)^  ols .*", done.printed)[0].split()) == 5
