@@ -7,6 +7,7 @@ from conftest import BOSTON, contents
 from benchmarks.projects import call, set_params
 from slopewise import load
 from slopewise.core.errors import UserError
+from slopewise.core.params import MODELS
 
 pytestmark = pytest.mark.xdist_group("repo")
 
@@ -29,9 +30,9 @@ def test_only_what_changed_runs_again(project):
 
 def test_a_fresh_clone_shows_and_diffs(clone):
     shown = call(clone, "dvc", "metrics", "show")
-    # The documented paths and keys take this much; any further key would add to it.
-    assert max(len(line.rstrip()) for line in shown.stdout.splitlines()) <= 133
-    assert (len(shown.stdout.strip().splitlines()), shown.stderr) == (9, "")
+    # The documented paths and keys, `status` among them, take this much; any other would add.
+    assert max(len(line.rstrip()) for line in shown.stdout.splitlines()) <= 146
+    assert (len(shown.stdout.strip().splitlines()), shown.stderr) == (2 + len(MODELS), "")
     diff = json.loads(call(clone, "dvc", "metrics", "diff", "main", "origin/no-b", "--json").stdout)
     r2 = diff["reports/metrics/ols.json"]["test_r2"]
     assert [r2["old"], r2["new"]] == pytest.approx([0.669, 0.689], abs=5e-4)
