@@ -136,10 +136,10 @@ class Schema:
 
     def with_sources(self, names: Iterable[str]) -> set[str]:
         """These typed columns, and all that they are derived from."""
-        found = set(names)
-        for formula in reversed(self.derived):
-            if any(c.source == formula.name and c.name in found for c in self.columns):
-                found.update(formula.inputs)
+        found, inputs = set(names), {formula.name: formula.inputs for formula in self.derived}
+        for column in reversed(self.columns) if inputs else ():
+            if column.name in found:
+                found.update(inputs.get(column.source, ()))
         return found
 
     def find(self, name: str, setting: str) -> list[Column]:
