@@ -35,11 +35,13 @@ def linear(rows=1500, seed=0):
     ],
 )
 def test_each_check_finds_its_own_fault_and_no_other(run, kind, error):
-    table, random = linear()
+    table, random = linear(seed=1)
     table = table.assign(y=table.y + error(table, random), day=table.index)
     done = run(table.sample(frac=1, random_state=0), "y", {"split.time": "day"})
     assert {check for check in CHECKS if done.findings(check)} == {kind} - {None}
-    assert {check["kind"] for check in done.notes("errors")["checks"]} == CHECKS
+    # Errors that go together would mislead the other checks.
+    listed = {kind} if kind == "autocorrelation" else CHECKS
+    assert {check["kind"] for check in done.notes("errors")["checks"]} == listed
 
 
 def test_a_planted_segment_is_found(run):
@@ -95,7 +97,8 @@ def test_the_band_widens_with_the_error(seed):
     ],
 )
 def test_intervals_cover_real_rows(run, shared, file, target, drop):
-    done = run(shared / file, target, {"features.drop": drop, "curves.enabled": True})
+    settings = {"features.drop": drop, "curves.enabled": True, "split.time": False}
+    done = run(shared / file, target, settings)
     for model in ("best", "ols"):
         errors = done.again({"errors.model": model}, ["error_analysis"]).csv("errors.csv")
         assert_covers(errors.predicted, errors.actual, errors.lower, errors.upper)

@@ -145,8 +145,8 @@ def _autocorrelation(evidence: Evidence, time_index: Ints) -> Check:
     if failed:
         verdict = (
             f"Errors that are close in time go together (r = {r:.2f}), so the coefficients' "
-            "intervals are too narrow. Add an earlier value of the target as a column, or name the "
-            "cycle's columns in features.categorical."
+            "intervals are too narrow, and their p-values too small. The predictions' intervals "
+            "allow for it."
         )
     pattern = _trend("rows in time order", ERROR, np.arange(len(error), dtype=np.float64), error)
     return Check("autocorrelation", bool(failed), verdict, pattern)
@@ -189,7 +189,13 @@ def run_checks(
     validation: Validation,
 ) -> list[Check]:
     """Only those whose question makes sense in the target's family."""
-    target, checks = data.target, []
+    target, series, time = data.target, data.preprocessor.series, evidence.batch.time_index
+    in_time = [] if time is None or not data.folds.forward else [_autocorrelation(evidence, time)]
+    if series and (series.key or in_time[0].failed):
+        # A forecast that starts off stays off, and series differ in size. Either would pass for
+        # a bend, heavy tails or overfitting. Only other columns have coefficients to warn of.
+        return in_time * any(feature.column not in series.columns for feature in data.features)
+    checks = []
     if target.predicts_mean:
         checks.append(_curvature(evidence, data, model))
     # The errors of a yes or no are never of one size, nor a bell curve, however it is fitted.
@@ -202,6 +208,4 @@ def run_checks(
         ]
     if target.gaussian:
         checks.append(_overfit(metrics, validation))
-    if data.folds.forward and evidence.batch.time_index is not None:
-        checks.append(_autocorrelation(evidence, evidence.batch.time_index))
-    return checks
+    return checks + in_time

@@ -1,0 +1,50 @@
+"""The mixed model, held against the textbook's dense formulas and against statsmodels."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from slopewise.forecast.mixed import Block, Component, System, learn_variances
+from slopewise.model.grids import Axis
+
+
+def walk_system(time, weight):
+    knots = np.unique(time)
+    covariance = np.pad(np.minimum.outer(knots, knots), (0, 1))
+    block = Block([Axis("t", knots.tolist(), [])], [Component("level", covariance, 1.0)])
+    return System([block], {"t": time}, weight)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fit_and_the_likelihood_are_the_dense_ones(seed):
+    rng = np.random.default_rng(seed)
+    time, weight, y = (
+        rng.integers(0, 15, 40) * 1.0,
+        rng.uniform(0.5, 2, 40),
+        rng.normal(size=(40, 2)),
+    )
+    system = walk_system(time, weight)
+
+    def dense(noise, level):
+        # A huge variance for the mean gives the restricted likelihood, up to a constant.
+        signal = 1e7 + level * np.minimum.outer(time, time)
+        covariance = signal + np.diag(noise / weight)
+        alpha = np.linalg.solve(covariance, y)
+        deviance = 2 * np.linalg.slogdet(covariance)[1] + 39 * np.log((y * alpha).sum(0)).sum()
+        return signal @ alpha, deviance
+
+    here, there = {"noise": 0.7, "level": 0.2}, {"noise": 0.7, "level": 0.2 * np.exp(1e-3)}
+    assert_allclose(system.solve(here, y).fitted, dense(**here)[0], atol=1e-5)
+    first, second = (system.deviance(each, *system.reduce(y)) for each in (here, there))
+    change = dense(**there)[1] - dense(**here)[1]
+    assert second.value - first.value == pytest.approx(change, rel=1e-2)
+    assert first.slope[1] * 1e-3 == pytest.approx(change, rel=1e-2)
+
+
+def test_the_variances_of_a_local_level_are_statsmodels():
+    api = pytest.importorskip("statsmodels.api")
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=300).cumsum() + 2 * rng.normal(size=300)
+    noise, level = api.tsa.UnobservedComponents(y, "llevel").fit(disp=False).params
+    found = learn_variances([(walk_system(np.arange(300.0), np.ones(300)), y[:, None])])
+    assert found["level"] / found["noise"] == pytest.approx(level / noise, rel=0.1)
