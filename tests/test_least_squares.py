@@ -9,7 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from slopewise.factors.factor import factor_of, merge
+from slopewise.dataset import Folds
+from slopewise.factors.factor import PackedFactor, factor_from_products, factor_of, merge
+from slopewise.factors.folds import FoldFactors
 from slopewise.linear import clusters
 from slopewise.linear.coefficients import Coefficient
 from slopewise.linear.solve import solve
@@ -25,6 +27,44 @@ def test_nist_to_seven_digits(run, shared, name):
     table = run(shared / "nist" / certified["file"], "y", settings).coefficients
     assert_allclose(table.estimate, np.array(certified["coefficients"], float), rtol=1e-7)
     assert_allclose(table.std_error, np.array(certified["coefficient_sd"], float), 1e-6, 1e-8)
+
+
+@pytest.mark.parametrize("name", ["Norris", "Pontius", "Longley", "Wampler4"])
+def test_nist_when_each_row_comes_many_times(run, shared, name):
+    """Enough rows for cross-products to be tried. They may not cost a digit."""
+    certified = json.loads((shared / "nist/certified.json").read_bytes())[name]
+    table = pd.concat([pd.read_csv(shared / "nist" / certified["file"])] * 700)
+    settings = {"features.degree": certified["degree"], "split.test_size": 0, "split.folds": 2}
+    ours = run(table, "y", settings, OLS).coefficients.estimate
+    assert_allclose(ours, np.array(certified["coefficients"], float), rtol=1e-9)
+
+
+@pytest.mark.parametrize("apart", [1, 0.03, 1e-3, 1e-7, 0])
+def test_cross_products_give_the_factor_or_decline(apart):
+    a, b, y = np.random.default_rng(0).normal(size=(3, 500))
+    rows = np.column_stack([a**0, 1e6 + a, 0 * a, a + apart * b, 0 * a + 3, y])
+    centres = np.append(0, rows[:, 1:].mean(axis=0))
+    factor = factor_from_products((rows - centres).T @ (rows - centres), centres, 500)
+    assert (factor is None) == (apart < 0.01)
+    if factor:
+        theirs = sm.OLS(y, rows[:, [0, 1, 3]] - [0, 1e6, 0]).fit(method="qr")
+        solution = solve(factor)
+        assert solution.kept == [0, 1, 3]
+        assert_allclose(solution.coef[[1, 3]], theirs.params[1:], rtol=1e-10)
+        assert solution.residual_length**2 == pytest.approx(theirs.ssr, rel=1e-12)
+
+
+@pytest.mark.parametrize("forward", [False, True])
+@pytest.mark.parametrize(("count", "rows", "width"), [(3, 9, 4), (29, 3, 20), (15, 40, 150)])
+def test_each_fit_gets_the_factor_of_its_own_folds(count, rows, width, forward):
+    folds, random = Folds(count, forward), np.random.default_rng(count)
+    cells = {fold: random.normal(size=(rows, width)) for fold in folds.trains_on(None)}
+    factors = FoldFactors({k: PackedFactor.of(factor_of(x)) for k, x in cells.items()}, {})
+    for seen, factor in zip(folds.training_folds, factors.for_fits(folds), strict=True):
+        x = np.vstack([cells[fold] for fold in seen])
+        assert factor.rows == len(x)
+        assert not np.tril(factor.r, -1).any()
+        assert_allclose(factor.r.T @ factor.r, x.T @ x, atol=1e-10)
 
 
 def design(train, target):

@@ -38,6 +38,8 @@ class _Unpickler(pickle.Unpickler):
 
 def serve(pickled: bytes, their: str) -> bytes:
     """On a worker."""
+    # The limit below reaches only libraries that are loaded, and SciPy has a BLAS of its own.
+    import scipy.linalg  # noqa: F401
     from threadpoolctl import threadpool_limits
 
     work, item = _Unpickler(pickled, their).load()

@@ -12,6 +12,12 @@ from ..core.arrays import Bools, Floats
 # A share of a column's length below which what is left of it is rounding.
 # NIST's Filip has a real remainder of 5e-8.
 NOISE = 1e-11
+# Cross-products lose as many digits as their columns' variance inflation has: this leaves 12.
+MOST_VIF = 1e4
+# A smaller matrix is factored in far less time than SciPy takes to load.
+MANY_CELLS = 20_000
+# LAPACK works on this many columns at a time.
+PANEL = 32
 
 
 @dataclass(frozen=True)
@@ -77,15 +83,79 @@ class Factor:
         return np.asarray(np.sum((coef @ self.r[:, :-1].T - self.r[:, -1]) ** 2, axis=-1))
 
 
+@dataclass(frozen=True, eq=False)
+class PackedFactor:
+    """A factor without the zeros below its diagonal, in as little as half the memory."""
+
+    cells: Floats
+    shape: tuple[int, int]
+    rows: int
+
+    @classmethod
+    def of(cls, factor: Factor) -> "PackedFactor":
+        height, width = factor.r.shape
+        return cls(factor.r[~np.tri(height, width, -1, bool)], (height, width), factor.rows)
+
+    def unpacked(self) -> Factor:
+        r = np.zeros(self.shape)
+        r[~np.tri(*self.shape, -1, bool)] = self.cells
+        return Factor(r, self.rows)
+
+
 def factor_of(rows: Floats) -> Factor:
-    """`rows` is (n, p + 2)."""
-    return Factor(np.asarray(np.linalg.qr(rows, mode="r")), len(rows))
+    """By Householder's QR. `rows` is (n, p + 2)."""
+    if rows.size < MANY_CELLS:
+        return Factor(np.asarray(np.linalg.qr(rows, mode="r")), len(rows))
+    # NumPy's copies more, and keeps other threads waiting unless there are over 500 columns.
+    from scipy.linalg import lapack
+
+    width = rows.shape[1]
+    return Factor(np.triu(lapack.dgeqrf(rows, lwork=2 * PANEL * width)[0][:width]), len(rows))
+
+
+def factor_from_products(products: Floats, centres: Floats, rows: int) -> Factor | None:
+    """By Cholesky, from the cross-products of [1 | X | y] less `centres`.
+
+    None if any column, y included, follows so nearly from the others that digits would be lost.
+    """
+    # A column of zeros, such as a level that these rows lack, has a factor of zeros.
+    used = np.flatnonzero(np.diag(products))
+    some = products[np.ix_(used, used)]
+    try:
+        lower = np.linalg.cholesky(some)
+    except np.linalg.LinAlgError:
+        return None
+    inflation = np.sum(np.linalg.inv(lower) ** 2, axis=0) * np.diag(some)
+    if not np.all(inflation <= MOST_VIF):
+        return None
+    r = np.zeros(products.shape)
+    r[np.ix_(used, used)] = lower.T
+    r[0] += r[0, 0] * centres
+    return Factor(r, rows)
+
+
+def _stacked(factors: list[Factor]) -> Factor:
+    if len(factors) == 1:
+        return factors[0]
+    r = factor_of(np.vstack([factor.r for factor in factors])).r
+    return Factor(r, sum(factor.rows for factor in factors))
+
+
+def _updated(square: Factor, other: Factor) -> Factor:
+    """LAPACK's QR of one triangle above another spends nothing on their zeros."""
+    from scipy.linalg import lapack
+
+    r = lapack.dtpqrt(len(other.r), PANEL, square.r, other.r)[0]
+    return Factor(r, square.rows + other.rows)
 
 
 def merge(factors: Iterable[Factor]) -> Factor:
-    """The factor of all their rows together."""
-    first, *others = factors
-    if not others:
-        return first
-    stacked = np.vstack([first.r, *(other.r for other in others)])
-    return Factor(factor_of(stacked).r, first.rows + sum(other.rows for other in others))
+    """The factor of all their rows together. Large ones are taken in as they come."""
+    waiting: list[Factor] = []
+    for factor in factors:
+        width = factor.r.shape[1]
+        if waiting and width**2 >= MANY_CELLS and sum(len(f.r) for f in waiting) >= width:
+            waiting = [_updated(_stacked(waiting), factor)]
+        else:
+            waiting.append(factor)
+    return _stacked(waiting)

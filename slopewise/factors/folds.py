@@ -1,8 +1,11 @@
 """The training rows as one factor per fold."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,31 +14,68 @@ from ..core.parallel import on_threads
 from ..core.statistics import Moments, moments_of, pooled
 from ..dataset import Batch, Dataset, Folds
 from ..model.design import Design
-from .factor import Factor, factor_of, merge
+from .factor import Factor, PackedFactor, factor_from_products, factor_of, merge
+
+Result = TypeVar("Result")
+
+# This many fits merge their own folds, each on a thread. More share their merging.
+FEW_FITS = 6
+# Cross-products take a third of QR's time, and checking them costs as much as a few rows to a
+# column. They are tried from this many rows, and rows to a column.
+PRODUCT_ROWS, PRODUCT_ROWS_PER_COLUMN = 1000, 5
+# Runs of this many cells keep Python's share of a pass small, and so its threads busy.
+RUN_CELLS = 150_000
 
 
 @dataclass(frozen=True)
 class FoldFactors:
     """By fold: the factor of [1 | X | y or log y], and the target's moments in its own units."""
 
-    factors: dict[int, Factor] = field(default_factory=dict)
-    targets: dict[int, Moments] = field(default_factory=dict)
+    packed: dict[int, PackedFactor]
+    targets: dict[int, Moments]
+
+    def of(self, fold: int) -> Factor:
+        return self.packed[fold].unpacked()
+
+    @property
+    def means(self) -> Floats:
+        """Of X's columns and then y, over all the folds. A factor's first row holds its sums."""
+        tops = np.array([factor.cells[: factor.shape[1]] for factor in self.packed.values()])
+        sums = tops[:, 0] @ tops
+        return np.asarray(sums[1:] / sums[0])
+
+    def merged(self, folds: list[int], known: Factor | None = None) -> Factor:
+        return merge(chain([known] if known else [], map(self.of, folds)))
+
+    def _shared(
+        self, fits: list[list[int]], known: Factor | None
+    ) -> Iterator[tuple[list[int], Factor | None]]:
+        """For each fit, the folds that it still lacks and the factor of its others.
+
+        Each half of the fits merges once the folds that all of that half see, and so on down.
+        """
+        if len(fits) <= FEW_FITS:
+            yield from ((folds, known) for folds in fits)
+            return
+        for half in (fits[: len(fits) // 2], fits[len(fits) // 2 :]):
+            common = set(half[0]).intersection(*half)
+            rest = [[fold for fold in folds if fold not in common] for folds in half]
+            yield from self._shared(rest, self.merged(sorted(common), known) if common else known)
+
+    def map(self, work: Callable[[Factor], Result], fits: list[list[int]]) -> Iterator[Result]:
+        """Work on the factor of each fit's folds, holding only a few such factors at a time."""
+        return on_threads(lambda parts: work(self.merged(*parts)), self._shared(fits, None))
 
     def for_fits(self, folds: Folds) -> list[Factor]:
         """What each fit may see: first all the rows, then all but each fold in turn."""
-        return list(on_threads(self._merged, folds.training_folds))
+        return list(self.map(lambda factor: factor, folds.training_folds))
 
-    def _merged(self, folds: list[int]) -> Factor:
-        return merge(self.factors[fold] for fold in folds)
+    def squared_errors(self, coef: Floats) -> dict[int, Floats]:
+        """By fold, for coefficients of [1 | X] along the last axis."""
+        return {fold: self.of(fold).squared_error(coef) for fold in self.packed}
 
     def target_in(self, folds: list[int]) -> Moments:
         return pooled(self.targets[fold] for fold in folds)
-
-    def add(self, other: "FoldFactors") -> None:
-        for fold, factor in other.factors.items():
-            known = self.factors.get(fold)
-            self.factors[fold] = merge([known, factor]) if known else factor
-            self.targets[fold] = self.targets.get(fold, Moments()) + other.targets[fold]
 
 
 def augmented(data: Dataset, batch: Batch) -> Floats:
@@ -60,17 +100,50 @@ def chunks(design: Design, batch: Batch, cells: int = 0) -> Iterator[Batch]:
     return batch.runs(max(2048, 2 * design.width, cells // design.width))
 
 
-def _factor_batch(data: Dataset, batch: Batch) -> FoldFactors:
-    found = FoldFactors()
-    for fold, rows in batch.by_fold():
-        some = (factor_of(weighted(data, chunk).T) for chunk in chunks(data.design, rows))
-        found.factors[fold] = merge(some)
-        found.targets[fold] = moments_of(rows.y, rows.sample_weight)
-    return found
+def _by_products(data: Dataset, rows: Batch) -> Factor | None:
+    products, centres = np.zeros((data.design.width + 2,) * 2), None
+    for chunk in chunks(data.design, rows, RUN_CELLS):
+        columns = augmented(data, chunk)
+        if centres is None:
+            centres = np.append(0, columns[1:].mean(axis=1))
+        columns -= centres[:, None]
+        if chunk.sample_weight is not None:
+            columns *= np.sqrt(chunk.sample_weight)
+        # Unlike `@`, np.dot lets other threads run however small its result is.
+        products += np.dot(columns, columns.T)
+    assert centres is not None
+    return factor_from_products(products, centres, len(rows))
+
+
+def _factor_rows(data: Dataset, rows: Batch) -> Factor:
+    many = len(rows) >= max(PRODUCT_ROWS, PRODUCT_ROWS_PER_COLUMN * data.design.width)
+    if many and (factor := _by_products(data, rows)):
+        return factor
+    return merge(factor_of(weighted(data, chunk).T) for chunk in chunks(data.design, rows))
+
+
+def _factor_batch(data: Dataset, batch: Batch) -> list[tuple[int, Factor, Moments]]:
+    return [
+        (fold, _factor_rows(data, rows), moments_of(rows.y, rows.sample_weight))
+        for fold, rows in batch.by_fold()
+    ]
 
 
 def factor_folds(data: Dataset) -> FoldFactors:
-    total = FoldFactors()
-    for some in data.map(partial(_factor_batch, data), "Factoring"):
-        total.add(some)
+    total = FoldFactors({}, {})
+    waiting: dict[int, list[Factor]] = defaultdict(list)
+
+    def take_in(fold: int) -> None:
+        known = [total.of(fold)] if fold in total.packed else []
+        total.packed[fold] = PackedFactor.of(merge([*known, merge(waiting.pop(fold))]))
+
+    for found in data.map(partial(_factor_batch, data), "Factoring"):
+        for fold, factor, target in found:
+            total.targets[fold] = total.targets.get(fold, Moments()) + target
+            waiting[fold].append(factor)
+            # A wide table's part has few rows of each fold: too few to rewrite its factor for.
+            if sum(len(each.r) for each in waiting[fold]) > data.design.width // 5:
+                take_in(fold)
+    for fold in list(waiting):
+        take_in(fold)
     return total

@@ -1,13 +1,13 @@
 """Run gradient descent for the final fit and each fold, at a rate that is checked first."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Floats
 from ..core.findings import Finding
-from ..core.parallel import on_threads
 from ..core.params import Descent
 from ..core.text import number
 from ..dataset import Dataset
@@ -15,7 +15,7 @@ from ..factors.factor import Factor
 from ..factors.folds import FoldFactors
 from ..learning import Learned
 from .descent import curvature, descend
-from .minibatch import Shards, descend_in_batches
+from .minibatch import Outline, Shards, descend_in_batches
 from .scores import score
 from .solve import solve
 
@@ -64,26 +64,40 @@ def _rates(asked: float | None, safe: Floats) -> Floats:
     return np.where(rate < 0.99 * safe, rate, rate * np.minimum(safe / safe[0], 1))
 
 
-def _full_batch(fits: list[Factor], sharpest: Floats, params: Descent) -> Descended:
-    safe = 2 / sharpest
-    rates = _rates(params.learning_rate, safe)
-    coef, losses = [], []
-    for fit, rate in zip(fits, rates, strict=True):
-        scaled_coef, loss = descend(*fit.scaled(params.scale), fit.weight, rate, params.epochs)
-        coef.append(fit.scaling(params.scale).unscale(scaled_coef))
-        losses.append(loss)
-    return Descended(np.array(coef), losses[0], rates[0], safe[0], bool(rates[0] >= safe[0]))
+def _outline(fit: Factor, scale: bool) -> Outline:
+    return Outline(fit.scaling(scale), fit.weight, curvature(fit.scaled(scale)[0], fit.weight))
 
 
-def _mini_batch(data: Dataset, fits: list[Factor], sharpest: Floats, params: Descent) -> Descended:
+def _full_batch(data: Dataset, factors: FoldFactors, whole: Factor, params: Descent) -> Descended:
+    def run(fit: Factor, rate: float) -> tuple[Floats, Floats]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            coef, losses = descend(*fit.scaled(params.scale), fit.weight, rate, params.epochs)
+            return fit.scaling(params.scale).unscale(coef), losses
+
+    def run_fold(fit: Factor) -> Floats:
+        own = 2 / _outline(fit, params.scale).curvature
+        return run(fit, _rates(params.learning_rate, np.array([safe, own]))[1])[0]
+
+    safe = 2 / _outline(whole, params.scale).curvature
+    rate = _rates(params.learning_rate, np.array([safe]))[0]
+    coef, losses = run(whole, rate)
+    by_fold = factors.map(run_fold, data.folds.training_folds[1:])
+    return Descended(np.array([coef, *by_fold]), losses, rate, safe, bool(rate >= safe))
+
+
+def _mini_batch(data: Dataset, factors: FoldFactors, whole: Factor, params: Descent) -> Descended:
     assert params.batch_size is not None
+    seen = data.folds.training_folds
+    fits = list(factors.map(partial(_outline, scale=params.scale), seen))
+    sharpest = np.array([fit.curvature for fit in fits])
     with data.source.table.scratch() as file:
-        shards = Shards(data, fits[0].scaling(params.scale), file)
+        shards = Shards(data, fits[0].scaling, file)
         safe = 2 / (sharpest + shards.longest / params.batch_size)
         rates = _rates(params.learning_rate, safe)
-        coef, losses = descend_in_batches(shards, data.folds, fits, rates, params)
+        coef, losses = descend_in_batches(shards, data.folds, whole, fits, rates, params)
     # This limit is cautious, so a rate past it is judged by where it led.
-    ends = [fit.squared_error(each) / fit.weight for fit, each in zip(fits, coef, strict=True)]
+    errors = factors.squared_errors(coef)
+    ends = [sum(errors[fold][k] for fold in seen[k]) / fit.weight for k, fit in enumerate(fits)]
     rose = not np.max([*ends, *losses]) <= losses[0]
     diverged = rates[0] >= 2 / sharpest[0] or (rates[0] >= safe[0] and rose)
     return Descended(coef, losses, rates[0], safe[0], bool(diverged))
@@ -152,16 +166,13 @@ def _summary(data: Dataset, whole: Factor, run: Descended, params: Descent) -> D
 
 
 def fit_descent(data: Dataset, factors: FoldFactors, params: Descent) -> Learned[DescentSummary]:
-    fits = factors.for_fits(data.folds)
-    sharpest = np.array(
-        [*on_threads(lambda f: curvature(f.scaled(params.scale)[0], f.weight), fits)]
-    )
+    whole = factors.merged(data.folds.trains_on(None))
     with np.errstate(over="ignore", invalid="ignore"):
         if params.batch_size is None or params.batch_size >= data.rows:
-            run = _full_batch(fits, sharpest, params)
+            run = _full_batch(data, factors, whole, params)
         else:
-            run = _mini_batch(data, fits, sharpest, params)
-        summary = _summary(data, fits[0], run, params)
+            run = _mini_batch(data, factors, whole, params)
+        summary = _summary(data, whole, run, params)
     if run.diverged:
         return Learned({"gd": "diverged"}, summary)
     return Learned({"gd": score(data, factors, run.coef[:, None]).fit(data)}, summary)

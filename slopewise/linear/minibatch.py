@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from threading import Lock
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,14 @@ from ..dataset import UNJUDGED, Dataset, Folds
 from ..factors.factor import Factor, Scaling
 from ..factors.folds import augmented, chunks
 from .descent import runaway
+
+
+class Outline(NamedTuple):
+    """All that descent in batches keeps of a fit's factor."""
+
+    scaling: Scaling
+    weight: float
+    curvature: float
 
 
 def _scaled_rows(data: Dataset, scaling: Scaling) -> Iterator[Floats]:
@@ -69,15 +77,15 @@ class Shards:
 
 
 def descend_in_batches(
-    shards: Shards, folds: Folds, fits: list[Factor], rates: Floats, params: Descent
+    shards: Shards, folds: Folds, whole: Factor, fits: list[Outline], rates: Floats, params: Descent
 ) -> tuple[Floats, Floats]:
     """Each fit's coefficients of [1 | X], and the final fit's mean squared error before each epoch.
 
     A fold's fit takes the rows of each batch that it may see, in its own scaling.
     """
-    whole, size = fits[0], params.batch_size or fits[0].rows
+    size = params.batch_size or whole.rows
     x, y = whole.scaled(params.scale)
-    shared, *_ = scalings = [fit.scaling(params.scale) for fit in fits]
+    shared, *_ = scalings = [fit.scaling for fit in fits]
     # A fit's scaled feature is (the shards' - shift) * stretch.
     shift = np.array([[0, *(own.centres - shared.centres) * shared.stretches] for own in scalings])
     unit = np.where(shared.stretches, shared.stretches, 1)

@@ -65,10 +65,11 @@ def _plane(data: Dataset, model: Model, sample: Batch) -> Plane | None:
 
 
 def fit_ols(data: Dataset, factors: FoldFactors) -> Learned[OlsSummary]:
-    whole, *by_fold = factors.for_fits(data.folds)
+    every, *others = data.folds.training_folds
+    whole = factors.merged(every)
     if (inference := infer(data, whole)) is None:
         return Learned({"ols": "too-wide"}, OlsSummary([too_wide(data)]))
-    coef = np.array([inference.coef, *(solve(factor).coef for factor in by_fold)])
+    coef = np.array([inference.coef, *factors.map(lambda factor: solve(factor).coef, others)])
     scored = score(data, factors, coef[:, None])
     fit, valid_r2 = scored.fit(data), scored.validation.r2
     summary = OlsSummary(

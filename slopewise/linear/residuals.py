@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats, sampled
 from ..dataset import Batch, Dataset, join
-from ..factors.folds import chunks, weighted
+from ..factors.folds import RUN_CELLS, chunks, weighted
 from .solve import LeastSquares
 
 SAMPLE, MOST_INFLUENTIAL = 1200, 5
@@ -59,9 +59,10 @@ def _gradient(x: Floats, error: Floats, solution: LeastSquares) -> list[Floats]:
     """X'e is a sum that cancels; in plain floats, its rounding would be all that is left."""
     coarse_x = _leading_bits(x, solution.lengths[:, None])
     coarse_error = _leading_bits(error, solution.residual_length)
-    exact = coarse_x @ coarse_error
+    # Unlike `@`, np.dot lets other threads run however small its result is.
+    exact = np.dot(coarse_x, coarse_error)
     coarse_x -= x
-    return [exact, x @ (error - coarse_error) - coarse_x @ coarse_error]
+    return [exact, np.dot(x, error - coarse_error) - np.dot(coarse_x, coarse_error)]
 
 
 def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualSums:
@@ -72,7 +73,7 @@ def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualS
         np.zeros((2, rank)), 0, zeros(), zeros(), np.zeros(rank), zeros(), batch.take(chosen)
     )
     points = []
-    for chunk in chunks(data.design, batch):
+    for chunk in chunks(data.design, batch, RUN_CELLS):
         x, error = _residuals(data, chunk, solution)
         q = solution.inverse.T @ x
         leverage = np.einsum("ij,ij->j", q, q)
@@ -84,7 +85,7 @@ def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualS
         if lone.any():
             sums.lone += q[:, lone] @ q[:, lone].T
         q *= left_out
-        sums.meat += q @ q.T
+        sums.meat += np.dot(q, q.T)
         points.append([chunk.row, leverage, error, left_out**2 * leverage])
     found = np.hstack(points)
     heaviest = np.argpartition(-found[3], min(MOST_INFLUENTIAL, len(batch.y) - 1))

@@ -69,7 +69,7 @@ def score(data: Dataset, factors: FoldFactors, coef: Floats) -> Candidates:
         scale, errors = _retransformed(data, factors, coef)
     else:
         scale = np.ones(coef.shape[:-1])
-        errors = {fold: factor.squared_error(coef) for fold, factor in factors.factors.items()}
+        errors = factors.squared_errors(coef)
     train_r2 = [
         factors.target_in(folds).r2(sum(errors[fold][fit] for fold in folds))
         for fit, folds in enumerate(data.folds.training_folds)

@@ -7,7 +7,6 @@ from ..core.params import Params
 from ..core.schema import Schema
 from ..core.table import Table
 from ..dataset import Dataset, Folds, PlacedRows
-from ..factors.factor import merge
 from ..factors.folds import FoldFactors, factor_folds
 from ..model.features import Feature
 from ..model.preprocessor import Preprocessor
@@ -69,7 +68,7 @@ def prepare(
     design, pooled = lay_out(linear, schema, params.features)
     data = Dataset(rows, preprocessor, design, folds, params.split.seed)
     factors = factor_folds(data)
-    design = replace(design, means=merge(factors.factors.values()).means[:-1].tolist())
+    design = replace(design, means=factors.means[:-1].tolist())
     return Prepared(replace(data, design=design), factors, learned + pooled)
 
 

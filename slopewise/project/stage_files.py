@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.files import read_as, write_json
 from ..core.statistics import Moments
-from ..factors.factor import Factor
+from ..factors.factor import PackedFactor
 from ..factors.folds import FoldFactors
 from ..model.design import Design
 from ..model.model import Fit, Model, Status
@@ -40,18 +40,19 @@ def read_fit(path: Path, design: Design) -> Fit | Status:
 
 def write_factors(path: Path, factors: FoldFactors) -> None:
     """Arrays one after another: an .npz would hold the time of writing."""
+    folds = sorted(factors.packed.items())
     with path.open("wb") as file:
-        np.save(file, [[fold, factor.rows] for fold, factor in sorted(factors.factors.items())])
-        for fold in sorted(factors.factors):
-            np.save(file, factors.factors[fold].r)
+        np.save(file, [[fold, factor.rows, *factor.shape] for fold, factor in folds])
+        for fold, factor in folds:
+            np.save(file, factor.cells)
             np.save(file, list(vars(factors.targets[fold]).values()))
 
 
 def read_factors(path: Path) -> FoldFactors:
-    factors = FoldFactors()
+    factors = FoldFactors({}, {})
     with path.open("rb") as file:
-        for fold, rows in np.load(file).tolist():
-            factors.factors[fold] = Factor(np.load(file), rows)
+        for fold, rows, height, width in np.load(file).tolist():
+            factors.packed[fold] = PackedFactor(np.load(file), (height, width), rows)
             count, *moments = np.load(file).tolist()
             factors.targets[fold] = Moments(int(count), *moments)
     return factors
