@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -66,7 +66,7 @@ def _rows_that_fit(table: pa.Table, growth: float) -> int:
     return int(RUN_BYTES / (growth * max(longest, LEAST_CELL)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Query:
     setting: str
     expression: Expression
@@ -74,6 +74,8 @@ class Query:
     result: Result
     # The expression, as a `result` that is NULL in a row where it fails.
     sql: str
+    # The last levels that it was run on, and their values. A table's parts mostly share theirs.
+    _last: list[tuple[pa.Array, pa.Array]] = field(default_factory=lambda: [(None, None)])
 
     @property
     def columns(self) -> list[str]:
@@ -94,22 +96,30 @@ class Query:
                 raise self._too_large()
         return pa.concat_arrays(chunks)
 
+    def _by_level(self, cells: pa.DictionaryArray, room: int) -> Entries:
+        """Once for each level of its one column, and for a gap."""
+        order = pc.sort_indices(cells.dictionary)
+        levels = pa.concat_arrays([cells.dictionary.take(order), pa.nulls(1, pa.string())])
+        known, values = self._last[0]
+        if known is None or not levels.equals(known):
+            values = self._select(self.sql, {self.columns[0]: levels}, len(levels), room)
+            self._last[0] = levels, values
+        places = np.append(np.argsort(to_numpy(order)), len(order))
+        codes = places[to_numpy(cells.indices, -1)]
+        if self.result == "text" and _text_lengths(values)[codes].sum() > room:
+            raise self._too_large()
+        return Entries(values, codes)
+
     def run(self, columns: Columns, rows: int) -> Entries:
         """On one row or more. `columns` are typed, and hold its own."""
         room = PART_BYTES - sum(cells.nbytes for cells in columns.values())
-        codes, first = None, columns[self.columns[0]] if self.inputs else None
-        if first is not None and not self.columns[1:] and pa.types.is_dictionary(first.type):
-            # Once for each level, and for a gap.
-            levels = pa.concat_arrays([first.dictionary, pa.nulls(1, first.dictionary.type)])
-            columns, rows = {self.columns[0]: levels}, len(levels)
-            codes = to_numpy(first.indices, rows - 1)
+        own = [columns[name] for name in self.columns]
         try:
-            values = self._select(self.sql, columns, rows, room)
+            if len(own) == 1 and pa.types.is_dictionary(own[0].type):
+                return self._by_level(own[0], room)
+            return Entries(self._select(self.sql, columns, rows, room))
         except QueryError as error:
             raise Refusal(self.setting, str(error)) from None
-        if codes is not None and _text_lengths(values)[codes].sum() > room:
-            raise self._too_large()
-        return Entries(values, codes)
 
     def never_valued(self, columns: Columns, rows: int) -> Refusal:
         """The error for a table in which it is always NULL, with DuckDB's reason in these rows."""
