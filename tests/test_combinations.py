@@ -21,7 +21,8 @@ def shops(family, random):
     table["when"] = pd.date_range("2020", periods=MONTHS, freq="MS")[month]
     table["kind"] = random.choice(["a", "b", "NA"], len(shop))
     table["age"] = np.where(random.random(len(shop)) < 0.1, np.nan, random.uniform(0, 9, len(shop)))
-    table["weight"], table["days"] = random.uniform(0, 2, (2, len(shop))).round(1) + [[0], [0.5]]
+    table["weight"] = random.uniform(0, 2, len(shop)).round(1)
+    table["days"] = random.uniform(0.5, 2.5, len(shop)).round(1)
     if family == "binomial":
         return table.assign(y=np.where(random.logistic(eta - 1.5) > 0, "yes", "no"))
     if family == "poisson":

@@ -58,4 +58,8 @@ def written(feature: Feature, value: float, digits: int = 4) -> str:
 
 
 def written_range(feature: Number) -> str:
-    return f"{written(feature, feature.low, 6)} to {written(feature, feature.high, 6)}"
+    """Programs read this in `warnings`, so each end is written the same whatever the other is."""
+    ends = (feature.low, feature.high)
+    if feature.part == "year":
+        return " to ".join(written(feature, end) for end in ends)
+    return " to ".join(number(end, 6, commas=not are_years(end, end)) for end in ends)
