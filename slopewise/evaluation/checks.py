@@ -10,6 +10,7 @@ from ..core.findings import Finding
 from ..core.text import listed, number
 from ..dataset import Dataset
 from ..expressions.writing import derive_line, sql_name
+from ..model.design import Design
 from ..model.features import Number
 from .evidence import Evidence, threshold
 from .metrics import CURVED, Metrics
@@ -83,7 +84,7 @@ def _curvature(evidence: Evidence, data: Dataset, model: str) -> Check:
         shares.append(float((bend @ error) ** 2 / (bend @ bend * (error @ error))) if clear else 0)
     worst = int(np.argmax(shares)) if max(shares) > 0.02 else 0
     failed, name = shares[worst] > 0.02, numbers[worst - 1].name if worst else "the prediction"
-    fix = "errors.model: ols, or a new column" if model in CURVED else "a higher features.degree"
+    fix = "a new column that explains it" if model in CURVED else "a higher features.degree"
     if worst and model not in CURVED and not numbers[worst - 1].part:
         fix += f", or {_bending_column(numbers[worst - 1], data)}"
     verdict = (
@@ -152,7 +153,7 @@ def _autocorrelation(evidence: Evidence, time_index: Ints) -> Check:
     return Check("autocorrelation", bool(failed), verdict, pattern)
 
 
-def _overfit(metrics: dict[str, Metrics], validation: Validation) -> Check:
+def _overfit(metrics: dict[str, Metrics], validation: Validation, design: Design) -> Check:
     # Over all folds at once: one short fold's R² is not on the training R²'s scale.
     rows = validation.sample
     weight = rows.weight if rows.fitted is None else rows.weight * rows.fitted
@@ -175,8 +176,8 @@ def _overfit(metrics: dict[str, Metrics], validation: Validation) -> Check:
     if told:
         verdict = (
             "R² is far higher on the training rows than in validation for "
-            f"{listed(told.values())}: noise is being learned. Believe the validation score; try a "
-            "lower features.degree, features.drop, or errors.model: ridge."
+            f"{listed(told.values())}: noise is being learned. Believe the validation score. To "
+            f"narrow the gap, add rows, or {design.ways_to_narrow}."
         )
     return Check("overfit", bool(told), verdict, None)
 
@@ -207,5 +208,5 @@ def run_checks(
             _tails(evidence, advice),
         ]
     if target.gaussian:
-        checks.append(_overfit(metrics, validation))
+        checks.append(_overfit(metrics, validation, data.design))
     return checks + in_time

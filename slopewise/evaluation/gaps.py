@@ -34,7 +34,7 @@ def _short_past(by_fold: list[float], model: str) -> list[Finding]:
         "validation scores down. The test scores and the intervals do not suffer from this. "
         "Fewer split.folds give each a longer past."
     )
-    return [Finding("short-past", "warning", [], message)]
+    return [Finding("short-past", "note", [], message)]
 
 
 def score_gaps(

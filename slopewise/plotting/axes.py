@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ..core.arrays import Floats
 from ..core.text import are_years, number
 from ..model.features import DAY, YEAR
-from .text import labels, wrapped
+from .text import labels, width, wrapped
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 BLUE, RED, GREEN, ORANGE, PINK = PALETTE = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7"
@@ -110,7 +110,8 @@ def named_rows(ax: Axes, names: Sequence[str]) -> Floats:
 
 def legend(ax: Axes, marks: Sequence[Artist], names: Sequence[str]) -> None:
     texts = labels(names, ACROSS - 3)
-    columns = 3 if max(map(len, texts)) <= 10 else 2 if max(map(len, texts)) <= 20 else 1
+    # Each entry's mark and margins take 3 ems.
+    columns = max(int(ACROSS // (max(map(width, texts)) + 3)), 1)
     # matplotlib passes over a label that starts with an underscore, so they are set afterwards.
     key = ax.legend(marks, ["x"] * len(marks), ncols=columns, frameon=False, handlelength=1.4)
     for entry, text in zip(key.get_texts(), texts, strict=True):

@@ -26,8 +26,8 @@ REGRESSIONS = {
     "quantile": "a quantile regression",
 }
 BLEND_OFFER = (
-    "curves.blend: true measures what a model that cannot be read would gain. Its saved file "
-    "holds values of training rows."
+    "Set curves.blend: true to measure what a model that cannot be read would gain. Its saved "
+    "file holds values of training rows."
 )
 # Findings that a model is missing. Like the serious ones, they come before any score.
 NO_MODEL = ("diverged", "too-wide")

@@ -2,9 +2,13 @@
 
 import json
 import math
+import re
 
 from ..core.text import number
 from ..study import Study
+
+# In a finding, a line to paste into params.yaml.
+TO_PASTE = re.compile("`([^`]+)`")
 
 
 def cell(value: float | None, digits: int = 4, sign: str = "", commas: bool = True) -> str:

@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ..core.text import counted, listed, printable
 from ..study import Study
 from .conclusion import conclude
-from .formats import cell, p_value, score, score_keys, setting
+from .formats import TO_PASTE, cell, p_value, score, score_keys, setting
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -25,6 +25,7 @@ def _environment() -> Environment:
     )
     for filter_ in (cell, counted, listed, p_value, score, setting):
         environment.filters[filter_.__name__] = filter_
+    environment.filters["around_code"] = TO_PASTE.split
     return environment
 
 

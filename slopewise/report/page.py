@@ -3,7 +3,9 @@
 from base64 import b64encode
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import groupby
 
+from ..evaluation.stories import Story
 from ..plotting.panel import Panel
 from ..plotting.panels import Panels, panels_of
 from ..plotting.svg import Drawing, draw, own_style, sheet
@@ -38,6 +40,12 @@ def _figures(groups: dict[str, list[Panel]], drawings: dict[Panel, Drawing]) -> 
     return {name: sheet(some) for name, some in public.items() if some}
 
 
+def _stories(worst: list[Story]) -> list[tuple[Story, int]]:
+    """Each with the number of its copies, which are not shown again."""
+    alike = groupby(worst, lambda story: (story.actual, story.predicted, story.drivers))
+    return [(first, len(copies)) for _, (first, *copies) in alike]
+
+
 def make_report(study: Study, table_hash: str | None = None) -> Report:
     panels, entries = panels_of(study), index.entries(study)
     groups = _groups(panels)
@@ -58,6 +66,7 @@ def make_report(study: Study, table_hash: str | None = None) -> Report:
         pairs=len(panels.pairs),
         drawings=drawings,
         entries=entries,
+        stories=_stories(study.errors.worst),
         anchors=anchors | {entry.name: entry.anchor for entry in entries},
         index=index,
         wording=Wording(study.target),

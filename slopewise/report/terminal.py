@@ -7,7 +7,7 @@ from ..core.findings import Finding
 from ..core.text import counted, listed, printable
 from ..study import Study
 from .conclusion import conclude
-from .formats import score, score_keys
+from .formats import TO_PASTE, score, score_keys
 
 MOST_WARNINGS = 4
 # Decisions that change what the figures mean, and would otherwise go unnoticed.
@@ -23,7 +23,12 @@ ALWAYS_TOLD = (
 
 def _paragraph(text: str, indent: str = "") -> str:
     width = min(max(shutil.get_terminal_size().columns, 40), 100)
-    return textwrap.fill(printable(text), width, subsequent_indent=indent, break_on_hyphens=False)
+    # A line to paste is no longer YAML once it is broken.
+    text = TO_PASTE.sub(lambda span: span[0].replace(" ", "\0"), printable(text))
+    lines = textwrap.fill(
+        text, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    )
+    return lines.replace("\0", " ")
 
 
 def _told(findings: list[Finding]) -> list[str]:

@@ -216,3 +216,9 @@ def test_a_wild_cell_is_given_by_its_line_and_its_symptoms_are_not(run):
         "no-signal|overfit|influential", printed + done.text("reports/findings.json")
     )
     assert len(re.search("(?m)^  ols .*", done.printed)[0].split()) == 5
+
+
+def test_a_line_to_paste_stays_whole(boston):
+    (line,) = re.findall("`(.*?)`", boston.findings("capped-target")[0]["message"])
+    assert line in boston.printed
+    assert f"<code>{html.escape(line)}</code>" in boston.text("reports/index.html")
