@@ -126,6 +126,12 @@ def test_text_is_typed_like_a_files_and_can_be_used_again(small_blocks):
     assert missing.message.startswith("室 is missing in 30 rows")
 
 
+def test_data_missing_is_about_the_files_cells_alone():
+    derive = {"a": "year - year - 200", "b": "a::INT::TEXT"}
+    _, rows = read(cars(), derive=derive, missing=[-200])
+    assert (rows[["a", "b"]] == -200).all(axis=None)
+
+
 def test_a_late_row_decides_a_type(small_blocks):
     table = cars().assign(code=[f"a{row % 3}" for row in range(60)] + ["ax", "ay", "az"] * 60)
     found, rows = read(table, derive={"last": "right(code, 1)"})
@@ -257,7 +263,8 @@ def test_a_derived_exposure_group_and_time():
     settings = {"data.exposure": "years", "split.group": "model", "split.folds": 3}
     ours = fit(table, "claims", settings | {"data.derive": derive})
     made = table.assign(years=2021 - table.year, model=table.name + table.fuel).drop(columns="year")
-    assert_same_results(ours, fit(made, "claims", settings))
+    assert_same_results(ours, theirs := fit(made, "claims", settings))
+    assert_allclose(ours.predict(table, "glm").prediction, theirs.predict(made, "glm").prediction)
     day = {"day": "make_date(year::INT, 1, 1)"}
     ours = fit(table, settings={"data.derive": day, "split.time": "day"})
     made = table.assign(day=pd.to_datetime(table.year.astype(str)))
