@@ -192,10 +192,11 @@ def run_checks(
     """Only those whose question makes sense in the target's family."""
     target, series, time = data.target, data.preprocessor.series, evidence.batch.time_index
     in_time = [] if time is None or not data.folds.forward else [_autocorrelation(evidence, time)]
-    if series and (series.key or in_time[0].failed):
+    others = series is not None and any(f.column not in series.columns for f in data.features)
+    if series and (series.key or in_time[0].failed or not others):
         # A forecast that starts off stays off, and series differ in size. Either would pass for
         # a bend, heavy tails or overfitting. Only other columns have coefficients to warn of.
-        return in_time * any(feature.column not in series.columns for feature in data.features)
+        return in_time * others
     checks = []
     if target.predicts_mean:
         checks.append(_curvature(evidence, data, model))
