@@ -16,7 +16,7 @@ def same(table):
     [
         (same, {"data.path": "nowhere.csv"}, "nowhere.csv"),
         (same, {"data.target": "MEDB"}, "Did you mean 'MEDV'"),
-        (lambda t: t.assign(MEDV=np.where(t.RM > 6, "dear", "cheap")), {}, "MEDV"),
+        (lambda t: t.assign(MEDV=pd.qcut(t.RM, 4, ["low", "fair", "dear", "top"])), {}, "MEDV"),
         (lambda t: t.assign(MEDV=3), {}, "MEDV"),
         (lambda t: t[:4], {}, "Too few rows"),
         (same, {"features.drop": ["LSTA"]}, "features.drop.*Did you mean 'LSTAT'"),
