@@ -1,7 +1,7 @@
 """Rows as learners take them: an ordered map over batches, wherever the rows lie."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -55,8 +55,7 @@ class Batch:
         return np.ones(len(self)) if self.sample_weight is None else self.sample_weight
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
-        named = ((field.name, getattr(self, field.name)) for field in fields(self)[1:])
-        return {name: array for name, array in named if array is not None}
+        return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
 
     def take(self, which: slice | Ints) -> "Batch":
         return Batch(take(self.values, which), **take(self._arrays(), which))

@@ -1,5 +1,7 @@
 """The stages of dvc.yaml, one after another, in memory."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pandas as pd
 
 from .blend.learner import blend_if_asked
@@ -33,10 +35,13 @@ def run_in_memory(
     read = ingest(params.data, Memory(), frame)
     ingested, schema = IngestSummary(read.findings, read.receipt), read.schema
     check_rows(read.table, schema, params.data, read.receipt.line_of)
-    eda = explore(read.table, schema, params)
-    train, test, split = split_and_prepare(
-        read.table, schema, params, lambda _: (Memory(), Memory())
-    )
+    # Side by side, as much of each keeps only one core busy.
+    with ThreadPoolExecutor(1) as pool:
+        exploring = pool.submit(explore, read.table, schema, params)
+        train, test, split = split_and_prepare(
+            read.table, schema, params, lambda _: (Memory(), Memory())
+        )
+    eda = exploring.result()
     # The split holds a copy of every row.
     del read
 

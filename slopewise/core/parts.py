@@ -25,7 +25,15 @@ def write_part(path: Path, table: pa.Table) -> None:
     """Text columns may be plain or dictionary-encoded: both are stored as strings."""
     text = [column.name for column in table.schema if is_text(column.type)]
     path.parent.mkdir(parents=True, exist_ok=True)
-    pq.write_table(table, path, use_dictionary=text, write_statistics=False, store_schema=False)
+    pq.write_table(
+        table,
+        path,
+        use_dictionary=text,
+        # Ten passes read each part, and unpacking its numbers would double the time of each read.
+        compression={name: "snappy" if name in text else "none" for name in table.column_names},
+        write_statistics=False,
+        store_schema=False,
+    )
 
 
 def write_draft(path: Path, table: pa.Table) -> None:
@@ -43,7 +51,9 @@ def read_part(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
         return table if columns is None else table.select(list(dict.fromkeys(columns)))
     metadata = pq.read_metadata(path)
     text = [i for i, stored in enumerate(metadata.schema) if stored.physical_type == "BYTE_ARRAY"]
-    with pq.ParquetFile(path, metadata=metadata, read_dictionary=text) as file:
+    with pq.ParquetFile(
+        path, metadata=metadata, read_dictionary=text, memory_map=True, pre_buffer=False
+    ) as file:
         table = file.read(columns, use_threads=False)
     # Parquet takes `a` to mean `a.b` too.
     return table if columns is None else table.select(list(dict.fromkeys(columns)))
@@ -82,7 +92,7 @@ def from_numpy(values: NDArray[Any]) -> pa.Array:
 def to_values(cells: pa.Array | pa.ChunkedArray) -> Floats | Labels:
     cells = _whole(cells)
     if is_text(cells.type):
-        coded = cells.dictionary_encode()
+        coded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
         return Labels(to_numpy(coded.indices, -1), coded.dictionary.to_pylist())
     if pa.types.is_timestamp(cells.type):
         return np.asarray(to_numpy(cells.cast(pa.timestamp("ms")).cast(pa.int64())) / 1000)

@@ -103,4 +103,6 @@ def weighted_quantile(values: Floats, weight: Floats, quantile: float) -> float:
 
 def skew(values: Floats) -> float:
     centred = values - values.mean()
-    return float(np.mean((centred / (centred.std() or 1)) ** 3))
+    z = centred / (centred.std() or 1)
+    # `** 3` is many times slower.
+    return float(np.mean(z * z * z))

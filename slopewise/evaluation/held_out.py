@@ -1,7 +1,8 @@
 """One pass over the held-out rows: the test rows or, with none, the folds in turn."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def _keep_worst(points: Floats) -> Floats:
     edge = np.partition(error, -MOST_ROWS)[-MOST_ROWS]
     keep = error > edge
     keep[np.flatnonzero(error == edge)[: MOST_ROWS - keep.sum()]] = True
-    return points[:, keep]
+    return points.compress(keep, axis=1)
 
 
 def _score_batch(
@@ -74,16 +75,18 @@ def score_held_out(
     data: Dataset, fits: dict[str, Fit], shown: str, band: Band | None, test: bool
 ) -> HeldOut:
     work = partial(_score_batch, data, list(fits.values()), list(fits).index(shown), band, test)
-    pieces = filter(None, data.map(work, "Testing"))
-    total = next(pieces)
-    for piece in pieces:
-        total = HeldOut(
-            total.sums + piece.sums,
-            join([total.sample, piece.sample]),
-            np.hstack([total.predicted, piece.predicted]),
-            total.covered + piece.covered,
-            np.hstack([_keep_worst(total.worst), piece.worst]),
-        )
-    worst = _keep_worst(total.worst)
-    order = np.argsort(-np.abs(worst[1] - worst[2]), kind="stable")
-    return replace(total, worst=worst[:, order])
+    pieces: list[HeldOut] = []
+    candidates: list[Floats] = []
+    for piece in filter(None, data.map(work, "Testing")):
+        pieces.append(replace(piece, worst=np.empty(0)))
+        candidates.append(piece.worst)
+        if sum(some.shape[1] for some in candidates) > 3 * MOST_ROWS:
+            candidates = [_keep_worst(np.hstack(candidates))]
+    worst = _keep_worst(np.hstack(candidates))
+    return HeldOut(
+        reduce(add, (piece.sums for piece in pieces)),
+        join(piece.sample for piece in pieces),
+        np.hstack([piece.predicted for piece in pieces]),
+        sum(piece.covered for piece in pieces),
+        worst[:, np.argsort(-np.abs(worst[1] - worst[2]), kind="stable")],
+    )

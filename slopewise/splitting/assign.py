@@ -65,24 +65,27 @@ def assign(units: Ints, split: Split, noun: str, forward: bool = False) -> Sides
     order = np.arange(len(sizes), dtype=np.int32)
     if shuffle:
         np.random.RandomState(split.seed).shuffle(order)
+    # From here on, the units stand in that order.
+    sizes = sizes[order]
     held, wanted = 0, math.ceil(split.test_size * len(units))
     if wanted:
-        held = max(1, _nearest(_ends(sizes[order if shuffle else order[::-1]]), wanted))
-    train = order[held:] if shuffle else order[: len(order) - held]
-    if len(train) < pieces or sizes[train].sum() < 3:
+        held = max(1, _nearest(_ends(sizes if shuffle else sizes[::-1]), wanted))
+    kept = len(sizes) - held
+    train, test = (np.s_[held:], np.s_[:held]) if shuffle else (np.s_[:kept], np.s_[kept:])
+    if kept < pieces or sizes[train].sum() < 3:
         raise UserError(
-            f"Too few rows: {counted(len(sizes), noun)} in all and {len(train)} to train on, where "
+            f"Too few rows: {counted(len(sizes), noun)} in all and {kept} to train on, where "
             f"{split.folds} folds need at least {max(pieces, 3)}. Add rows, or lower "
             "split.folds or split.test_size."
         )
     fold, block = np.full(len(sizes), TEST, np.int8), np.full(len(sizes), -1, np.int16)
     fold[train] = _deal(sizes[train], pieces) - forward
-    judged = train[fold[train] >= 0]
+    judged = sizes[fold >= 0]
     count = min(BLOCKS if shuffle else ORDERED_BLOCKS, max(2, len(judged) // 2))
-    block[judged] = _deal(sizes[judged], count)
+    block[fold >= 0] = _deal(judged, count)
     if held:
         # For the refit, which trains on the test rows too: further blocks of about the same size.
-        test = order[:held] if shuffle else order[len(order) - held :]
         more = min(math.ceil(count * held / len(judged)), held, 100 * BLOCKS)
         block[test] = count + _deal(sizes[test], more)
+    fold[order], block[order] = fold.copy(), block.copy()
     return Sides(fold[units], block[units])

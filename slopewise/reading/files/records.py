@@ -66,7 +66,11 @@ class TextFile:
             raise self.wrong_encoding() from None
         try:
             with open_bytes(self.path) as file:
-                yield pa.transcoding_input_stream(pa.PythonFile(file, "r"), name, "utf-8")
+                if name == "utf-8":
+                    # Through Arrow, every byte would be copied once more.
+                    yield file
+                else:
+                    yield pa.transcoding_input_stream(pa.PythonFile(file, "r"), name, "utf-8")
         except UnicodeError:
             raise self.wrong_encoding() from None
 
