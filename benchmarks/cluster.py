@@ -1,5 +1,6 @@
 """Time a run on threads and on Dask workers of this machine: python -m benchmarks.cluster."""
 
+import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,11 +9,14 @@ from distributed import LocalCluster
 from .speed import from_nothing, synthetic
 
 if __name__ == "__main__":
-    print("| 2M × 20 | Threads | Dask workers |\n|---|---|---|")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=2_000_000)
+    rows = parser.parse_args().rows
+    print(f"| {rows:,} × 20 | Threads | Dask workers |\n|---|---|---|")
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         # Enough arithmetic per row for the passes to matter.
-        settings = synthetic(folder, 2_000_000, 20) | {"features.degree": 2}
+        settings = synthetic(folder, rows, 20) | {"features.degree": 2}
         # These come first: starting a cluster changes this process's environment, malloc's too.
         threads = {
             n: from_nothing(folder, settings, 1, SLOPEWISE_THREADS=str(n))[0] for n in (1, 2)

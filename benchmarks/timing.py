@@ -31,6 +31,8 @@ def _watch(process: psutil.Popen, done: Event) -> int:
 
 
 def measure(folder: Path, *command: str, **env: str) -> Cost:
+    # As by default, Python keeps what it compiles: a container may have switched that off.
+    env = {"PYTHONDONTWRITEBYTECODE": ""} | env
     done, started = Event(), time.perf_counter()
     process = psutil.Popen(command, cwd=folder, env=environment(**env), stdout=PIPE, stderr=STDOUT)
     with ThreadPoolExecutor(1) as pool:
