@@ -22,6 +22,8 @@ DOUBLING = 0.1
 UNDERSTATED = 1.3
 # They count for as much as this many independent out-of-fold errors.
 WORTH = 40
+# In standard deviations. A fold that errs by more had a flat past, and says nothing of the scale.
+WILDEST = 10.0
 
 
 def widened(fit: Fit, data: Dataset) -> Fit:
@@ -66,12 +68,16 @@ def forecast_band(
     """
     assert data.preprocessor.series
     error = (rows.y - predicted) / out_of_fold_spread(fit, rows, predicted)
-    either_way = np.abs(error) * (-1.0) ** np.arange(len(rows))
+    size = np.minimum(np.abs(error), WILDEST if own else np.inf)
+    # Back in the target's units for the fit, or a large prediction would swallow them.
+    unit = float(np.abs(rows.y - predicted).mean() / (size.mean() or 1)) or 1.0
+    either_way = unit * size * (-1.0) ** np.arange(len(rows))
     floor = 0.0 if data.target.low >= 0 else None
     band = fit_band(predicted, predicted + either_way, coverage, rows.sample_weight, floor)
-    reach = (np.array(band.below) + band.above) / 2
+    reach = (np.array(band.below) + band.above) / 2 / unit
     if own:
         expected = UNDERSTATED * NormalDist().inv_cdf((1 + coverage) / 2)
         trust = WORTH / (WORTH + _effective_rows(data.preprocessor.series, rows, error))
+        reach += 1e-6 * expected
         reach *= (expected / np.interp(predicted, band.at, reach).mean()) ** trust
     return replace(band, below=reach.tolist(), above=reach.tolist())

@@ -46,7 +46,7 @@ class Decomposition:
 
 
 def total(effects: list[Effect], values: Values) -> Floats:
-    return np.asarray(sum(each.of(values) for each in effects))
+    return np.asarray(sum(each.of(values) for each in effects), float)
 
 
 def _excess(residual: Floats, weight: Floats) -> Floats:

@@ -172,7 +172,7 @@ def fit_series(
     if features and np.ptp(rows.y):
         in_time = parts.mean + total(parts.effects, rows.values)
         curves = _curves(data, link, rows, in_time, features)
-        effects = effects_of(curves)
+        effects = [effect for effect in effects_of(curves) if effect.grid.any()]
         of_others = total(effects, rows.values)
         z, weight = _working(link, rows, in_time + curves.base + np.log(curves.scale) + of_others)
         parts = decompose(timeline, rows.values, z - of_others, weight, [])

@@ -107,6 +107,18 @@ def test_intervals_of_random_walks_widen_and_hold():
     assert 2.5 < np.median(growth) < 6
 
 
+def test_intervals_scale_with_the_target(line_and_season):
+    table, _, _, rows = line_and_season
+    _, scaled = forecast(table.assign(y=table.y * 1e20), 24)
+    assert_allclose(scaled["upper"] - scaled["lower"], 1e20 * (rows["upper"] - rows["lower"]), 0.01)
+
+
+def test_a_flat_start_does_not_blow_the_intervals_up():
+    table = monthly(60)[0].assign(y=np.maximum(10.5 * (np.arange(60) - 30), 0) - 1)
+    _, rows = forecast(table, 6)
+    assert np.all(rows["upper"] - rows["lower"] < table.y.max())
+
+
 def test_a_line_s_intervals_widen_too(line_and_season):
     table, _, result, _ = line_and_season
     rows = result.predict(table[-24:], "ols")
