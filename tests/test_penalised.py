@@ -9,8 +9,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from slopewise.factors.factor import factor_of
-from slopewise.linear import penalised
-from slopewise.linear.penalised import problem_of, sparse_path
+from slopewise.linear import admm, penalised, trials
+from slopewise.linear.penalised import L1_SHARE, solve_paths, sparse_path
+from slopewise.linear.problem import problem_of
 
 TIGHT = {"tol": 1e-13, "max_iter": 200_000}
 
@@ -49,6 +50,54 @@ def test_the_optimality_conditions_hold_row_by_row(seed, share):
         pull = z.T @ (y - y.mean() - z @ weights) / rows - alpha * (1 - share) * weights
         assert np.abs(pull).max() <= alpha * share * 1.0001
         assert_allclose(pull[weights != 0], alpha * share * np.sign(weights[weights != 0]), 1e-4)
+
+
+def many_terms(rows, width, rho=0.0, noise=1.0, seed=0):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, width)) + rho * random.normal(size=(rows, 1))
+    return x, x[:, :5].sum(axis=1) + noise * random.normal(size=rows)
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize("checks", [admm.MOST_CHECKS, 1])
+@pytest.mark.parametrize(("rows", "rho"), [(40, 0), (40, 3), (200, 3)])
+def test_many_terms_meet_the_conditions_however_far_admm_gets(
+    monkeypatch, rows, rho, checks, exact
+):
+    monkeypatch.setattr(penalised, "MANY_TERMS", 10)
+    monkeypatch.setattr(admm, "MOST_CHECKS", checks)
+    x, y = many_terms(rows, 60, rho)
+    x = np.column_stack([x, x[:, 0], np.ones(rows)])
+    z, alphas = StandardScaler().fit_transform(x), np.geomspace(1e-4, 30, 7)
+    problem = problem_of(factor_of(np.column_stack([np.ones(rows), x, y])))
+    paths = solve_paths(problem, dict.fromkeys(L1_SHARE, alphas), exact)
+    for alpha, slopes in zip(alphas, paths["ridge"].slopes, strict=True):
+        assert_allclose(slopes, Ridge(alpha, solver="svd").fit(z, y).coef_, atol=1e-8)
+    for model in ("lasso", "elastic-net"):
+        for alpha, slopes in zip(alphas, paths[model].slopes, strict=True):
+            l1, slack = alpha * L1_SHARE[model], 1e-5 if exact else 1e-3
+            pull = z.T @ (y - y.mean() - z @ slopes) / rows - (alpha - l1) * slopes
+            assert np.abs(pull).max() <= l1 * (1 + slack)
+            assert_allclose(pull[slopes != 0], l1 * np.sign(slopes[slopes != 0]), slack)
+
+
+@pytest.mark.parametrize(("noise", "ends_early"), [(1, True), (0, False)])
+def test_ending_the_grid_early_loses_nothing(run, monkeypatch, noise, ends_early):
+    def lasso(settings):
+        done = run(table, "y", settings, ["ingest", "split_scale", "regularization_sweep"])
+        return done.csv("sweep/scores.csv").query("model == 'lasso'").set_index("alpha").cv_r2
+
+    x, y = many_terms(100, 80, noise=noise)
+    table = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    full = lasso({})
+    monkeypatch.setattr(trials, "MANY_TERMS", 10)
+    # Room for two of the six problems.
+    monkeypatch.setattr(trials, "HELD_PROBLEM_CELLS", 2 * 80 * 80)
+    staged = lasso({})
+    assert (len(staged) < len(full)) == ends_early
+    assert staged.idxmax() == full.idxmax()
+    assert_allclose(staged, full[staged.index], atol=1e-7)
+    assert list(lasso({"sweep.alphas": list(full.index)}).index) == list(full.index)
 
 
 def wide():

@@ -4,53 +4,33 @@ ridge:             minimise  ‖y - X coef‖² + alpha ‖coef‖²
 lasso, elastic net:  minimise  ‖y - X coef‖² / 2m + alpha (l1 ‖coef‖₁ + (1 - l1) ‖coef‖² / 2)
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..factors.factor import Factor
+from .admm import approach
+from .problem import JITTER, Problem
 
 # The share of each model's penalty that is on absolute values.
 L1_SHARE = {"ridge": 0.0, "lasso": 1.0, "elastic-net": 0.5}
-# Makes redundant columns solvable, and moves nothing else by a digit that we show.
-JITTER = 1e-11
+# The KKT conditions must hold to this share of the penalty.
+TOLERANCE = 1e-3
+# Past this many terms an active set's solves are slow, and ADMM goes first.
+MANY_TERMS = 400
 
 
-@dataclass(frozen=True)
-class Problem:
-    """X'X / m and X'y / m, for standardized X, once any fixed effects are taken out of both."""
+class Solved(NamedTuple):
+    """By rising alpha: standardized slopes, and their KKT violation as a share of the penalty."""
 
-    factor: Factor
-    gram: Floats
-    target: Floats
-    # Each other column, and then y, regressed on the fixed effects: these are never penalised.
-    absorbed: Floats
-
-    def with_intercept(self, slopes: Floats) -> Floats:
-        """Coefficients of [1 | X], from one row of standardized `slopes` per alpha."""
-        mean = np.full((len(slopes), 1), self.factor.means[-1])
-        levels = self.absorbed[:, -1] - slopes @ self.absorbed[:, :-1].T
-        return self.factor.scaling().unscale(np.hstack([mean, levels, slopes]))
+    slopes: Floats
+    violations: Floats
 
 
-def problem_of(factor: Factor, fixed: int = 0) -> Problem:
-    """The first `fixed` columns of X are fixed effects."""
-    x, y = factor.scaled()
-    levels, rest = x[:, 1 : 1 + fixed], np.column_stack([x[:, 1 + fixed :], y])
-    gram = levels.T @ levels + JITTER * factor.weight * np.eye(fixed)
-    absorbed = np.asarray(np.linalg.solve(gram, levels.T @ rest), float)
-    rest = rest - levels @ absorbed
-    x, y = rest[:, :-1], rest[:, -1]
-    return Problem(factor, x.T @ x / factor.weight, x.T @ y / factor.weight, absorbed)
-
-
-def ridge_path(problem: Problem, alphas: Floats) -> Floats:
-    sizes, directions = np.linalg.eigh(problem.gram)
-    along = np.where(sizes > 1e-14 * sizes.max(initial=0), problem.target @ directions, 0)
-    return np.asarray(
-        along / (np.abs(sizes) + alphas[:, None] / problem.factor.weight) @ directions.T
-    )
+def ridge_path(problem: Problem, alphas: Floats) -> Solved:
+    slopes = problem.shrunk(np.zeros(len(problem.target)), alphas[:, None] / problem.weight)
+    return Solved(slopes, np.zeros(len(alphas)))
 
 
 def _settle(gram: Floats, target: Floats, l1: float, coef: Floats, signs: Floats) -> Floats:
@@ -65,7 +45,7 @@ def _settle(gram: Floats, target: Floats, l1: float, coef: Floats, signs: Floats
     while True:
         free = np.flatnonzero(signs)
         goal = np.zeros(len(coef))
-        goal[free] = np.linalg.solve(gram[free][:, free], target[free] - l1 * signs[free])
+        goal[free] = np.linalg.solve(gram[np.ix_(free, free)], target[free] - l1 * signs[free])
         crossing = goal * signs < 0
         if not crossing.any():
             return goal
@@ -80,27 +60,56 @@ def _settle(gram: Floats, target: Floats, l1: float, coef: Floats, signs: Floats
         signs = np.sign(coef)
 
 
-def sparse_path(problem: Problem, alphas: Floats, l1_share: float) -> tuple[Floats, Floats]:
-    """Slopes for rising `alphas`, and each one's KKT violation, as a share of its penalty.
+def _active_set(gram: Floats, target: Floats, l1: float, coef: Floats) -> Floats:
+    """From `coef` to the optimum: exact where descent only creeps, as on collinear columns."""
+    signs, rounding = np.sign(coef), 1e-13 * np.abs(target).max(initial=0)
+    for _ in range(50 + 2 * len(coef)):
+        coef = _settle(gram, target, l1, coef, signs)
+        gradient = target - gram @ coef
+        entering = (coef == 0) & (np.abs(gradient) > l1 * (1 + 1e-9) + rounding)
+        signs, before = np.sign(np.where(entering, gradient, coef)), signs
+        if not entering.any() or np.array_equal(signs, before):
+            break
+    return coef
 
-    An active-set method: exact where coordinate descent only creeps, as on collinear columns.
+
+def _penalties(alphas: Floats, l1_share: float) -> Floats:
+    """A column of l1 and one of l2."""
+    return np.array([alphas * l1_share, alphas * (1 - l1_share)])[..., None]
+
+
+def sparse_path(
+    problem: Problem, alphas: Floats, l1_share: float, near: Floats | None = None, slack: float = 0
+) -> Solved:
+    """Each alpha starts from the next larger one's slopes, or else from its own in `near`.
+
+    Those stand as they are if their violation is under `slack`.
     """
-    width = len(problem.target)
-    coef, path, faults = np.zeros(width), [], []
-    rounding = 1e-9 * np.abs(problem.target).max(initial=0)
-    for alpha in alphas[::-1]:
-        l1 = alpha * l1_share
-        gram = problem.gram + (alpha - l1 + JITTER) * np.eye(width)
-        signs = np.sign(coef)
-        for _ in range(50 + 2 * width):
-            coef = _settle(gram, problem.target, l1, coef, signs)
-            gradient = problem.target - gram @ coef
-            entering = (coef == 0) & (np.abs(gradient) > l1 * (1 + 1e-9) + 1e-4 * rounding)
-            signs, before = np.sign(np.where(entering, gradient, coef)), signs
-            if not entering.any() or np.array_equal(signs, before):
-                break
-        gradient += JITTER * coef
-        off = np.where(coef == 0, np.abs(gradient) - l1, np.abs(gradient - l1 * np.sign(coef)))
-        path.append(coef)
-        faults.append(max(off.max(initial=0) - rounding, 0) / l1)
-    return np.array(path[::-1]), np.array(faults[::-1])
+    l1, l2 = _penalties(alphas, l1_share)
+    slopes = np.zeros((len(alphas), len(problem.target))) if near is None else near.copy()
+    if len(unsolved := np.flatnonzero(problem.violations(slopes, l1, l2) >= slack)):
+        gram = problem.x.T @ problem.x
+        diagonal = gram.diagonal() + JITTER
+        for k in unsolved[::-1]:
+            start = slopes[min(k + 1, len(alphas) - 1) if near is None else k]
+            np.fill_diagonal(gram, diagonal + l2[k])
+            slopes[k] = _active_set(gram, problem.target, l1[k, 0], start)
+    return Solved(slopes, problem.violations(slopes, l1, l2))
+
+
+def solve_paths(problem: Problem, alphas: Mapping[str, Floats], exact: bool) -> dict[str, Solved]:
+    """By model. Unless `exact`, a fit of many terms stops once it is well within the tolerance."""
+    sparse = [model for model in alphas if L1_SHARE[model]]
+    near: dict[str, Floats] = {}
+    if sparse and len(problem.target) > MANY_TERMS:
+        l1, l2 = np.hstack([_penalties(alphas[model], L1_SHARE[model]) for model in sparse])
+        ends = np.cumsum([len(alphas[model]) for model in sparse])[:-1]
+        rough = approach(problem, l1, l2, TOLERANCE / 2)
+        near = dict(zip(sparse, np.split(rough, ends), strict=True))
+    slack = TOLERANCE if near and not exact else 0
+    return {
+        model: sparse_path(problem, tried, L1_SHARE[model], near.get(model), slack)
+        if model in sparse
+        else ridge_path(problem, tried)
+        for model, tried in alphas.items()
+    }

@@ -8,17 +8,13 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.findings import Finding
-from ..core.parallel import on_threads, with_progress
 from ..core.text import listed
 from ..dataset import Dataset
 from ..factors.folds import FoldFactors
 from ..learning import FoldScores, Learned
 from ..model.model import Fit, Status
-from .penalised import L1_SHARE, Problem, problem_of, ridge_path, sparse_path
-from .scores import score
-
-# The KKT conditions must hold to this share of the penalty.
-TOLERANCE = 1e-3
+from .penalised import L1_SHARE, TOLERANCE
+from .trials import try_alphas
 
 
 @dataclass(frozen=True)
@@ -79,17 +75,6 @@ class SweepSummary:
         ]
 
 
-def grid(model: str, problem: Problem) -> Floats:
-    """1, 2, 5, 10... from a penalty that changes nothing to one that leaves nothing."""
-    if share := L1_SHARE[model]:
-        high = float(np.abs(problem.target).max(initial=0)) / share or 1
-        low = high * 1e-5 if share == 1 else min(high * 1e-5, 1e-4)
-    else:
-        low, high = 1e-4, 1e3 * problem.factor.rows
-    powers = range(math.floor(math.log10(min(low, 0.1))), math.ceil(math.log10(max(high, 10))) + 1)
-    return np.array([float(f"{step}e{power}") for power in powers for step in (1, 2, 5)][:-2])
-
-
 def _choose(scores: FoldScores) -> tuple[int, int]:
     """The best alpha, and the largest within one standard error of it."""
     merit = -np.nan_to_num(scores.mse) if np.isnan(scores.r2).any() else scores.r2
@@ -123,18 +108,6 @@ def _findings(data: Dataset, path: AlphaPath, violations: Floats, asked: bool) -
     return findings
 
 
-def _solve(model: str, alphas: Floats, problems: list[Problem]) -> tuple[list[Floats], Floats]:
-    """Each problem's standardized slopes by alpha, and the worst KKT violation at each alpha."""
-
-    def path(problem: Problem) -> tuple[Floats, Floats]:
-        if L1_SHARE[model]:
-            return sparse_path(problem, alphas, L1_SHARE[model])
-        return ridge_path(problem, alphas), np.zeros(len(alphas))
-
-    paths = list(with_progress(on_threads(path, problems), model, len(problems)))
-    return [slopes for slopes, _ in paths], np.max([violations for _, violations in paths], axis=0)
-
-
 def fit_sweep(
     data: Dataset, factors: FoldFactors, alphas: Mapping[str, Sequence[float] | None]
 ) -> Learned[SweepSummary]:
@@ -142,20 +115,17 @@ def fit_sweep(
     # The design starts with its fixed effects.
     fixed = sum(len(b.fill) for b in data.design.bases if b.feature in data.fixed_effects)
     public = data.public_terms
-    problems = [problem_of(factor, fixed) for factor in factors.for_fits(data.folds)]
     fits: dict[str, Fit | Status] = {}
     summary = SweepSummary([], data.term_names(np.flatnonzero(public)), [])
-    for model, asked in alphas.items():
-        tried = np.unique(asked) if asked else grid(model, problems[0])
-        slopes, violations = _solve(model, tried, problems)
-        scored = score(data, factors, np.array(list(map(Problem.with_intercept, problems, slopes))))
+    for model, tried in try_alphas(data, factors, fixed, alphas).items():
+        scored = tried.scored
         if data.folds.count:
             cv_r2, (best, one_se) = scored.validation.cv_r2, _choose(scored.validation)
         else:
-            cv_r2, best, one_se = np.full(len(tried), np.nan), 0, 0
-        standardized, coef = slopes[0][:, public[fixed:]], scored.coef[0, best, [True, *public]]
-        path = AlphaPath(model, tried, cv_r2, scored.train_r2[0], standardized, best, one_se, coef)
+            cv_r2, best, one_se = np.full(len(tried.alphas), np.nan), 0, 0
+        slopes, coef = tried.slopes[:, public[fixed:]], scored.coef[0, best, [True, *public]]
+        path = AlphaPath(model, tried.alphas, cv_r2, scored.train_r2[0], slopes, best, one_se, coef)
         fits[model] = scored.fit(data, best)
         summary.paths.append(path)
-        summary.findings.extend(_findings(data, path, violations, bool(asked)))
+        summary.findings.extend(_findings(data, path, tried.violations, bool(alphas[model])))
     return Learned(fits, summary)

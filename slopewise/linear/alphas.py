@@ -1,0 +1,51 @@
+"""The automatic grid of alphas, and how far down it is worth going."""
+
+import math
+
+import numpy as np
+
+from ..core.arrays import Floats
+from .penalised import L1_SHARE
+from .problem import Problem
+from .scores import Candidates
+
+# Alphas are cheap to solve down to this share of the one that leaves nothing.
+CHEAP_SHARE = 0.01
+# So is elastic net down to this alpha, whose squared penalty keeps it well conditioned.
+CHEAP_NET = 0.1
+# A fit overfits once its training error has fallen this many times as far as its validation error.
+OVERFIT = 2
+# An alpha that lowers the validation error by less than this share gains nothing.
+LEAST_GAIN = 1e-3
+
+
+def _emptying(model: str, problem: Problem) -> float:
+    """The smallest alpha at which lasso or elastic net leaves nothing."""
+    return float(np.abs(problem.target).max(initial=0)) / L1_SHARE[model] or 1
+
+
+def grid(model: str, problem: Problem, rows: int) -> Floats:
+    """1, 2, 5, 10... from a penalty that changes nothing to one that leaves nothing."""
+    if share := L1_SHARE[model]:
+        high = _emptying(model, problem)
+        low = high * 1e-5 if share == 1 else min(high * 1e-5, 1e-4)
+    else:
+        low, high = 1e-4, 1e3 * rows
+    powers = range(math.floor(math.log10(min(low, 0.1))), math.ceil(math.log10(max(high, 10))) + 1)
+    return np.array([float(f"{step}e{power}") for power in powers for step in (1, 2, 5)][:-2])
+
+
+def in_stages(model: str, problem: Problem, alphas: Floats) -> list[Floats]:
+    """The cheap alphas, and then the smaller ones two at a time. Each stage's are rising."""
+    if not L1_SHARE[model]:
+        return [alphas]
+    cheap = CHEAP_SHARE * _emptying(model, problem)
+    costly = np.count_nonzero(alphas < (cheap if L1_SHARE[model] == 1 else min(cheap, CHEAP_NET)))
+    return np.split(alphas, np.arange(costly, 0, -2)[::-1])[::-1]
+
+
+def exhausted(scored: Candidates) -> bool:
+    """Whether the smallest of these rising alphas overfits, and gains nothing on the others."""
+    train, held_out = 1 - scored.train_r2[0], scored.validation.cv_mse
+    overfits = OVERFIT * train[0] * held_out[-1] < train[-1] * held_out[0]
+    return bool(overfits and held_out[0] > (1 - LEAST_GAIN) * held_out[1:].min())
