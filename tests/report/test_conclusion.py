@@ -222,3 +222,27 @@ def test_a_line_to_paste_stays_whole(boston):
     (line,) = re.findall("`(.*?)`", boston.findings("capped-target")[0]["message"])
     assert line in boston.printed
     assert f"<code>{html.escape(line)}</code>" in boston.text("reports/index.html")
+
+
+def test_repeated_subjects_get_both_errors():
+    table, random = normals()
+    patient = np.arange(400) // 10
+    table["patient"] = [f"p{each}" for each in patient]
+    table["y"] = random.normal(scale=10, size=40)[patient] + random.normal(size=400)
+    result = slopewise.fit(table, "y", LINES | {"features": {"fixed_effects": ["patient"]}})
+    text, best = words(result._repr_html_()), result.metrics.loc["best"]
+    assert figure("RMSE in validation is #", text) == pytest.approx(best.cv_rmse, rel=5e-3)
+    assert figure("For a new one it is #", text) == pytest.approx(best.unseen_rmse, rel=5e-3)
+    assert best.unseen_rmse > 5 * best.cv_rmse
+
+
+def test_blend_is_offered_or_judged(boston):
+    offer = "Set curves.blend: true to measure"
+    assert re.search(f"{offer}.*holds values of training rows", boston.text("reports/index.html"))
+    table, random = normals(100)
+    table["y"] = table.a**2 + 0.3 * random.normal(size=100)
+    result = slopewise.fit(table, "y", {"curves": {"blend": True}, "split": {"folds": 2}})
+    (verdict,) = (found.message for found in result.findings if found.kind == "blend")
+    for text in (words(result._repr_html_()), " ".join(repr(result).split())):
+        assert verdict in text
+        assert offer not in text

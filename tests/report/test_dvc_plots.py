@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 
+import numpy as np
+import pandas as pd
 import pytest
 from conftest import BOSTON, commit
 
@@ -153,3 +155,11 @@ def test_a_commit_of_the_first_release_still_draws(plots, branches, tmp_path):
     for name in ("loss_csv", "ols_coefficients_csv", "folds_csv", "scores_csv", "residuals_csv"):
         assert {dot["rev"] for dot in marks(page, name, "symbol")} == {"old", "main"}, name
     assert len({line["place"] for line in marks(page, "loss_csv", "line")}) == 1
+
+
+def test_a_table_too_wide_for_least_squares_says_so(plots, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 30))).add_prefix("x")
+    page = plots(in_project(tmp_path, table, "x0", {"curves.enabled": False}).folder, "show")
+    said = "workspace: ols has too few rows for its terms"
+    assert said in texts(page, "models")
+    assert f"{said} in training" in texts(page, "coefficients")
