@@ -19,6 +19,9 @@ for _library in ("OPENBLAS_NUM", "MKL_NUM", "OMP_NUM", "VECLIB_MAXIMUM"):
 os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
 # Imports make many objects and no garbage.
 gc.set_threshold(100_000)
+# Once it has freed a block this large, glibc reuses smaller ones. Until then it hands each large
+# array back to the system, and pays for every page of the next one.
+bytes(16 << 20)
 
 
 def _interrupted_quietly(kind: type[BaseException], *details: Any) -> None:
