@@ -10,6 +10,9 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from .features import Values, distinct
 
+# With fewer, the number of NumPy calls decides the time, and not the work in them.
+MANY_ROWS = 1000
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -39,7 +42,7 @@ class Axis:
             return np.asarray(places[column])
         if len(knots) == 1:
             return np.isnan(column).astype(float)
-        if len(column) < 1000 or len(knots) > 64:
+        if len(column) < MANY_ROWS or len(knots) > 64:
             return np.asarray(np.interp(column, knots, places))
         # Counting the knots below is faster than np.interp's search for them.
         column = np.clip(column, knots[0], knots[-1])
@@ -63,7 +66,7 @@ def _split(position: Floats, size: int | Ints) -> tuple[Ints, Move]:
 def _interpolate(flat: Floats, corner: Ints, moves: Sequence[Move]) -> Floats:
     """Linear along each move, from the lowest corner of each row's cell."""
     if not moves:
-        return flat[corner]
+        return flat.take(corner)
     (step, share), *others = moves
     low = _interpolate(flat, corner, others)
     return np.asarray(low + share * (_interpolate(flat, corner + step, others) - low))
@@ -169,7 +172,16 @@ class Grids:
         return singles, first, second, np.array([[axis.size] for axis in self.axes])
 
     def contributions(self, values: Values, coef: Floats) -> Floats:
-        """(terms, rows). All terms at once, so that one row costs few calls."""
+        """(terms, rows)."""
+        if (rows := len(values[self.axes[0].feature])) < MANY_ROWS:
+            return self._all_at_once(values, coef)
+        out, margins = np.empty((len(self.terms), rows)), [along(a, values) for a in self.axes]
+        for part, term, start in zip(out, self.terms, self.offsets, strict=False):
+            part[:] = crossed(*(margins[axis] for axis in term)).read(coef[start:])
+        return out
+
+    def _all_at_once(self, values: Values, coef: Floats) -> Floats:
+        """The same figures in few calls, whatever the number of terms."""
         singles, first, second, sizes = self._layout
         place, (step, share) = _split(np.array([a.position(values) for a in self.axes]), sizes)
         starts, width = self.offsets[:-1, None], sizes[second]
@@ -184,5 +196,5 @@ class Grids:
 
     @property
     def cost(self) -> int:
-        """Roughly the floats held per row while predicting."""
-        return 2 * len(self.terms)
+        """Roughly the floats per row that should stay in the CPU's cache while predicting."""
+        return len(self.terms) // 2
