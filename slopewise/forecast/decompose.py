@@ -10,10 +10,12 @@ import numpy as np
 from ..core.arrays import Bools, Floats, Ints
 from ..model.features import Feature, Values, take
 from ..model.grids import Axis, Effect, locate
-from .components import covariate, future, level_axis, seasons, trend
+from .covariates import covariate
 from .holidays import find_holidays
 from .mixed import Block, Posterior, System, learn_variances
+from .seasons import level_axis, seasons
 from .timeline import Timeline
+from .trend import future, trend
 
 # The trend's knots in the past: a search costs their cube. All series' own trends share a budget.
 KNOTS, FEWEST_KNOTS, OWN_KNOTS = 200, 30, 4000

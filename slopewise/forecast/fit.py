@@ -22,8 +22,8 @@ from ..model.features import Category, Feature
 from ..model.grids import Effect
 from ..model.model import Model
 from ..model.target import Target
-from .components import spanned_seasons
 from .decompose import Decomposition, decompose, total
+from .seasons import spanned_seasons
 from .timeline import Timeline
 
 Result = TypeVar("Result")

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Bools, Floats, Ints
 from ..model.features import DAY, YEAR, Category, Values
 from ..model.grids import Axis, Effect
-from .components import is_weekend, level_axis
+from .seasons import is_weekend, level_axis
 from .timeline import Timeline
 
 DAYS, MOST_RULES = 366, 80

@@ -94,7 +94,9 @@ class System:
         """Of `y`, (rows, series): what the grids could fit, and the sum of squares that is left."""
         centred = y - self.weight @ y / self.weight.sum()
         moments = self.design.T @ (centred * self.weight[:, None])
-        z = solve_triangular(self.triangle, moments[self.pivots], trans="T", check_finite=False)
+        z = moments[self.pivots]
+        # A series of one row leaves nothing, and LAPACK takes no empty matrix.
+        z = solve_triangular(self.triangle, z, trans="T", check_finite=False) if len(z) else z
         total = self.weight @ centred**2
         return z, np.maximum(total - (z**2).sum(axis=0), 0) + 1e-18 * total + 1e-100
 

@@ -16,7 +16,6 @@ from ..learning import Learned
 from ..model.features import DAY, YEAR, Feature, Number
 from ..model.grids import Axis, Effect
 from ..model.model import Fit, Model
-from .fit import fit_series
 from .timeline import Timeline, timeline_of
 
 # The rows that size the terms, and how far a trend is drawn ahead, as a share of the past.
@@ -74,6 +73,9 @@ def fit_curves_model(data: Dataset, link: LinkName | None = None) -> Learned[Cur
     """With trends and seasons if the table is a series. With no `link`, each fit has its own."""
     if not (series := data.preprocessor.series):
         return fit_curves(data, link)
+    # It brings in SciPy's sparse arrays, which other tables should not wait for.
+    from .fit import fit_series
+
     timeline, sample = timeline_of(series, data.features), data.sample(SAMPLE_ROWS)
     own = [timeline.time, *series.seasons.values(), timeline.series and timeline.series.name]
     others = [

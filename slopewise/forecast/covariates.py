@@ -1,0 +1,40 @@
+"""Another column's effect, as a block of the mixed model."""
+
+import numpy as np
+
+from ..core.arrays import Ints
+from ..model.features import Category, Feature, Values
+from ..model.grids import Axis
+from .mixed import Block, Component
+from .trend import padded
+
+# Few, since curves refines the effect afterwards.
+COVARIATE_KNOTS, COVARIATE_LEVELS = 6, 24
+
+
+def _common_levels(feature: Category, codes: Ints) -> Axis:
+    counts = np.bincount(codes, minlength=len(feature.levels) + 1)
+    own = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), COVARIATE_LEVELS)]
+    slots = np.full(len(counts), len(own))
+    slots[own] = np.arange(len(own))
+    return Axis(feature.name, [], slots.tolist())
+
+
+def covariate(feature: Feature, values: Values) -> Block:
+    """A coarse effect of another column, so that the trend and seasons do not take its part."""
+    column = values[feature.name]
+    if isinstance(feature, Category):
+        axis = _common_levels(feature, column)
+        return Block([axis], [Component("levels", np.eye(axis.size), 0.1)])
+    known = column[~np.isnan(column)] if not np.isnan(column).all() else np.zeros(1)
+    shares = np.linspace(0.01, 0.99, COVARIATE_KNOTS)
+    knots = np.unique(np.quantile(known, shares, method="nearest"))
+    knots = knots if len(knots) > 1 else np.unique([known.min(), known.max()])
+    x = (knots - knots.mean()) / (np.ptp(knots) or 1)
+    bends = padded(1 - np.abs(x[:, None] - x))
+    bends[-1, -1] = 1
+    components = [
+        Component("lines", padded(np.outer(x, x)), 1.0),
+        Component("bends", bends, 0.3),
+    ]
+    return Block([Axis(feature.name, knots.tolist(), [])], components)
