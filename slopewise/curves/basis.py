@@ -6,10 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats
+from ..core.statistics import commonest
 from ..model.features import Category, Feature, Values
 from ..model.grids import Axis, Interpolation, along
 
-MOST_KNOTS, DENSE_LEVELS = 32, 40
+# The dense design holds this many knots or levels of a feature. A fine smooth can add the rest.
+MOST_KNOTS, DENSE_PLACES = 32, 40
+# A tail of up to this many rows, and this share of them, is too thin to draw a curve along.
+TAIL_ROWS, TAIL_SHARE = 10, 0.004
+# Prior variances, beside a random walk's across the range: of a missing value's effect, of the
+# trend in a pair, and of a level's effect.
+GAP_VARIANCE, TREND_VARIANCE, LEVEL_VARIANCE = 0.2, 0.05, 0.3
+# Functions are scaled to a spread of 1 from no less than this, so that a rare value's effect is
+# not expected to be huge.
+LEAST_SPREAD = 0.15
 
 Singles = NDArray[np.float32]
 
@@ -33,26 +43,26 @@ class MarginalBasis:
 
 
 def knots_of(ordered: Floats, steps: int) -> Floats:
-    """Every value if there are few; otherwise quantiles."""
-    distinct = np.unique(ordered)
+    """Every value if there are few; otherwise quantiles, of which a common value takes only one."""
+    distinct, counts = np.unique(ordered, return_counts=True)
     if len(distinct) <= max(steps + 1, MOST_KNOTS):
         return distinct
-    return np.unique(ordered[np.linspace(0, len(ordered) - 1, steps + 1).round().astype(int)])
+    capped = np.repeat(distinct, np.minimum(counts, len(ordered) // steps + 1))
+    return np.unique(np.quantile(capped, np.linspace(0, 1, steps + 1), method="nearest"))
 
 
 def _level_axis(feature: Category, values: Values) -> tuple[Axis, bool]:
     """The commonest levels have a place each; the others share the last with unseen ones."""
     counts = np.bincount(values[feature.name], minlength=len(feature.levels) + 1)
-    distinct = int(np.count_nonzero(counts))
-    own = np.sort(np.argsort(-counts, kind="stable")[: min(distinct, DENSE_LEVELS)])
+    own = np.sort(commonest(counts, DENSE_PLACES))
     slots = np.full(len(counts), len(own))
     slots[own] = np.arange(len(own))
-    return Axis(feature.name, [], slots.tolist()), distinct > DENSE_LEVELS
+    return Axis(feature.name, [], slots.tolist()), bool(np.count_nonzero(counts) > DENSE_PLACES)
 
 
 def _trimmed(ordered: Floats) -> Floats:
-    """Without a long, thin tail: a few rows are too little to draw a curve so far."""
-    few = min(len(ordered) // 250, 10)
+    """Without a thin tail that reaches more than a quarter of the range beyond the rest."""
+    few = min(int(TAIL_SHARE * len(ordered)), TAIL_ROWS)
     low, high = ordered[few], ordered[-1 - few]
     reach = (high - low) / 4 or np.inf
     return np.clip(
@@ -60,15 +70,6 @@ def _trimmed(ordered: Floats) -> Floats:
         low if low - ordered[0] > reach else -np.inf,
         high if ordered[-1] - high > reach else np.inf,
     )
-
-
-def _number_axis(name: str, ordered: Floats) -> tuple[Axis, bool]:
-    """Quantiles, and more knots in the tails, where quantiles lie far apart."""
-    steps = int(np.clip(2 * len(ordered) ** (1 / 3), 4, MOST_KNOTS - 5))
-    tail = len(ordered) // steps
-    tails = ordered[[tail // 8, tail // 3, -1 - tail // 3, -1 - tail // 8]]
-    knots = np.union1d(knots_of(ordered, steps), tails)
-    return Axis(name, knots.tolist(), []), bool(np.count_nonzero(np.diff(ordered)) > DENSE_LEVELS)
 
 
 def _lines(knots: Floats, ordered: Floats) -> Floats:
@@ -89,15 +90,15 @@ def _lines(knots: Floats, ordered: Floats) -> Floats:
 
 def _curve_prior(knots: Floats, ordered: Floats, mass: Floats) -> tuple[dict[str, Floats], Floats]:
     """The parametric functions, and the covariance of a trend plus a random walk on the knots."""
-    parametric, covariance = {}, np.diag(np.append(np.zeros(len(knots)), 0.2))
+    parametric, covariance = {}, np.diag(np.append(np.zeros(len(knots)), GAP_VARIANCE))
     if len(knots) > 1:
         share, lines = mass[:-1] / mass[:-1].sum(), _lines(knots, ordered)
         way = (np.cumsum(share) - share / 2 + lines[1]) / 2
         walk = -np.abs(way[:, None] - way) / 2
         walk += share @ walk @ share - (walk @ share)[:, None] - walk @ share
         lines -= (lines @ share)[:, None]
-        lines /= np.maximum(np.sqrt(lines**2 @ share), 0.15)[:, None]
-        covariance[:-1, :-1] = walk + 0.05 * np.outer(lines[1], lines[1])
+        lines /= np.maximum(np.sqrt(lines**2 @ share), LEAST_SPREAD)[:, None]
+        covariance[:-1, :-1] = walk + TREND_VARIANCE * np.outer(lines[1], lines[1])
         parametric = {"straight": np.append(lines[0], 0), "bent": np.append(lines[1], 0)}
     if mass[-1]:
         parametric["missing"] = (np.arange(len(mass)) == len(knots)) - mass[-1]
@@ -111,7 +112,9 @@ def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis
         axis, crowded = _level_axis(feature, values)
     elif len(ordered := np.sort(column[~np.isnan(column)])):
         ordered = _trimmed(ordered)
-        axis, crowded = _number_axis(feature.name, ordered)
+        steps = int(np.clip(2 * len(ordered) ** (1 / 3), 4, MOST_KNOTS - 1))
+        axis = Axis(feature.name, knots_of(ordered, steps).tolist(), [])
+        crowded = bool(np.count_nonzero(np.diff(ordered)) > DENSE_PLACES)
     else:
         return None
     located = along(axis, values)
@@ -121,7 +124,7 @@ def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis
     if axis.knots:
         parametric, covariance = _curve_prior(np.array(axis.knots), ordered, mass)
     else:
-        parametric, covariance = {}, 0.3 * np.eye(axis.size)
+        parametric, covariance = {}, LEVEL_VARIANCE * np.eye(axis.size)
     centre = np.eye(axis.size) - mass
     weighed = centre @ covariance @ centre.T * np.sqrt(mass)
     spectrum, vectors = np.linalg.eigh(np.sqrt(mass)[:, None] * weighed)
@@ -133,6 +136,5 @@ def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis
     for index, share in zip(located.index, located.share, strict=True):
         dense[index, np.arange(len(column))] += share
     columns = functions.astype(np.float32) @ dense
-    # The floor keeps a rare value's prior from swelling to fill the variance.
-    shares = spectrum[kept] / max(spectrum.sum(), 0.15)
+    shares = spectrum[kept] / max(spectrum.sum(), LEAST_SPREAD)
     return MarginalBasis(axis, located, functions, list(parametric), shares, columns, crowded)

@@ -50,6 +50,10 @@ class Coefficients:
         ]
         self.coef, self.gram = estimate.coef, estimate.gram
         self.ratios, self.dispersion = problem.ratios, problem.dispersion
+        # Where groups' own errors limit what is known, more of their rows would only teach those.
+        self.limited_by_groups = self.gram[0, 0] < problem.weight.sum() / 2
+        # The information in all rows over that in the sample, once they have been read.
+        self.growth = 1.0
 
     def put(self, coef: Floats, draft: Draft) -> Draft:
         coarse = []
@@ -58,14 +62,14 @@ class Coefficients:
             coarse.append(Effect(axes, scaled @ functions[1] if axes[1:] else scaled.sum(axis=1)))
         return replace(draft, intercept=coef[0], coarse=coarse)
 
-    def variances(self, draft: Draft, growth: float) -> list[Effect]:
-        """The posterior variances of the one-feature effects, given `growth` times the rows.
+    def variances(self, draft: Draft) -> list[Effect]:
+        """The posterior variances of the one-feature effects.
 
         As with mgcv's `seWithMean`, a curve's includes that of the overall mean, without which
         a band would shrink to nothing around a curve that is penalised away.
         """
-        solve = cholesky(growth * self.gram, self.ratios)
-        root, of_mean = solve.inverse_factor() * solve.scales, 1 / (growth * self.gram[0, 0])
+        solve = cholesky(gram := self.growth * self.gram, self.ratios)
+        root, of_mean = solve.inverse_factor() * solve.scales, 1 / gram[0, 0]
         found = [
             (axes, np.sum((root[:, where] @ functions[0]) ** 2, axis=0) + of_mean)
             for axes, functions, where in self.terms

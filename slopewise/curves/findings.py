@@ -3,7 +3,7 @@
 from ..core.findings import Finding
 from ..dataset import Dataset
 from ..model.model import Model
-from .screen import most_features
+from .screen import MOST_FEATURES
 
 
 def findings_of(
@@ -26,9 +26,9 @@ def findings_of(
             "Each sees none of the folds that it predicts, and so fewer rows than a linear "
             "model does: the cross-validated error of curves is a little too high."
         )
-    if len(data.features) > (most := most_features(sampled_rows or data.rows)):
+    if len(data.features) > MOST_FEATURES:
         said["curves-features"] = (
-            f"The curves model uses only the {most} of {len(data.features):,} "
+            f"The curves model uses only the {MOST_FEATURES} of {len(data.features):,} "
             f"features that say most about {target} on their own."
         )
     return [Finding(kind, "note", [], message) for kind, message in said.items()]

@@ -11,9 +11,12 @@ from .banded import penalty, products, solve
 from .basis import MarginalBasis, knots_of
 from .sample import TrainingSample
 
+# The finest curve, and the finest side of a map, whose banded solve grows with its fourth power.
 CURVE_STEPS, MAP_STEPS = 512, 80
-MOST_TRIED, MOST_NUMBERS = 3, 10
-STRIDE, WEAKEST, STRONGEST = 2.5, 0.01, 1e3
+# Only the leading numbers are tried, and the few of their maps whose z-scores pass AGREEMENT.
+LEADING_NUMBERS, MOST_MAPS, AGREEMENT = 10, 3, 4
+# A penalty's strength, in rows, starts here and walks by this factor, within these bounds.
+FIRST_STRENGTH, STRIDE, WEAKEST, STRONGEST = 4.0, 2.5, 0.01, 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,28 +46,24 @@ def _blank(bases: tuple[MarginalBasis, ...], sample: TrainingSample) -> FineSmoo
     rows = len(sample.rows)
     steps = min(int(0.6 * rows**0.5), MAP_STEPS) if bases[1:] else min(rows // 8, CURVE_STEPS)
     axes = [_finer(basis.axis, sample, steps) for basis in bases]
-    return FineSmooth(bases, axes, locate(axes, sample.rows.values), 4.0, np.zeros(rows))
+    return FineSmooth(bases, axes, locate(axes, sample.rows.values), FIRST_STRENGTH, np.zeros(rows))
 
 
-def refit(
-    smooth: FineSmooth, residual: Floats, weight: Floats, folds: list[slice], tune: bool
-) -> FineSmooth:
-    """With `tune`, walk the penalty's strength up or down while the out-of-fold error falls."""
+def refit(smooth: FineSmooth, residual: Floats, weight: Floats, folds: list[slice]) -> FineSmooth:
+    """Walk the penalty's strength up or down while the out-of-fold error falls."""
     located, band = smooth.located, penalty(smooth.axes)
     held = [products(located.take(fold), residual[fold], weight[fold]) for fold in folds]
     total = sum(held)
     rest = [np.subtract(total, part, out=part) for part in held]
 
     def attempt(strength: float) -> tuple[float, FineSmooth]:
-        grids = (solve(part, strength * band) for part in rest)
-        out_of_fold = np.concatenate(
-            [located.take(f).read(g) for f, g in zip(folds, grids, strict=True)]
-        )
+        grids = zip(folds, (solve(part, strength * band) for part in rest), strict=True)
+        out_of_fold = np.concatenate([located.take(fold).read(grid) for fold, grid in grids])
         error = float(weight @ (residual - out_of_fold) ** 2)
         return error, replace(smooth, strength=strength, out_of_fold=out_of_fold)
 
     error, best = attempt(smooth.strength)
-    for factor in (STRIDE, 1 / STRIDE) if tune else ():
+    for factor in (STRIDE, 1 / STRIDE):
         while WEAKEST < best.strength * factor < STRONGEST:
             new_error, new = attempt(best.strength * factor)
             if new_error >= error * (1 - 1e-4):
@@ -86,21 +85,6 @@ def _agreement(cell: Ints, gradient: Floats, folds: list[slice]) -> float:
     return float(agree / np.sqrt(2 * max(variance, 0) + 1e-30))
 
 
-def _promising(
-    bases: list[MarginalBasis], sample: TrainingSample, gradient: Floats
-) -> list[tuple[MarginalBasis, ...]]:
-    """Numbers, and pairs of them, whose rows err like their neighbours."""
-    numbers = [basis for basis in bases if basis.axis.knots][:MOST_NUMBERS]
-    cells: dict[tuple[MarginalBasis, ...], Ints] = {
-        (b,): (8 * (b.located.corner + b.located.share[1])).astype(int) for b in numbers
-    }
-    for a, b in itertools.combinations(numbers, 2):
-        cells[a, b] = crossed(a.located, b.located).corner
-    scores = {group: _agreement(cell, gradient, sample.folds) for group, cell in cells.items()}
-    ranked = sorted(scores, key=lambda group: -scores[group])[:MOST_TRIED]
-    return [group for group in ranked if scores[group] > 4]
-
-
 def find_fine(
     bases: list[MarginalBasis],
     known: list[FineSmooth],
@@ -110,17 +94,20 @@ def find_fine(
     most_maps: int,
 ) -> list[FineSmooth]:
     """New ones that lower the out-of-fold error. `bases` come most important first."""
-    crowded, taken = [basis for basis in bases if basis.crowded], [s.bases for s in known]
-    levels = [(basis,) for basis in crowded if basis.axis.slots and (basis,) not in taken]
+    crowded = [b for b in bases if b.crowded and (b,) not in [smooth.bases for smooth in known]]
+    numbers = [basis for basis in crowded if basis.axis.knots][:LEADING_NUMBERS]
+    scores = {
+        (a, b): _agreement(crossed(a.located, b.located).corner, weight * residual, sample.folds)
+        for a, b in itertools.combinations(numbers, 2)
+    }
+    maps = [two for two in sorted(scores, key=lambda two: -scores[two]) if scores[two] > AGREEMENT]
+    singles = [(basis,) for basis in crowded if basis.axis.slots or basis in numbers]
     found = []
-    for group in [*levels, *_promising(crowded, sample, weight * residual)]:
-        if group[1:] and most_maps < 1:
-            continue
-        smooth = refit(_blank(group, sample), residual, weight, sample.folds, tune=True)
+    for group in [*maps[: min(MOST_MAPS, most_maps)], *singles]:
+        smooth = refit(_blank(group, sample), residual, weight, sample.folds)
         gain = weight * (residual**2 - (residual - smooth.out_of_fold) ** 2)
-        # Numbers and their pairs are many, so they must gain more than chance would give.
-        doubt = max(2 * np.sqrt(gain @ gain), 0.005 * (weight @ residual**2))
-        if gain.sum() > (doubt if group[0].axis.knots else 0):
+        # A map is the best of many, so it must gain two standard errors.
+        if gain.sum() > (2 * np.sqrt(gain @ gain) if group[1:] else 0):
             found.append(smooth)
-            residual, most_maps = residual - smooth.out_of_fold, most_maps - len(group[1:])
+            residual = residual - smooth.out_of_fold
     return found

@@ -15,7 +15,6 @@ from .terms import Smooth, design
 from .variances import Cholesky, cholesky, learn_components, prior_variances
 from .working import WorkingModel, adapt
 
-BACKFITTING_SWEEPS = 2
 # Outside least squares: the most steps with one X'WX, which are cheap, and the most X'WX.
 SCORING_STEPS, REWEIGHTINGS = 10, 10
 # IRLS has converged once a step's sum of squares is this share of the fit's.
@@ -135,15 +134,15 @@ class NormalEquations:
         return coef
 
     def solve(self, problem: Problem) -> Estimate:
-        """The terms jointly, backfitted in turns with each fine smooth."""
+        """The terms jointly, with one sweep of backfitting over the fine smooths."""
         solve, fine = cholesky(self.gram, problem.ratios), list(problem.fine)
         problem = replace(problem, fine=fine)
         coef = solve(self._moments(problem.response - problem.out_of_fold).sum(axis=0))
-        for sweep in range(BACKFITTING_SWEEPS if fine else 0):
+        if fine:
             left = problem.response - self._fit(coef)
             for place, smooth in enumerate(fine):
                 partial = left - problem.out_of_fold + smooth.out_of_fold
-                fine[place] = refit(smooth, partial, problem.weight, self.sample.folds, sweep == 0)
+                fine[place] = refit(smooth, partial, problem.weight, self.sample.folds)
             coef = solve(self._moments(problem.response - problem.out_of_fold).sum(axis=0))
         if problem.working.gaussian:
             return Estimate(problem, self.gram, coef, self._fit(coef) + problem.out_of_fold)

@@ -7,16 +7,14 @@ from .basis import MarginalBasis
 from .terms import Smooth, pair
 from .working import dispersion_of
 
-# Of each basis, for the ranking; and of a pair, unless its odds are strong.
-RANKING_FUNCTIONS, MOST_COLUMNS = 6, 60
-# In degrees of freedom: what a column must promise to be given to a pair.
-FAINTEST = 0.02
+# The broadest functions of each basis rank its pairs. The widest pair has MOST_COLUMNS.
+RANKED, MOST_COLUMNS = 6, 120
+# In degrees of freedom: a column whose prior promises less is not worth its time.
+FAINT = 0.02
 # How many pairs are thought likely before looking, shared out by the features' importance.
-EXPECTED = 30
+EXPECTED_PAIRS = 30
 # In log odds. A doubtful pair is let in, because its penalty can still shrink it away.
-LEAST_ODDS, STRONG_ODDS = -1.0, 50.0
-# On top of that, the share of the squared error that a pair must promise to remove.
-WORTH = 0.0002
+LEAST_ODDS = -1.0
 
 
 def _evidence(
@@ -28,19 +26,17 @@ def _evidence(
     score every pair at once.
     """
     count = len(bases)
-    columns = np.zeros((count, RANKING_FUNCTIONS, len(residual)), np.float32)
-    spectra = np.zeros((count, RANKING_FUNCTIONS))
+    columns = np.zeros((count, RANKED, len(residual)), np.float32)
+    spectra = np.zeros((count, RANKED))
     for i, basis in enumerate(bases):
-        used = min(RANKING_FUNCTIONS, len(basis.spectrum))
+        used = min(RANKED, len(basis.spectrum))
         columns[i, :used] = basis.columns[len(basis.parametric) :][:used]
         spectra[i, :used] = basis.spectrum[:used]
-    flat = columns.reshape(count * RANKING_FUNCTIONS, -1)
+    flat = columns.reshape(count * RANKED, -1)
     first, second = np.triu_indices(count, 1)
 
     def by_pair(amounts: Floats) -> Floats:
-        sums = ((flat * amounts.astype(np.float32)) @ flat.T).reshape(
-            count, RANKING_FUNCTIONS, count, RANKING_FUNCTIONS
-        )
+        sums = ((flat * amounts.astype(np.float32)) @ flat.T).reshape(count, RANKED, count, RANKED)
         return np.asarray(sums[first, :, second].reshape(len(first), -1), float)
 
     gradient, noise = weight * residual, dispersion_of(residual, weight)
@@ -66,13 +62,10 @@ def likely_pairs(
     first, second = np.triu_indices(len(bases), 1)
     chance = (np.array(list(shares.values())) + 1e-3) ** 0.75
     chance /= chance.sum()
-    # Where curves explain little, pairs are unlikely to explain more.
-    hope = np.clip(4 * sum(shares.values()), 0.01, 1) ** 2
-    odds = gain + np.log(hope * np.minimum(2 * EXPECTED * chance[first] * chance[second], 1))
-    widths = int(np.clip(0.8 * len(residual) ** 0.5, 12, MOST_COLUMNS)) * (1 + (odds > STRONG_ODDS))
-    least = FAINTEST * dispersion_of(residual, weight) / len(residual)
+    odds = gain + np.log(np.minimum(2 * EXPECTED_PAIRS * chance[first] * chance[second], 1))
+    least = FAINT * dispersion_of(residual, weight) / len(residual)
     return [
-        pair(bases[first[i]], bases[second[i]], widths[i], size[i], least)
+        pair(bases[first[i]], bases[second[i]], MOST_COLUMNS, size[i], least)
         for i in np.argsort(-odds, kind="stable")
-        if odds[i] > LEAST_ODDS + WORTH * len(residual) / 2
+        if odds[i] > LEAST_ODDS
     ]

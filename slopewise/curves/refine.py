@@ -43,8 +43,8 @@ class Newton:
             self.length /= 2
         else:
             self.coef, self.gradient = self.coef + self.step, ahead
-        solve = cholesky(hessian * mass / hessian[0, 0], sampled.ratios)
-        self.step = self.length * solve(self.gradient)
+        sampled.growth = mass / hessian[0, 0]
+        self.step = self.length * cholesky(sampled.growth * hessian, sampled.ratios)(self.gradient)
         return sampled.put(self.coef + self.step, draft)
 
 
@@ -97,7 +97,7 @@ def refine(
         for results in data.map(work, "Fitting curves"):
             totals = [_added(both) for both in zip(totals, results, strict=True)]
         for i, (draft, sums) in enumerate(zip(drafts, totals, strict=True)):
-            if sums and place is None:
+            if sums and place is None and not sampled[i].limited_by_groups:
                 drafts[i] = steps[i].stepped(draft, sums)
             elif sums and place is not None:
                 effects = list(draft.fine)

@@ -11,6 +11,8 @@ from ..dataset import Batch, Dataset
 # A search holds its design in memory, so rows and rows × features are both bounded.
 SEARCH_ROWS, SEARCH_CELLS = 20_000, 5_000_000
 INNER_FOLDS = 5
+# Where events may be rare, this many times a search's rows are drawn to find them.
+RARE_EVENT_DRAW = 10
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,14 @@ def search_rows(data: Dataset) -> int:
     return min(SEARCH_ROWS, SEARCH_CELLS // len(data.features))
 
 
+def counts_events(data: Dataset) -> bool:
+    return data.target.family_name in ("poisson", "binomial")
+
+
 def draw(data: Dataset) -> Batch:
     """Enough that a search on half of the folds still gets its fill."""
-    rows = data.sample(2 * search_rows(data))
+    times = RARE_EVENT_DRAW if counts_events(data) else 2
+    rows = data.sample(min(times * SEARCH_ROWS, 2 * SEARCH_CELLS // len(data.features)))
     # The searches come next, and need the room.
     pa.default_memory_pool().release_unused()
     return rows
@@ -39,8 +46,21 @@ def counted_rows(batch: Batch) -> Batch:
     return batch.where(weighed) if weighed.any() else replace(batch, sample_weight=None)
 
 
-def thinned(batch: Batch, most: int) -> Batch:
-    return batch.take(np.linspace(0, len(batch) - 1, min(len(batch), most)).astype(int))
+def _evenly(rows: Ints, count: int) -> Ints:
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), count)).astype(int)]
+
+
+def thinned(batch: Batch, most: int, events: bool = False) -> Batch:
+    """With `events`, a case-control sample: the rows that differ from the median hold most of the
+    information, so they get up to half of the room, and the others weigh more to make up for it.
+    """
+    rare = batch.y != np.median(batch.y)
+    if not events or len(batch) <= most or not 0 < rare.mean() < 0.5:
+        return batch.take(_evenly(np.arange(len(batch)), most))
+    cases = _evenly(np.flatnonzero(rare), most // 2)
+    controls = _evenly(np.flatnonzero(~rare), most - len(cases))
+    boost = np.where(rare, 1, len(cases) / rare.sum() * (~rare).sum() / len(controls))
+    return replace(batch, sample_weight=batch.weight * boost).take(np.union1d(cases, controls))
 
 
 def training_sample(batch: Batch) -> TrainingSample:

@@ -12,16 +12,24 @@ from .basis import MarginalBasis, marginal_basis
 from .fine import find_fine
 from .fitting import Estimate, NormalEquations, Problem, irls, reweighted
 from .groups import random_intercepts
-from .pairs import likely_pairs
+from .pairs import FAINT, likely_pairs
 from .sample import TrainingSample
-from .terms import Smooth, curve, placed
+from .screen import leading
+from .terms import FEWEST_COLUMNS, Smooth, curve, placed
 from .working import dispersion_of, start
 
-CURVE_COLUMNS, MOST_PAIRED = 1000, 32
-FIRST_PAIRS, ROUND_COLUMNS = 0.4, 600
-# A column is dropped once its prior gives it less than this share of a degree of freedom.
-FAINT = 0.02
-# A pair whose variance is under this share of the noise's is not worth a reader's time.
+# These bound time and memory: the wiggly columns of all curves, those that a round of pairs adds,
+# and the leading features among which pairs are sought.
+CURVE_COLUMNS, ROUND_COLUMNS, MOST_PAIRED = 1000, 600, 32
+# The share of the pairs that join in the first round. The others are sought in what those leave.
+FIRST_PAIRS = 0.4
+# The curves' variance at the start, in all, for a working response whose variance is near 1.
+STARTING_VARIANCE = 0.3
+# A link gets no pairs if its loss is higher by this much over the root of the rows.
+LINK_MARGIN = 12
+# Penalties are stiffened by this factor, at most this many times.
+STIFFENING, MOST_STIFFENINGS = 3, 7
+# A pair whose variance is under this share of the noise's, and of the fit's, is not worth reading.
 SLIGHT = 0.001
 
 
@@ -45,9 +53,8 @@ def _shares(bases: list[MarginalBasis], estimate: Estimate) -> dict[MarginalBasi
 def _narrowed(pairs: list[Smooth]) -> list[Smooth]:
     """Alike, to ROUND_COLUMNS in all, which bounds time and memory."""
     share = min(1.0, ROUND_COLUMNS / max(sum(term.width for term in pairs), 1))
-    return [
-        term.only(np.arange(min(term.width, max(12, int(share * term.width))))) for term in pairs
-    ]
+    widths = [min(term.width, max(FEWEST_COLUMNS, int(share * term.width))) for term in pairs]
+    return [term.only(np.arange(width)) for term, width in zip(pairs, widths, strict=True)]
 
 
 def _grown(
@@ -83,13 +90,21 @@ def _judged(problem: Problem, sample: TrainingSample) -> tuple[Estimate, float]:
     return estimate, equations.loss(estimate.problem)
 
 
+def _curves(features: list[Feature], sample: TrainingSample) -> list[Smooth]:
+    first, terms = leading(features, sample.rows), []
+    for feature in features:
+        pool, count = ("leading", len(first)) if feature.name in first else ("minor", len(features))
+        if basis := marginal_basis(feature, sample.rows.values, CURVE_COLUMNS // count):
+            terms.append(curve(basis, STARTING_VARIANCE / count, pool))
+    return terms
+
+
 def _curves_alone(
-    bases: list[MarginalBasis], sample: TrainingSample, family: Family, link: LinkName
+    terms: list[Smooth], sample: TrainingSample, family: Family, link: LinkName
 ) -> tuple[Estimate, float]:
     working, response, weight = start(family, link, sample.rows)
-    terms = [curve(basis, 0.3 / len(bases)) for basis in bases]
     groups = random_intercepts(sample.starts, response, response, weight)
-    dispersion = 0.3 * dispersion_of(response, weight)
+    dispersion = STARTING_VARIANCE * dispersion_of(response, weight)
     problem = Problem(working, response, weight, groups, terms, dispersion)
     estimate, loss = _judged(problem, sample)
     if not groups.ratio:
@@ -107,8 +122,8 @@ def _stiffened(problem: Problem, equations: NormalEquations) -> Problem:
     space are not.
     """
     loss = equations.loss(problem)
-    for _ in range(7):
-        stiffer = replace(problem, dispersion=3 * problem.dispersion)
+    for _ in range(MOST_STIFFENINGS):
+        stiffer = replace(problem, dispersion=STIFFENING * problem.dispersion)
         if (new_loss := equations.loss(stiffer)) >= loss:
             break
         problem, loss = stiffer, new_loss
@@ -117,8 +132,9 @@ def _stiffened(problem: Problem, equations: NormalEquations) -> Problem:
 
 def _without_slight_pairs(estimate: Estimate) -> Estimate:
     problem = estimate.problem
-    least = SLIGHT * problem.weight @ (problem.response - estimate.fit) ** 2
-    sized = zip(placed(problem.terms), _squares(estimate), strict=True)
+    squares, noise = _squares(estimate), problem.dispersion * len(estimate.fit)
+    least = max(SLIGHT * min(noise, sum(squares)), problem.dispersion)
+    sized = zip(placed(problem.terms), squares, strict=True)
     kept = [(term, at) for (term, at), size in sized if size > least or not term.bases[1:]]
     columns = np.r_[(0, *(at for _, at in kept))]
     return replace(
@@ -140,16 +156,12 @@ def search(
 
     For a quantile, also each row's out-of-fold fit.
     """
-    most, rows = CURVE_COLUMNS // len(features), sample.rows
-    bases = [basis for each in features if (basis := marginal_basis(each, rows.values, most))]
-    alone = [_curves_alone(bases, sample, family, link) for link in links]
-    # Pairs take time, so a link that is far behind gets none. Fewer rows leave more doubt.
-    bar = (1 + 12 / len(rows) ** 0.5) * min(loss for _, loss in alone)
-    problems = [
-        _grown(each, bases, sample, max_pairs, False) for each, loss in alone if loss <= bar
-    ]
+    rows, curves = sample.rows, _curves(features, sample)
+    bases = [term.bases[0] for term in curves]
+    alone = [_curves_alone(curves, sample, family, link) for link in links]
+    bar = (1 + LINK_MARGIN / len(rows) ** 0.5) * min(loss for _, loss in alone)
+    problems = [_grown(one, bases, sample, max_pairs, False) for one, loss in alone if loss <= bar]
     best = min((_judged(problem, sample) for problem in problems), key=lambda each: each[1])[0]
-    del alone
     problem = _grown(best, bases, sample, max_pairs, last=True)
     if isinstance(family, Gaussian):
         equations = NormalEquations(problem, sample)

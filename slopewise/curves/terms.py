@@ -7,13 +7,16 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from .basis import MarginalBasis, Singles
 
+# A pair with fewer could not follow its features beyond their trends.
+FEWEST_COLUMNS = 12
+
 
 @dataclass(frozen=True, eq=False)
 class Smooth:
     """Column j is the product of function `picks[b, j]` of each of the `bases`.
 
     Its prior variance is `components @ profiles[:, j]`. A profile spreads variance over the
-    columns in one way, named in `kinds`, such as smoothly or roughly. The variance components
+    columns in one way, named in `kinds`, such as a straight line or a wiggle. The variance components
     are learned.
     """
 
@@ -36,32 +39,27 @@ class Smooth:
         return replace(self, picks=self.picks[:, columns], profiles=self.profiles[:, columns])
 
 
-def curve(basis: MarginalBasis, variance: float) -> Smooth:
-    """With each variance component at `variance`, to start from."""
+def curve(basis: MarginalBasis, variance: float, pool: str) -> Smooth:
+    """With each variance component at `variance`, to start from. Only a `pool` shares kinds."""
     parametric, knots = basis.parametric, len(basis.axis.knots)
     # With one or two knots, the parametric functions can do all that there is to do.
     picks = np.arange(len(parametric if 0 < knots < 3 else basis.functions))
     profiles = {kind: 1.0 * (picks == place) for place, kind in enumerate(parametric)}
-    rough = np.append(np.zeros(len(parametric)), basis.spectrum)
-    if basis.axis.slots:
-        profiles["levels"] = rough
-    elif knots > 2:
-        smooth = rough**2 * (picks > len(parametric))
-        profiles |= {"rough": rough / 4, "smooth": smooth / (smooth.sum() or 1) / 4}
-    stacked = np.array(list(profiles.values()))
-    return Smooth((basis,), picks[None], list(profiles), stacked, np.full(len(profiles), variance))
+    if not 0 < knots < 3:
+        spectrum = np.append(np.zeros(len(parametric)), basis.spectrum)
+        profiles |= {"wiggle": spectrum / 2} if knots else {"levels": spectrum}
+    kinds, stacked = [f"{pool} {kind}" for kind in profiles], np.array(list(profiles.values()))
+    return Smooth((basis,), picks[None], kinds, stacked, np.full(len(kinds), variance))
 
 
 def pair(a: MarginalBasis, b: MarginalBasis, most: int, variance: float, least: float) -> Smooth:
     """A tensor product: its `most` broadest columns, few of them with a variance under `least`."""
     products = np.outer(a.spectrum, b.spectrum)
-    most = min(most, max(12, int(np.count_nonzero(variance * products > least))))
+    most = min(most, max(FEWEST_COLUMNS, int(np.count_nonzero(variance * products > least))))
     order = np.argsort(-products.ravel(), kind="stable")[:most]
     down, across = np.unravel_index(order, products.shape)
     picks = np.array([down + len(a.parametric), across + len(b.parametric)])
-    rough = products.ravel()[order]
-    profiles = np.array([rough, rough**2 / (rough @ rough) * rough.sum()])
-    return Smooth((a, b), picks, ["rough pair", "smooth pair"], profiles, np.full(2, variance / 2))
+    return Smooth((a, b), picks, ["pair"], products.ravel()[None, order], np.array([variance]))
 
 
 def placed(terms: list[Smooth]) -> list[tuple[Smooth, slice]]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Floats
 from ..core.parallel import on_threads, with_progress
 from ..core.statistics import weighted_quantile
 from ..dataset import Batch, Dataset
@@ -19,8 +18,8 @@ from .effects import term_effects
 from .findings import findings_of
 from .purify import purified
 from .refine import refine
-from .sample import counted_rows, draw, search_rows, thinned, training_sample
-from .screen import most_features, screened
+from .sample import counted_rows, counts_events, draw, search_rows, thinned, training_sample
+from .screen import MOST_FEATURES, screened
 from .search import search
 from .summary import CurvesSummary
 
@@ -56,24 +55,21 @@ def _links(data: Dataset, rows: Batch) -> list[LinkName]:
     return [data.target.family.link]
 
 
-def _error_quantile(data: Dataset, rows: Batch, mu: Floats) -> float:
-    return weighted_quantile(rows.y - mu, rows.weight, data.target.quantile)
-
-
 def _searched(
     data: Dataset, link: LinkName | None, max_pairs: int, rows: Batch, folds: list[int]
 ) -> _Searched:
     """From the sampled rows of `folds`."""
-    sample = training_sample(thinned(counted_rows(rows.within(folds)), search_rows(data)))
-    rows = sample.rows
-    features = screened(data.features, rows, most_features(len(rows)))
+    rows = thinned(counted_rows(rows.within(folds)), search_rows(data), counts_events(data))
+    sample = training_sample(rows)
+    rows, features = sample.rows, screened(data.features, sample.rows, MOST_FEATURES)
     links = [link] if link else _links(data, rows)
     estimate, out_of_fold = search(features, sample, data.target.family, links, max_pairs)
     draft, optimism = draft_of(estimate), 0.0
     if out_of_fold is not None:
         fitted = model_of(draft, features, True).predict(rows.values, rows.offset)
-        optimism = _error_quantile(data, rows, draft.working.mean(rows, out_of_fold))
-        optimism -= _error_quantile(data, rows, fitted)
+        errors = rows.y - draft.working.mean(rows, out_of_fold), rows.y - fitted
+        out, within = (weighted_quantile(e, rows.weight, data.target.quantile) for e in errors)
+        optimism = out - within
     return _Searched(draft, Coefficients(estimate), optimism)
 
 
@@ -103,14 +99,15 @@ def fit_curves(
         model = centred(model, target, [work(own)] if place else data.map(work, "Centring curves"))
         if target.family_name != "quantile":
             return model
-        shift = _error_quantile(data, own, model.predict(own.values, own.offset))
+        errors = own.y - model.predict(own.values, own.offset)
+        shift = weighted_quantile(errors, own.weight, target.quantile)
         return replace(model, base=model.base + shift + results[place].optimism / growth)
 
     model, *others = map(finished, range(len(drafts)))
     folds = [other for other, group in zip(others, groups, strict=True) for _ in group]
     sampled_rows = most if growth > 1 else None
     findings = findings_of(data, model, sampled_rows, len(groups))
-    variances = results[0].coefficients.variances(drafts[0], growth)
+    variances = results[0].coefficients.variances(drafts[0])
     terms = term_effects(model, data.features, counted_rows(rows), variances)
     summary = CurvesSummary(findings, model.link, sampled_rows, terms)
     return Learned({"curves": Fit(model, folds)}, summary)

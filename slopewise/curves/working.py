@@ -110,14 +110,9 @@ class WorkingModel:
 
     def loss(self, rows: Batch, fit: Floats) -> float:
         """What inner cross-validation compares."""
-        y, mu, weight = rows.y, self.mean(rows, fit), rows.weight
-        if not self.gaussian:
-            return float(weight @ self.family.loss(y, mu))
-        if self.link == "log":
-            mu = mu * (weight @ y) / (weight @ mu)
-        else:
-            mu = mu + np.average(y - mu, weights=weight)
-        return float(weight @ np.abs(y - mu) ** ERROR_POWER)
+        y, mu = rows.y, self.mean(rows, fit)
+        losses = np.abs(y - mu) ** ERROR_POWER if self.gaussian else self.family.loss(y, mu)
+        return float(rows.weight @ losses)
 
 
 def _shortened(residual: Floats, weight: Floats, step: Floats) -> tuple[Floats, Floats]:

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from curve_tools import Curves, rmse, uniform
+from curve_tools import Curves, fitted, numbers, rmse, uniform
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
 
-from slopewise.curves import sample, train
+from slopewise.curves import findings, sample, search, train
 
 
 def planted(frame):
@@ -124,9 +125,52 @@ def test_a_groups_own_error_is_not_drawn_as_a_curve(run):
     assert rmse(curves.predict(new) - 3 * new.a**2) < 0.55
 
 
-def test_the_few_features_that_matter_are_found_among_many(run):
+def test_groups_own_errors_are_not_learned_from_the_rows_beyond_the_sample(monkeypatch):
+    monkeypatch.setattr(sample, "SEARCH_ROWS", 1000)
+    frame, noise = uniform(10_000, "a")
+    traits, shared = uniform(50, "bcd", seed=1)
+    frame = frame.join(traits.loc[np.arange(10_000) // 200].reset_index(names="site"))
+    frame["y"] = 3 * frame.a**2 + shared[frame.site] + 0.2 * noise
+    model, (new, _) = fitted(frame, {"split.group": "site"})[0], uniform(500, "abcd", seed=2)
+    assert rmse(model.predict(numbers(new)) - 3 * new.a**2) < 0.55
+
+
+def test_slow_errors_are_not_drawn_as_curves_of_slow_features(monkeypatch):
+    def error(seed):
+        *steps, shocks = np.random.default_rng(seed).normal(size=(5, 4000))
+        frame = pd.DataFrame(lfilter([0.1], [1, -0.995], steps).T, columns=[*"abcd"])
+        frame["y"] = frame.a + np.sin(frame.b) + lfilter([0.2], [1, -0.98], shocks)
+        model = fitted(frame[:3000], {"split.shuffle": False})[0]
+        return rmse((model.predict(numbers(frame)) - frame.y)[3000:])
+
+    stiffened = sum(map(error, range(4)))
+    monkeypatch.setattr(search, "MOST_STIFFENINGS", 0)
+    assert stiffened < 0.95 * sum(map(error, range(4)))
+
+
+@pytest.mark.parametrize("family", ["gaussian", "huber"])
+def test_a_typo_in_the_target_does_not_flatten_the_curve(family):
+    frame, noise = uniform(500, "ab")
+    frame["y"] = np.sin(3 * frame.a) + 0.1 * noise + 1000 * (frame.index == 7)
+    error = fitted(frame, {"data.family": family})[0].predict(numbers(frame)) - np.sin(3 * frame.a)
+    # Least squares still predicts the mean, which the typo raises.
+    assert error.std() < 0.1
+
+
+def test_the_few_features_that_matter_are_found_among_many(run, monkeypatch):
+    monkeypatch.setattr(train, "MOST_FEATURES", 220)
+    monkeypatch.setattr(findings, "MOST_FEATURES", 220)
     frame, noise = uniform(300, [f"x{n}" for n in range(230)])
-    frame["y"] = 3 * frame.x229**2 + 2 * frame.x7 + 0.2 * noise
-    curves = Curves(run, frame, {"split.folds": 2})
+    truth = 3 * frame.x229**2 + 2 * frame.x7
+    curves = Curves(run, frame.assign(y=truth + 0.2 * noise), {"split.folds": 2})
     assert list(curves.importance)[:2] == ["x7", "x229"]
+    assert rmse((curves.predict(frame) - truth)[curves.run.rows("test")._row]) < 0.15
     assert curves.run.findings("curves-features")
+
+
+def test_every_feature_of_a_wide_table_counts():
+    frame, noise = uniform(900, [f"x{n}" for n in range(150)])
+    truth = frame.sum(axis=1)
+    model = fitted(frame.assign(y=truth + noise)[:600])[0]
+    # With half of the features, the error would be about 5.
+    assert rmse((model.predict(numbers(frame)) - truth)[600:]) < 1

@@ -53,6 +53,16 @@ def test_yes_or_no_gives_the_log_odds(either_path):
     assert rmse(logit(predicted(frame)) - (2 * planted(NEW) - 1)) < 0.25
 
 
+def test_rare_events_are_all_seen_though_most_rows_are_not(monkeypatch):
+    monkeypatch.setattr(sample, "SEARCH_ROWS", 2000)
+    frame = uniform(20_000, "abc")[0]
+    frame["y"] = 1 * (np.random.default_rng(1).random(20_000) < expit(planted(frame) - 4))
+    # An even sample would hold 50 events, too few to show the pair.
+    model = fitted(frame)[0]
+    assert "b:c" in model.recipe.names
+    assert rmse(logit(model.predict(numbers(NEW))) - planted(NEW) + 4) < 0.3
+
+
 def test_gamma_gives_the_mean_of_a_skewed_target(either_path):
     frame = uniform(ROWS, "abc")[0]
     frame["y"] = np.exp(5 + planted(frame)) * np.random.default_rng(1).exponential(size=ROWS)
