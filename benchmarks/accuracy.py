@@ -24,7 +24,7 @@ from slopewise.dataset import Batch, Dataset, Folds, PlacedRows, join
 from slopewise.forecast.train import fit_curves_model
 from slopewise.model.features import Category
 from slopewise.model.model import Model
-from slopewise.model.saved import Saved
+from slopewise.model.saved import SavedModel
 from slopewise.predicting.frames import LoadedModel
 from slopewise.preprocessing.prepare import split_and_prepare
 from slopewise.reading.ingest import ingest
@@ -81,7 +81,9 @@ def on_last_rows(file: Path, entry: dict[str, Any]) -> tuple[float, float]:
     train, test = table[: -entry["test_rows"]], table[-entry["test_rows"] :]
     data = prepared({"data": {"target": target}, "split": {"test_size": 0}}, train)[0]
     model, seconds = curves_of(data)
-    predicted = LoadedModel(Saved("curves", data.preprocessor, model, None, None)).predict(test)
+    predicted = LoadedModel(SavedModel("curves", data.preprocessor, model, None, None)).predict(
+        test
+    )
     return root_mean_squared_error(test[target].astype(float), predicted.prediction), seconds
 
 

@@ -17,7 +17,7 @@ from .core.params import params_from
 from .core.text import listed
 from .linear.coefficients import Coefficient
 from .model.model import Status
-from .model.saved import Saved, save_model
+from .model.saved import SavedModel, save_model
 from .pipeline import run_in_memory
 from .predicting.frames import LoadedModel
 from .reading.frame import label_text
@@ -42,7 +42,7 @@ class Result:
     0.669
     """
 
-    def __init__(self, study: Study, models: Mapping[str, Saved | Status]) -> None:
+    def __init__(self, study: Study, models: Mapping[str, SavedModel | Status]) -> None:
         self._study, self._models = study, models
         self._loaded: dict[str, LoadedModel] = {}
 
@@ -75,7 +75,7 @@ class Result:
         """Most serious first. Each has a `kind`, a `severity`, `columns` and a `message`."""
         return self._study.findings
 
-    def _saved(self, model: str | None) -> Saved:
+    def _saved(self, model: str | None) -> SavedModel:
         name = model or self._study.params.errors.model
         if name not in self._models:
             raise UserError(f"There is no model {name!r}. {nearest(name, self._models)}")

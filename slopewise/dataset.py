@@ -17,7 +17,7 @@ from .model.features import Feature, Values, is_fixed_effect, take
 from .model.preprocessor import Preprocessor
 from .model.target import Target
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # The fold of rows that are trained on and never held out, such as the earliest in time.
 UNJUDGED = -1
@@ -189,14 +189,14 @@ class Dataset:
     def _read(self, parts: tuple[Part, Part]) -> Batch:
         return self.batch(parts[0].read(self.preprocessor.columns), parts[1].read())
 
-    def _on_part(self, work: Callable[[Batch], Result], parts: tuple[Part, Part]) -> Result:
+    def _on_part(self, work: Callable[[Batch], Output], parts: tuple[Part, Part]) -> Output:
         return work(self._read(parts))
 
     def batches(self) -> Iterator[Batch]:
         """In order, in this process."""
         return map(self._read, self.source.parts)
 
-    def map(self, work: Callable[[Batch], Result], label: str) -> Iterator[Result]:
+    def map(self, work: Callable[[Batch], Output], label: str) -> Iterator[Output]:
         """A pass over the rows, in order. `work` must pickle: a cluster may run it."""
         return self.source.table.map(partial(self._on_part, work), self.source.parts, label)
 

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from .core.arrays import Floats
 from .core.names import unused
 from .core.parallel import on_threads
-from .core.params import Data
+from .core.params import DataParams
 from .curves.train import MAX_PAIRS, fit_curves
 from .families import FamilyName
 from .model.features import Values, distinct
@@ -25,7 +25,7 @@ from .preprocessing.frames import dataset_of, runs_of, schema_of, typed_rows
 from .reading.frame import label_text
 
 # Inner cross-validation needs rows to learn from and a row to judge by.
-FEWEST_ROWS = 3
+FEWEST_SAMPLES = 3
 
 
 class CurvesRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -112,10 +112,10 @@ class CurvesRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             array = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
             cells = pd.DataFrame(array, copy=False).add_prefix("x")
         validate_data(self, X, reset=reset, skip_check_array=True)
-        if reset and (len(cells) < FEWEST_ROWS or not cells.shape[1]):
+        if reset and (len(cells) < FEWEST_SAMPLES or not cells.shape[1]):
             raise ValueError(
                 f"X has {len(cells)} sample(s) and {cells.shape[1]} feature(s); expected at "
-                f"least {FEWEST_ROWS} and 1."
+                f"least {FEWEST_SAMPLES} and 1."
             )
         frame: pd.DataFrame = cells
         return frame
@@ -150,7 +150,9 @@ class CurvesRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         weights = None if sample_weight is None else unused("sample_weight", names)
         if weights:
             columns[weights] = _check_sample_weight(sample_weight, y, dtype=float)
-        params = Data(target=target, family=self.family, quantile=self.quantile, weights=weights)
+        params = DataParams(
+            target=target, family=self.family, quantile=self.quantile, weights=weights
+        )
         seed = np.random.randint(2**31) if self.random_state is None else self.random_state
         schema = schema_of(frame, names, list(columns))
         # As in a stage, since BLAS's results change with its threads. It ends with the block.

@@ -7,13 +7,13 @@ import numpy as np
 from .core.arrays import sampled
 from .dataset import Batch, Dataset, join
 
-MOST_ROWS, MOST_CELLS = 200_000, 4_000_000
+HISTORY_ROWS, HISTORY_CELLS = 200_000, 4_000_000
 # Enough to tell where the latest rows begin.
-SAMPLE_ROWS = 10_000
+CUTOFF_ROWS = 10_000
 
 
 def most_rows(data: Dataset) -> int:
-    return min(MOST_ROWS, MOST_CELLS // len(data.features))
+    return min(HISTORY_ROWS, HISTORY_CELLS // len(data.features))
 
 
 def _kept(time: str, folds: list[int], since: float, share: float, batch: Batch) -> Batch:
@@ -28,7 +28,7 @@ def history(data: Dataset, folds: list[int]) -> Batch:
     assert data.preprocessor.series
     time, since, share = data.preprocessor.series.time, -np.inf, 1.0
     if data.rows > most_rows(data):
-        sample = data.sample(SAMPLE_ROWS)
+        sample = data.sample(CUTOFF_ROWS)
         times = sample.within(folds).values[time]
         share = most_rows(data) / (data.rows * len(times) / len(sample))
         since = -np.inf if share >= 1 else float(np.nanquantile(times, 1 - share / 2))

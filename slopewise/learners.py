@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .blend.learner import BlendSummary
 from .core.findings import Finding
-from .core.params import Descent
+from .core.params import DescentParams
 from .curves.summary import CurvesSummary
 from .dataset import Dataset
 from .factors.baseline import fit_baseline
@@ -22,7 +22,7 @@ from .model.model import Fit, Status
 
 @dataclass(frozen=True)
 class Choices:
-    descent: Descent
+    descent: DescentParams
     # By penalised model.
     alphas: dict[str, float]
     curves_link: LinkName | None
@@ -30,7 +30,7 @@ class Choices:
 
 
 def choices_of(
-    descent: Descent, sweep: SweepSummary, curves: CurvesSummary, blend: BlendSummary
+    descent: DescentParams, sweep: SweepSummary, curves: CurvesSummary, blend: BlendSummary
 ) -> Choices:
     return Choices(
         descent, {path.model: path.alpha for path in sweep.paths}, curves.link, blend.mix

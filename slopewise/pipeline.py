@@ -19,7 +19,7 @@ from .linear.ols import fit_ols
 from .linear.penalised import L1_SHARE
 from .linear.sweep import fit_sweep
 from .model.model import Status
-from .model.saved import Saved
+from .model.saved import SavedModel
 from .preprocessing.prepare import split_and_prepare
 from .preprocessing.target import check_rows
 from .reading.ingest import ingest
@@ -30,7 +30,7 @@ from .subjects.unseen import score_subjects
 
 def run_in_memory(
     params: Params, frame: pd.DataFrame | None
-) -> tuple[Study, dict[str, Saved | Status]]:
+) -> tuple[Study, dict[str, SavedModel | Status]]:
     """With no `frame`, the table is the file at `data.path`."""
     read = ingest(params.data, Memory(), frame)
     ingested, schema = IngestSummary(read.findings, read.receipt), read.schema

@@ -18,7 +18,7 @@ from .linear.clusters import cluster_field
 from .linear.coefficients import Coefficient, quotable
 from .model.features import Category, labels_of
 from .model.model import Fit, Status
-from .model.saved import Claim, Saved
+from .model.saved import Claim, SavedModel
 from .model.subjects import Subjects
 from .preprocessing.prepare import Prepared, prepare
 from .subjects.unseen import SubjectSummary
@@ -46,7 +46,7 @@ class RefitSummary:
 class Refitted:
     summary: RefitSummary
     # By name, and for `best`.
-    models: dict[str, Saved | Status]
+    models: dict[str, SavedModel | Status]
 
 
 def _known_subjects(data: Dataset, column: str) -> Category:
@@ -58,10 +58,12 @@ def _known_subjects(data: Dataset, column: str) -> Category:
 
 def _saved(
     name: str, data: Dataset, fit: Fit, errors: ErrorSummary, subjects: SubjectSummary
-) -> Saved:
+) -> SavedModel:
     scores, side = errors.metrics[name], "test" if errors.tested else "cv"
     claim = Claim(scores[f"{side}_rmse"], scores[f"{side}_mae"], subjects.unseen_rmse.get(name))
-    saved = Saved(name, data.preprocessor, widened(fit, data).model, errors.bands.get(name), claim)
+    saved = SavedModel(
+        name, data.preprocessor, widened(fit, data).model, errors.bands.get(name), claim
+    )
     if subjects.column is None or name not in subjects.bands:
         return saved
     known = _known_subjects(data, subjects.column)
@@ -105,7 +107,7 @@ def refit(
     fitted = {name: fit for name, fit in fits.items() if isinstance(fit, Fit)}
     wanted = params.errors.refit and errors.tested
     refitted = _fit_all(list(fitted), whole, line, choices) if wanted else {}
-    models: dict[str, Saved | Status] = dict(errors.statuses)
+    models: dict[str, SavedModel | Status] = dict(errors.statuses)
     findings = list(line.findings)
     for name, fit in fitted.items():
         if isinstance(again := refitted.get(name), Fit):

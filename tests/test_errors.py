@@ -142,7 +142,7 @@ def test_the_table_of_errors_keeps_the_worst_across_parts(run, small_parts, monk
     table["y"] += random.normal(size=len(table))
     done = run(table, "y")
     whole = done.csv("errors.csv")
-    monkeypatch.setattr(held_out, "MOST_ROWS", 25)
+    monkeypatch.setattr(held_out, "MOST_WORST_ROWS", 25)
     pd.testing.assert_frame_equal(done.again({}, ["error_analysis"]).csv("errors.csv"), whole[:25])
     assert_allclose(whole[[*"abcy"]], table.loc[whole._row])
     assert whole.abs_error.mean() == pytest.approx(done.metrics("ols")["test_mae"])

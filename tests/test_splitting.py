@@ -5,9 +5,9 @@ from conftest import BOSTON
 from sklearn.model_selection import KFold, train_test_split
 
 from slopewise.core.errors import UserError
-from slopewise.core.params import MODELS, Split
+from slopewise.core.params import MODELS, SplitParams
 from slopewise.splitting import copies
-from slopewise.splitting.assign import TEST, assign
+from slopewise.splitting.assign import TEST_FOLD, assign
 
 SPLIT = ["ingest", "split_scale"]
 
@@ -16,15 +16,15 @@ SPLIT = ["ingest", "split_scale"]
 def test_the_rows_and_folds_are_scikit_learns(seed):
     random = np.random.default_rng(seed)
     rows, size = int(random.integers(25, 400)), round(random.uniform(0.05, 0.5), 2)
-    split = Split(size, seed, int(random.integers(2, 11)), shuffle=seed % 4 > 0)
+    split = SplitParams(size, seed, int(random.integers(2, 11)), shuffle=seed % 4 > 0)
     train, test = train_test_split(
         np.arange(rows), test_size=size, random_state=seed, shuffle=split.shuffle
     )
-    expected = np.full(rows, TEST)
+    expected = np.full(rows, TEST_FOLD)
     for fold, (_, held) in enumerate(KFold(split.folds).split(train)):
         expected[train[held]] = fold
     assert list(assign(np.arange(rows), split, "row").fold) == list(expected)
-    assert np.sum(expected == TEST) == len(test)
+    assert np.sum(expected == TEST_FOLD) == len(test)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -34,9 +34,9 @@ def test_units_stay_whole_and_no_fold_is_empty(seed, monkeypatch):
     names = np.concatenate([random.zipf(1.3, 200), np.arange(300)]).astype(np.uint64)
     units = copies.number_alike(names)
     assert list(units) == list(pd.factorize(names)[0])
-    sides = pd.DataFrame(assign(units, Split(seed=seed), "group")._asdict())
+    sides = pd.DataFrame(assign(units, SplitParams(seed=seed), "group")._asdict())
     assert sides.groupby(names).nunique().eq(1).all(axis=None)
-    assert set(sides.fold) == {TEST, *range(5)}
+    assert set(sides.fold) == {TEST_FOLD, *range(5)}
 
 
 def sides(done):

@@ -8,4 +8,4 @@ and once to the target itself. `mix` minimises the weighted squared error out of
 
 CORRECTIONS = ("trees on residuals", "trees", "kernel on residuals", "kernel")
 # Trees gain little from more rows than this, given the limit on their leaves.
-MOST_ROWS = 50_000
+MOST_BLEND_ROWS = 50_000

@@ -11,7 +11,7 @@ from ..core.arrays import Floats
 from ..model.remainder import RUN, Kernel, matern, scaled_distances
 
 # Time grows with the cube of the first two, and with the third times the square of the centres.
-TUNING_ROWS, MOST_CENTRES, MOST_ROWS = 700, 1500, 10_000
+TUNING_ROWS, MOST_CENTRES, MOST_KERNEL_ROWS = 700, 1500, 10_000
 TUNING_STEPS = 25
 # The prior standard deviation of the log length scales about their mean.
 SCALE_SPREAD = 1.5
@@ -30,8 +30,8 @@ def _cost(logs: Floats, x: Floats, z: Floats) -> tuple[float, Floats]:
     variance = z @ solved / len(z)
     # Twice the cost's derivative in the covariance.
     slope = inverse - np.outer(solved, solved) / variance
-    pull = slope * decay
-    by_scale = 3 * (np.sum(scaled * (pull @ scaled), axis=0) - pull.sum(axis=1) @ scaled**2)
+    decayed = slope * decay
+    by_scale = 3 * (np.sum(scaled * (decayed @ scaled), axis=0) - decayed.sum(axis=1) @ scaled**2)
     apart = (logs[:-1] - logs[:-1].mean()) / SCALE_SPREAD
     cost = len(z) / 2 * np.log(variance) + np.log(root.diagonal()).sum() + apart @ apart / 2
     return cost, np.append(by_scale + apart / SCALE_SPREAD, np.trace(slope) * penalty / 2)
@@ -57,7 +57,7 @@ def _tuned(x: Floats, z: Floats) -> tuple[Floats, float]:
 def fit_kernel(x: Floats, z: Floats, weight: Floats, centres: Floats) -> Kernel:
     """The rows come in a random order, and `centres` are the first of them."""
     scales, penalty = _tuned(x, z)
-    x, centres = x[:MOST_ROWS] * scales, centres * scales
+    x, centres = x[:MOST_KERNEL_ROWS] * scales, centres * scales
     between = matern(centres, centres)
     if len(x) == len(centres):
         return Kernel(scales, linalg.solve(between + np.diag(penalty / weight), z, assume_a="pos"))

@@ -9,7 +9,7 @@ from ..core.text import listed
 from ..dataset import Dataset
 from ..learning import Learned
 from ..model.model import Fit, Status
-from . import CORRECTIONS, MOST_ROWS
+from . import CORRECTIONS, MOST_BLEND_ROWS
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ def _findings(data: Dataset, mix: list[float]) -> list[Finding]:
         f"{name} ({weight:.2f})" for name, weight in zip(CORRECTIONS, mix, strict=True) if weight
     ]
     message = f"blend adds to the curves: {listed(used) or 'nothing'}."
-    if data.rows > MOST_ROWS:
-        message += f" These were fitted to a seeded sample of {MOST_ROWS:,} rows."
+    if data.rows > MOST_BLEND_ROWS:
+        message += f" These were fitted to a seeded sample of {MOST_BLEND_ROWS:,} rows."
     if used:
         message += " Its file holds values of training rows: share it only as you would the table."
     return [Finding("blend-mix", "note", [], message)]

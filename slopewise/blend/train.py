@@ -12,7 +12,7 @@ from ..core.parallel import on_threads, with_progress
 from ..dataset import Batch, Dataset
 from ..model.model import Fit, Model
 from ..model.remainder import Kernel, Remainder
-from . import CORRECTIONS, MOST_ROWS
+from . import CORRECTIONS, MOST_BLEND_ROWS
 from .inputs import learn_inputs
 from .kernels import MOST_CENTRES, fit_kernel
 from .response import response
@@ -21,7 +21,7 @@ from .trees import as_forest, fit_trees
 # Fold models have fewer trees, to save time. Their error is a little high for it.
 FOLD_TREES = 0.5
 # With fewer rows, there is no remainder to learn.
-FEWEST_ROWS = 20
+FEWEST_BLEND_ROWS = 20
 # A correction with less weight than this is not worth its place in the file.
 LEAST_WEIGHT = 0.01
 CENTRE_DECIMALS = 4
@@ -39,7 +39,7 @@ class Corrections:
         # By place in CORRECTIONS.
         self.forests: dict[int, ExtraTreesRegressor] = {}
         self.kernels: dict[int, Kernel] = {}
-        if len(rows) < FEWEST_ROWS:
+        if len(rows) < FEWEST_BLEND_ROWS:
             return
         mu, residual, weight = response(data.target, curves, rows)
         origin, unit = float(np.mean(mu + residual)), float(np.std(mu + residual)) or 1.0
@@ -82,7 +82,7 @@ class Corrections:
 
 def _mix(equations: list[Floats]) -> Floats:
     stacked = np.vstack([np.empty((0, len(CORRECTIONS) + 1)), *equations])
-    if len(stacked) < FEWEST_ROWS:
+    if len(stacked) < FEWEST_BLEND_ROWS:
         return np.zeros(len(CORRECTIONS))
     mix = nnls(stacked[:, :-1], stacked[:, -1])[0]
     # Where the errors are rounding, nothing else stops a correction from being blown up.
@@ -91,7 +91,7 @@ def _mix(equations: list[Floats]) -> Floats:
 
 def fit_blend(data: Dataset, curves: Fit, mix: Sequence[float]) -> tuple[Fit, list[float]]:
     """With its mix, which is chosen on the folds or, if there are none, is `mix`."""
-    rows = data.sample(MOST_ROWS)
+    rows = data.sample(MOST_BLEND_ROWS)
     rows = rows.take(np.random.default_rng(data.seed).permutation(np.flatnonzero(rows.weight)))
 
     def of_fold(fold: int) -> tuple[Corrections, Floats]:

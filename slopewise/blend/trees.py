@@ -11,9 +11,9 @@ from ..model.remainder import LEAF, Forest
 
 MOST_TREES, FEWEST_TREES = 60, 15
 # A forest gets fewer trees once trees × rows × inputs tried at each split would pass this.
-WORK = 12_000_000
+FOREST_WORK = 12_000_000
 # About as many as a tree may have, and the nodes of a forest: two then fit in a file of 20 MB.
-LEAVES, MOST_NODES = 6000, 600_000
+LEAVES, MOST_FOREST_NODES = 6000, 600_000
 # Of thresholds and leaves, which are of about unit size.
 DECIMALS = 5
 
@@ -22,7 +22,7 @@ def fit_trees(x: Floats, z: Floats, weight: Floats, seed: int, share: float) -> 
     """`share` of the usual number of trees."""
     rows, inputs = x.shape
     tried = math.ceil(min(0.6 * inputs, 4 * math.sqrt(inputs)))
-    trees = np.clip(WORK // (rows * tried), FEWEST_TREES, MOST_TREES)
+    trees = np.clip(FOREST_WORK // (rows * tried), FEWEST_TREES, MOST_TREES)
     forest = ExtraTreesRegressor(
         math.ceil(share * trees),
         max_features=tried,
@@ -32,7 +32,7 @@ def fit_trees(x: Floats, z: Floats, weight: Floats, seed: int, share: float) -> 
     )
     forest.fit(x, z, sample_weight=weight)
     nodes = np.cumsum([estimator.tree_.node_count for estimator in forest.estimators_])
-    forest.estimators_ = forest.estimators_[: np.searchsorted(nodes, MOST_NODES, "right")]
+    forest.estimators_ = forest.estimators_[: np.searchsorted(nodes, MOST_FOREST_NODES, "right")]
     forest.n_estimators = len(forest.estimators_)
     return forest
 

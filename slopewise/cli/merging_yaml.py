@@ -15,7 +15,7 @@ from ruamel.yaml.nodes import MappingNode, SequenceNode
 from ..core.errors import UserError
 from ..core.yaml12 import compose_yaml
 
-Node = Any
+YamlNode = Any
 # The keys and list items that lead to a node. The end of the file has the empty address.
 Address = tuple[str, ...]
 
@@ -26,7 +26,7 @@ class Remarks(NamedTuple):
     beside: str = ""
 
 
-def _plain(node: Node) -> object:
+def _plain(node: YamlNode) -> object:
     if isinstance(node, MappingNode):
         return {key.value: _plain(value) for key, value in node.value}
     if isinstance(node, SequenceNode):
@@ -34,7 +34,7 @@ def _plain(node: Node) -> object:
     return None if node is None else node.value
 
 
-def _children(node: Node) -> dict[str, tuple[Node, Node]]:
+def _children(node: YamlNode) -> dict[str, tuple[YamlNode, YamlNode]]:
     """Each child's first node and value, by key. The item `path: {options}` goes by its path."""
     if isinstance(node, MappingNode):
         return {key.value: (key, value) for key, value in node.value}
@@ -42,7 +42,7 @@ def _children(node: Node) -> dict[str, tuple[Node, Node]]:
     return {next(iter(_children(item)), str(_plain(item))): (item, item) for item in items}
 
 
-def _merged(old: Node, user: Node, new: Node, at: Address, file: str) -> Node:
+def _merged(old: YamlNode, user: YamlNode, new: YamlNode, at: Address, file: str) -> YamlNode:
     """None stands for a node that is absent."""
     if _plain(user) in (_plain(old), _plain(new)):
         return new
@@ -70,13 +70,13 @@ def _merged(old: Node, user: Node, new: Node, at: Address, file: str) -> Node:
     return type(user)(user.tag, kept, flow_style=user.flow_style and new.flow_style)
 
 
-def _walk(node: Node, at: Address = ()) -> Iterator[tuple[Address, Node, Node]]:
+def _walk(node: YamlNode, at: Address = ()) -> Iterator[tuple[Address, YamlNode, YamlNode]]:
     for name, (first, value) in _children(node).items():
         yield (*at, name), first, value
         yield from _walk(value, (*at, name))
 
 
-def _remarks(text: str, root: Node) -> dict[Address, Remarks]:
+def _remarks(text: str, root: YamlNode) -> dict[Address, Remarks]:
     starts: dict[int, Address] = {}
     # With every scalar overwritten, a # begins a comment and a blank line is one of the layout's.
     masked = list(text)
@@ -99,7 +99,7 @@ def _remarks(text: str, root: Node) -> dict[Address, Remarks]:
     return found | {(): Remarks(tuple(above))}
 
 
-def _dumped(root: Node) -> str:
+def _dumped(root: YamlNode) -> str:
     # The parser keeps a few comments and blank lines, which would come out twice.
     for _, first, value in _walk(root):
         first.comment = value.comment = None

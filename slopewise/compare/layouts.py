@@ -6,11 +6,11 @@ from ..core.files import rounded
 from ..core.text import number, printable
 from .verdicts import Comparison
 
-HEADER = ["model", "before", "after", "change", "95% interval", "verdict"]
+COLUMN_TITLES = ["model", "before", "after", "change", "95% interval", "verdict"]
 
 
 def _rows(comparison: Comparison) -> list[list[str]]:
-    rows = [HEADER]
+    rows = [COLUMN_TITLES]
     for model, c in comparison.changes.items():
         change = interval = "-"
         if c.change is not None and c.low is not None and c.high is not None:

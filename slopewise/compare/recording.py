@@ -6,7 +6,7 @@ from ..core.arrays import Floats
 from ..dataset import Dataset
 from ..evaluation.validation import Validation
 from ..model.target import Target
-from ..project.record import FORMAT, Record
+from ..project.record import RECORD_FORMAT, Record
 
 
 def _loss_name(target: Target) -> str:
@@ -26,7 +26,7 @@ def record_of(data: Dataset, validation: Validation, best: str) -> Record:
     target = data.target
     # Unchecked, so that an overflow here cannot stop a run.
     return Record.model_construct(
-        format=FORMAT,
+        format=RECORD_FORMAT,
         fingerprint=validation.fingerprint,
         rows=validation.block_rows.tolist(),
         squared_errors=by_model(validation.block_squared),

@@ -21,7 +21,7 @@ from .errors import UserError
 
 WAIT_SECONDS = 5
 _OR_HERE = "or unset DASK_SCHEDULER_ADDRESS to run on this machine."
-PACKAGE, MODULE = __name__.split(".", 1)
+PACKAGE_NAME, MODULE_NAME = __name__.split(".", 1)
 
 
 class _Unpickler(pickle.Unpickler):
@@ -33,7 +33,9 @@ class _Unpickler(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         top, *rest = module.split(".")
-        return super().find_class(".".join([PACKAGE if top == self.their else top, *rest]), name)
+        return super().find_class(
+            ".".join([PACKAGE_NAME if top == self.their else top, *rest]), name
+        )
 
 
 def serve(pickled: bytes, their: str) -> bytes:
@@ -96,7 +98,7 @@ class Cluster:
             if spec is None or not init.exists():
                 raise FileNotFoundError(f"A Dask worker cannot see {init}. Share that folder.")
             sys.modules.setdefault(alias, importlib.util.module_from_spec(spec))
-            return importlib.import_module(f"{alias}.{MODULE}").serve(pickled, PACKAGE)
+            return importlib.import_module(f"{alias}.{MODULE_NAME}").serve(pickled, PACKAGE_NAME)
 
         future = self.client.submit(slopewise, pickle.dumps((work, item)), pure=False)
         return lambda: self._result(future)

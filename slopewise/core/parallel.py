@@ -9,7 +9,7 @@ from time import monotonic
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
 def thread_count() -> int:
@@ -21,10 +21,10 @@ def thread_count() -> int:
 
 
 def _in_order(
-    submit: Callable[[Item], Callable[[], Result]], items: Iterable[Item], ahead: int
-) -> Iterator[Result]:
+    submit: Callable[[Item], Callable[[], Output]], items: Iterable[Item], ahead: int
+) -> Iterator[Output]:
     """Results in the items' order, with few enough waiting that memory stays flat."""
-    waiting: deque[Callable[[], Result]] = deque()
+    waiting: deque[Callable[[], Output]] = deque()
     for item in items:
         waiting.append(submit(item))
         if len(waiting) > ahead:
@@ -33,13 +33,13 @@ def _in_order(
         yield waiting.popleft()()
 
 
-def on_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def on_threads(work: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
     """For work on what this process holds in memory."""
     with ThreadPoolExecutor(thread_count()) as pool:
         yield from _in_order(lambda item: pool.submit(work, item).result, items, thread_count() + 1)
 
 
-def with_progress(results: Iterable[Result], label: str, total: int | None) -> Iterator[Result]:
+def with_progress(results: Iterable[Output], label: str, total: int | None) -> Iterator[Output]:
     """Draw a bar on a terminal once the work has taken a second, and never in a log."""
     results, started = iter(results), monotonic()
     for done, result in enumerate(results, 1):
@@ -52,7 +52,7 @@ def with_progress(results: Iterable[Result], label: str, total: int | None) -> I
             yield from track(results, label, total, done, console=console, transient=True)
 
 
-def each(work: Callable[[Item], Result], items: Iterable[Item], label: str) -> Iterator[Result]:
+def each(work: Callable[[Item], Output], items: Iterable[Item], label: str) -> Iterator[Output]:
     """A pass over rows. `work` and `items` must pickle, and name files by absolute path."""
     if address := os.environ.get("DASK_SCHEDULER_ADDRESS"):
         from .cluster import connect

@@ -52,7 +52,7 @@ def param(default: object, comment: str = "", written: str | None = None) -> Any
 
 
 @dataclass(frozen=True)
-class Data:
+class DataParams:
     path: Text = param("data/boston.csv", "CSV, TSV, Excel, Parquet, or a folder of them")
     target: Text = param("MEDV", "the column to predict")
     encoding: Text = param("utf-8", "gbk for most Chinese files saved by Excel")
@@ -76,7 +76,7 @@ class Data:
 
 
 @dataclass(frozen=True)
-class Features:
+class FeatureParams:
     drop: Names = param((), "columns to leave out")
     keep: Names = param((), "use these although they look like identifiers")
     categorical: Names = param((), "numbers that are codes")
@@ -89,7 +89,7 @@ class Features:
 
 
 @dataclass(frozen=True)
-class Split:
+class SplitParams:
     test_size: Annotated[float, real("from 0 to below 1", ge=0, lt=1)] = param(
         0.2, "0: fit on every row and judge by cross-validation"
     )
@@ -102,7 +102,7 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Descent:
+class DescentParams:
     learning_rate: Rate = param(None, "0.05, or less where that would not be stable", "auto")
     epochs: Annotated[int, whole(1, 100_000)] = param(500)
     batch_size: Annotated[int, whole(1, 10**9)] | None = param(None, "null: full batch")
@@ -110,18 +110,18 @@ class Descent:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class SweepParams:
     alphas: Alphas = param(None, "or a list; scikit-learn's meaning of alpha", "auto")
 
 
 @dataclass(frozen=True)
-class Curves:
+class CurvesParams:
     enabled: Flag = param(True)
     blend: Flag = param(False, "true: also fit blend, which is more accurate and cannot be drawn")
 
 
 @dataclass(frozen=True)
-class Errors:
+class ErrorParams:
     model: Literal["best", ModelName] = param("best", f"or {', '.join(MODELS)}")
     worst: Annotated[int, whole(0, 1000)] = param(10, "rows to explain in the report")
     coverage: Annotated[float, real("between 0 and 1", gt=0, lt=1)] = param(
@@ -131,20 +131,20 @@ class Errors:
 
 
 @dataclass(frozen=True)
-class Predict:
+class PredictParams:
     files: Files = param({}, "name: path")
 
 
 @dataclass(frozen=True)
 class Params:
-    data: Data = field(default_factory=Data)
-    features: Features = field(default_factory=Features)
-    split: Split = field(default_factory=Split)
-    gd: Descent = field(default_factory=Descent)
-    sweep: Sweep = field(default_factory=Sweep)
-    curves: Curves = field(default_factory=Curves)
-    errors: Errors = field(default_factory=Errors)
-    predict: Predict = field(default_factory=Predict)
+    data: DataParams = field(default_factory=DataParams)
+    features: FeatureParams = field(default_factory=FeatureParams)
+    split: SplitParams = field(default_factory=SplitParams)
+    gd: DescentParams = field(default_factory=DescentParams)
+    sweep: SweepParams = field(default_factory=SweepParams)
+    curves: CurvesParams = field(default_factory=CurvesParams)
+    errors: ErrorParams = field(default_factory=ErrorParams)
+    predict: PredictParams = field(default_factory=PredictParams)
 
 
 _DEFAULTS = Params()

@@ -21,7 +21,7 @@ from .parallel import each, on_threads
 from .parts import DRAFT, from_numpy, is_text, read_part, to_values, write_draft, write_part
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ class Table:
         return np.concatenate([np.asarray(to_values(part.read([name])[0])) for part in self.parts])
 
     def map(
-        self, work: Callable[[Item], Result], items: Sequence[Item], label: str
-    ) -> Iterator[Result]:
+        self, work: Callable[[Item], Output], items: Sequence[Item], label: str
+    ) -> Iterator[Output]:
         """A pass over rows, with one item for each part. Results come in the items' order."""
         on_disk = all(isinstance(part, FilePart) for part in self.parts)
         return each(work, items, label) if on_disk else on_threads(work, items)

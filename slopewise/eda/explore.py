@@ -17,7 +17,7 @@ from ..preprocessing.terms import refuse_columns
 from .exposure import find_exposure
 from .leaks import find_leaks
 from .profile import (
-    SHOWN_LEVELS,
+    PROFILE_LEVELS,
     CategoryProfile,
     NumberProfile,
     describe_categories,
@@ -28,7 +28,7 @@ from .relations import collinear, correlations, explained_by_levels
 from .traps import piles, time_order
 from .wild import wild_values
 
-STRONGEST, MOST_CORRELATED, PLOTTED_ROWS = 6, 20, 600
+MOST_RELATIONS, MOST_CORRELATED, RELATION_POINTS = 6, 20, 600
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ class EdaSummary:
 def _relation(name: str, strength: float, cells: Floats | Labels, y: Floats) -> Relation:
     if isinstance(cells, Labels):
         counts = np.bincount(cells.codes + 1)[1:]
-        codes = [code for code in commonest(counts, SHOWN_LEVELS) if counts[code] > 1]
+        codes = [code for code in commonest(counts, PROFILE_LEVELS) if counts[code] > 1]
         means = np.array([y[cells.codes == code].mean() for code in codes])
         return Relation(name, strength, np.empty(0), [cells.names[code] for code in codes], means)
     rows = np.flatnonzero(~np.isnan(cells))
-    rows = rows[:: len(rows) // PLOTTED_ROWS + 1]
+    rows = rows[:: len(rows) // RELATION_POINTS + 1]
     # Sorted, so that points of different panels cannot be joined into rows.
     rows = rows[np.lexsort([y[rows], cells[rows]])]
     return Relation(name, strength, cells[rows], [], y[rows])
@@ -106,7 +106,7 @@ def explore(table: Table, schema: Schema, params: Params) -> EdaSummary:
         len(y),
         describe_numbers(profile),
         describe_categories(profile),
-        [_relation(name, strengths[name], cells[name], y) for name in strongest[:STRONGEST]],
+        [_relation(name, strengths[name], cells[name], y) for name in strongest[:MOST_RELATIONS]],
         [[*numbers, target.name][index] for index in closest],
         r[np.ix_(closest, closest)],
     )

@@ -16,11 +16,11 @@ PROPORTIONAL = (0.75, 1.25)
 # A column that varies less, from its 5th to its 95th percentile, hardly changes the count.
 LEAST_RATIO = 3
 # Standard errors by which the power must exceed zero.
-CLEAR = 5
+POWER_Z = 5
 # Counts scatter within this multiple of a Poisson's variance, or else reach down near zero and
 # owe half of their deviance to the column. Prices do neither.
 MOST_DISPERSION, NEAR_ZERO, STRONG = 10, 5, 0.5
-NAMED = re.compile(r"(?i)exposure|person.?(years?|time)|at.?risk|暴露")
+EXPOSURE_NAME = re.compile(r"(?i)exposure|person.?(years?|time)|at.?risk|暴露")
 
 
 def _power(log_x: Floats, y: Floats) -> tuple[float, float, Floats]:
@@ -46,7 +46,11 @@ def _merit(name: str, x: Floats, y: Floats) -> float:
         y.min() <= NEAR_ZERO and STRONG < explained < 0.99
     )
     proportional = scatters and PROPORTIONAL[0] < power < PROPORTIONAL[1]
-    return float(explained) if power > CLEAR * error and (proportional or NAMED.search(name)) else 0
+    return (
+        float(explained)
+        if power > POWER_Z * error and (proportional or EXPOSURE_NAME.search(name))
+        else 0
+    )
 
 
 def find_exposure(profile: Profile, numbers: list[str], target: Target) -> list[Finding]:

@@ -15,7 +15,7 @@ LEAK = 0.99
 # must be exact but for rounding.
 LEDGER, NEARLY_EXACT = 0.999, 1 - 1e-6
 # With fewer rows, some formula among the many tried fits by luck.
-FEWEST_ROWS = 10
+FEWEST_LEAK_ROWS = 10
 _FORMULAS = {"+": operator.add, "−": operator.sub, "×": operator.mul, "÷": operator.truediv}
 
 
@@ -29,7 +29,7 @@ def _line(x: Floats, y: Floats) -> tuple[float, Floats]:
 def _r2(x: Floats, y: Floats) -> float:
     """Over the rows where the formula is defined, if they are a fair share."""
     known = np.isfinite(x)
-    if known.sum() < max(FEWEST_ROWS, len(y) / 5):
+    if known.sum() < max(FEWEST_LEAK_ROWS, len(y) / 5):
         return 0.0
     x, y = x[known], y[known]
     low, high = np.quantile(x, [0.01, 0.99], method="nearest")
@@ -80,7 +80,7 @@ def _pairs(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float
 
 def _mix(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float, str, list[str]]]:
     """A sum of any number of columns, as in a ledger; with other weights, only if nearly exact."""
-    if len(y) <= 4 * len(names) + FEWEST_ROWS:
+    if len(y) <= 4 * len(names) + FEWEST_LEAK_ROWS:
         return
     step = len(y) // (20 * len(names) + 2000) + 1
     x, some = centred(columns[:, ::step])[0], y[::step] - y[::step].mean()
@@ -102,7 +102,7 @@ def _mix(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float, 
 def find_leaks(
     numbers: dict[str, Floats], categories: dict[str, Labels], y: Floats, target: str
 ) -> list[Finding]:
-    if len(y) < FEWEST_ROWS:
+    if len(y) < FEWEST_LEAK_ROWS:
         return []
     found = [(_r2(x, y), name, [name]) for name, x in numbers.items()]
     found += [(explained_by_levels(cells, y), name, [name]) for name, cells in categories.items()]

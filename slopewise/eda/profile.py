@@ -13,8 +13,8 @@ from ..core.schema import Schema
 from ..core.statistics import Moments, known, level_counts, moments_of, skew
 from ..core.table import Part, Table
 
-SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 1_500_000
-HISTOGRAM_BINS, SHOWN_LEVELS = 24, 12
+PROFILE_ROWS, PROFILE_CELLS = 50_000, 1_500_000
+HISTOGRAM_BINS, PROFILE_LEVELS = 24, 12
 
 
 @dataclass
@@ -50,7 +50,7 @@ def _profile_part(
 
 
 def profile_table(table: Table, schema: Schema) -> Profile:
-    share = max(2000, min(SAMPLE_ROWS, SAMPLE_CELLS // len(schema.columns))) / table.rows
+    share = max(2000, min(PROFILE_ROWS, PROFILE_CELLS // len(schema.columns))) / table.rows
     categories = {column.name for column in schema.columns if column.kind == "category"}
     work, items = (
         partial(_profile_part, categories, share),
@@ -100,7 +100,7 @@ def describe_numbers(profile: Profile) -> dict[str, NumberProfile]:
 def describe_categories(profile: Profile) -> dict[str, CategoryProfile]:
     return {
         name: CategoryProfile(
-            len(counts), [each for each in counts.most_common(SHOWN_LEVELS) if each[1] > 1]
+            len(counts), [each for each in counts.most_common(PROFILE_LEVELS) if each[1] > 1]
         )
         for name, counts in profile.levels.items()
     }

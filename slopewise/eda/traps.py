@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.findings import Finding
-from ..core.params import Split
+from ..core.params import SplitParams
 from ..core.schema import Schema
 from ..core.statistics import known
 from ..core.text import listed, number
@@ -98,7 +98,7 @@ def _runs_in_order(values: Floats, is_date: bool) -> bool:
     return bool(moves >= 4 and abs(steps.sum()) >= 0.9 * moves)
 
 
-def time_order(profile: Profile, schema: Schema, split: Split) -> list[Finding]:
+def time_order(profile: Profile, schema: Schema, split: SplitParams) -> list[Finding]:
     """Dates, or numbers that could be years, that run one way down the file."""
     if split.time or not split.shuffle:
         return []

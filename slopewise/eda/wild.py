@@ -21,13 +21,13 @@ WILD_GAP = 5
 # More such cells than this are a kind of row, and no slip.
 MOST_WILD = 3
 # With fewer distinct values, a column has no range to judge by.
-FEWEST_VALUES = 15
+FEWEST_RANGE_VALUES = 15
 
 
 def _suspect(profile: Profile, name: str) -> bool:
     """Judged from the sample, whose range is no wider than the table's."""
     values = np.sort(known(profile.numbers(name)))
-    if np.count_nonzero(np.diff(values)) < FEWEST_VALUES or missing_code(values) is not None:
+    if np.count_nonzero(np.diff(values)) < FEWEST_RANGE_VALUES or missing_code(values) is not None:
         return False
     low, high, moments = values[MOST_WILD], values[-1 - MOST_WILD], profile.moments[name]
     return bool(max(moments.high - high, low - moments.low) > WILD_GAP * (high - low))

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..core.arrays import Floats
 from ..core.findings import Finding
-from ..core.params import Errors
+from ..core.params import ErrorParams
 from ..dataset import Dataset, PlacedRows
 from ..eda.traps import caps
 from ..model.band import Band
@@ -124,7 +124,7 @@ def _points(held: HeldOut, model: int) -> Floats:
 
 
 def evaluate(
-    data: Dataset, test: PlacedRows, learned: Mapping[str, Fit | Status], params: Errors
+    data: Dataset, test: PlacedRows, learned: Mapping[str, Fit | Status], params: ErrorParams
 ) -> Evaluation:
     """`learned` come simplest first."""
     target = data.target

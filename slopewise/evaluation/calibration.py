@@ -11,7 +11,7 @@ from ..dataset import Batch
 from ..families import feasible
 from ..model.target import Target
 
-MOST_BINS, ROWS_PER_BIN = 10, 20
+MOST_CALIBRATION_BINS, CALIBRATION_BIN_ROWS = 10, 20
 # Above this multiple of a Poisson's variance, classical standard errors are a fifth too small.
 OVER_DISPERSED = 1.5
 
@@ -28,7 +28,9 @@ class Calibration:
 def calibration(rows: Batch, predicted: Floats) -> Calibration:
     counted, bins = np.flatnonzero(rows.weight > 0), []
     ordered = counted[np.argsort(predicted[counted], kind="stable")]
-    for some in np.array_split(ordered, min(max(len(ordered) // ROWS_PER_BIN, 1), MOST_BINS)):
+    for some in np.array_split(
+        ordered, min(max(len(ordered) // CALIBRATION_BIN_ROWS, 1), MOST_CALIBRATION_BINS)
+    ):
         share = rows.weight[some] / rows.weight[some].sum()
         observed = share @ rows.y[some]
         bins.append(

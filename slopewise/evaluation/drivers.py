@@ -12,9 +12,9 @@ from ..model.model import Model
 from ..model.preprocessor import Preprocessor
 from ..model.unusual import USUAL_GAP, written
 
-ROWS, CANDIDATES, MOST_TOLD = 1000, 16, 5
+DRIVER_ROWS, CANDIDATE_TERMS, MOST_DRIVERS = 1000, 16, 5
 # With fewer values than this, one column can follow another by chance.
-FEWEST_VALUES = 5
+FEWEST_FOLLOWED_VALUES = 5
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,14 @@ class Driver:
 
 
 def _thinned(values: Values) -> Values:
-    return take(values, slice(None, None, len(next(iter(values.values()))) // ROWS + 1))
+    return take(values, slice(None, None, len(next(iter(values.values()))) // DRIVER_ROWS + 1))
 
 
 def leading_features(model: Model, features: list[Feature], values: Values) -> list[Feature]:
     """Ranked by how far predictions move when the feature's values are shuffled among rows."""
     values = _thinned(values)
     sizes = model.contributions(values).std(axis=1)
-    largest = np.argsort(-sizes, kind="stable")[:CANDIDATES]
+    largest = np.argsort(-sizes, kind="stable")[:CANDIDATE_TERMS]
     by_name = {feature.name: feature for feature in features}
     likely = {name: by_name[name] for term in largest for name in model.recipe.term_features[term]}
     predicted = model.predict(values)
@@ -55,11 +55,11 @@ def _follows(x: Floats, y: Floats) -> bool:
     both = np.flatnonzero(~np.isnan(x + y))
     order = both[np.argsort(x[both])]
     runs, rises = np.diff(x[order]), np.diff(y[order])
-    if np.count_nonzero(runs) + 1 < FEWEST_VALUES or rises[runs == 0].any():
+    if np.count_nonzero(runs) + 1 < FEWEST_FOLLOWED_VALUES or rises[runs == 0].any():
         return False
     ways = np.sign(rises[rises != 0])
     turns = int(np.count_nonzero(np.diff(ways)))
-    return len(ways) > 0 and turns <= (1 if len(ways) >= FEWEST_VALUES else 0)
+    return len(ways) > 0 and turns <= (1 if len(ways) >= FEWEST_FOLLOWED_VALUES else 0)
 
 
 def _is_source(first: Feature, second: Feature, values: Values) -> bool:
@@ -134,7 +134,7 @@ def find_drivers(
     """Between the two common values of each leading feature at which predictions differ most."""
     values, drivers = _thinned(values), list[Driver]()
     for feature in leading:
-        if len(drivers) == MOST_TOLD or any(feature.name in told.along for told in drivers):
+        if len(drivers) == MOST_DRIVERS or any(feature.name in told.along for told in drivers):
             continue
         along = _partners(feature, preprocessor, values)
         # Of x and x², it is x that says where both are.

@@ -11,7 +11,7 @@ from .paired import paired_error
 from .sums import row_errors
 
 # Under a bell curve, the worst eighth of the rows make half of the squared error.
-FEW_ROWS = 0.03
+FEW_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def _few(squared: Floats) -> tuple[int, float] | None:
     sizes, copies = (each[::-1] for each in np.unique(squared, return_counts=True))
     shares = np.cumsum(sizes * copies) / (squared.sum() or np.inf)
     count = int(np.searchsorted(shares, 0.5)) + 1
-    if count > FEW_ROWS * len(sizes):
+    if count > FEW_SHARE * len(sizes):
         return None
     return int(copies[:count].sum()), float(shares[count - 1])
 

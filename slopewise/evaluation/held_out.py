@@ -15,7 +15,7 @@ from .sums import ErrorSums, row_errors, summed
 from .validation import out_of_fold
 
 # In the table of errors; and kept in memory for plots and for the area under the ROC curve.
-MOST_ROWS, SAMPLE_ROWS = 100_000, 200_000
+MOST_WORST_ROWS, HELD_OUT_ROWS = 100_000, 200_000
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,12 @@ class HeldOut:
 
 def _keep_worst(points: Floats) -> Floats:
     """In row order still, so that ties fall the same way however the table is parted."""
-    if points.shape[1] <= MOST_ROWS:
+    if points.shape[1] <= MOST_WORST_ROWS:
         return points
     error = np.abs(points[1] - points[2])
-    edge = np.partition(error, -MOST_ROWS)[-MOST_ROWS]
+    edge = np.partition(error, -MOST_WORST_ROWS)[-MOST_WORST_ROWS]
     keep = error > edge
-    keep[np.flatnonzero(error == edge)[: MOST_ROWS - keep.sum()]] = True
+    keep[np.flatnonzero(error == edge)[: MOST_WORST_ROWS - keep.sum()]] = True
     return points.compress(keep, axis=1)
 
 
@@ -61,7 +61,7 @@ def _score_batch(
         else out_of_fold_spread(fits[shown], batch, predicted[shown])
     )
     lower, upper = bounds(band, predicted[shown], spread)
-    chosen = sampled(batch.row, SAMPLE_ROWS / data.rows)
+    chosen = sampled(batch.row, HELD_OUT_ROWS / data.rows)
     return HeldOut(
         summed(batch, row_errors(data.target.family, batch, predicted)),
         replace(batch, values={}).take(chosen),
@@ -80,7 +80,7 @@ def score_held_out(
     for piece in filter(None, data.map(work, "Testing")):
         pieces.append(replace(piece, worst=np.empty(0)))
         candidates.append(piece.worst)
-        if sum(some.shape[1] for some in candidates) > 3 * MOST_ROWS:
+        if sum(some.shape[1] for some in candidates) > 3 * MOST_WORST_ROWS:
             candidates = [_keep_worst(np.hstack(candidates))]
     worst = _keep_worst(np.hstack(candidates))
     return HeldOut(

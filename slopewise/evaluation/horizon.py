@@ -14,14 +14,14 @@ from ..model.series import REACH, Series
 from .intervals import fit_band
 
 # Enough rows to tell where each fold ends.
-SAMPLE_ROWS = 5000
+FOLD_END_ROWS = 5000
 # For a model that does not know its own uncertainty, the variance doubles over this share of
 # the past.
 DOUBLING = 0.1
 # A model's own intervals ignore the doubt about its variances, which this factor stands for.
 UNDERSTATED = 1.3
 # They count for as much as this many independent out-of-fold errors.
-WORTH = 40
+MODEL_WORTH = 40
 # In standard deviations. A fold that errs by more had a flat past, and says nothing of the scale.
 WILDEST = 10.0
 
@@ -30,7 +30,7 @@ def widened(fit: Fit, data: Dataset) -> Fit:
     """With a variance that grows in time, unless it has one or the table is no series."""
     if not (series := data.preprocessor.series) or fit.model.variance:
         return fit
-    rows = data.sample(SAMPLE_ROWS)
+    rows = data.sample(FOLD_END_ROWS)
     span = float(np.nanmax(rows.values[series.time]) - np.nanmin(rows.values[series.time]))
 
     def with_variance(model: Model, folds: list[int]) -> Model:
@@ -77,7 +77,7 @@ def forecast_band(
     reach = (np.array(band.below) + band.above) / 2 / unit
     if own:
         expected = UNDERSTATED * NormalDist().inv_cdf((1 + coverage) / 2)
-        trust = WORTH / (WORTH + _effective_rows(data.preprocessor.series, rows, error))
+        trust = MODEL_WORTH / (MODEL_WORTH + _effective_rows(data.preprocessor.series, rows, error))
         reach += 1e-6 * expected
         reach *= (expected / np.interp(predicted, band.at, reach).mean()) ** trust
     return replace(band, below=reach.tolist(), above=reach.tolist())

@@ -8,7 +8,7 @@ from ..core.arrays import Floats
 from ..core.findings import Finding
 from ..model.band import Band
 
-MOST_BINS, ROWS_PER_BIN = 12, 120
+MOST_BAND_BINS, BAND_BIN_ROWS = 12, 120
 
 
 def _extended(at: Floats, reach: Floats, ends: Floats) -> Floats:
@@ -38,7 +38,7 @@ def fit_band(
 ) -> Band:
     """The shape is the errors' quantiles along the predictions; one factor then calibrates it."""
     error, rows = actual - predicted, len(actual)
-    count = min(max(rows // ROWS_PER_BIN, 1), MOST_BINS)
+    count = min(max(rows // BAND_BIN_ROWS, 1), MOST_BAND_BINS)
     # A baseline's predictions differ only by fold, which says nothing of a row's error.
     count = count if predicted.std() > 0.15 * error.std() else 1
     edges = np.unique(np.quantile(predicted, np.arange(1, count) / count, method="lower"))

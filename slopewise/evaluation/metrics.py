@@ -21,7 +21,7 @@ FAMILY_MODELS = ("baseline", "glm", "curves")
 # The models that need no help to bend.
 CURVED = ("curves", "blend")
 # A smaller share of the error is not worth giving up a model that can be read.
-LEAST_GAIN = 0.005
+LEAST_BLEND_GAIN = 0.005
 
 
 def auc(y: Floats, predicted: Floats, weight: Floats) -> float:
@@ -102,7 +102,7 @@ def blend_gain(target: Target, validation: Validation, best: str) -> list[Findin
     gain, measure = (
         (1 - ratio**0.5, "RMSE") if target.gaussian else (1 - ratio, target.family.loss_name)
     )
-    if gain >= LEAST_GAIN and readable.sum() - blend.sum() > noise:
+    if gain >= LEAST_BLEND_GAIN and readable.sum() - blend.sum() > noise:
         message = (
             f"blend is more accurate than {best}: its out-of-fold {measure} is {gain:.1%} lower. "
             "Its remainder cannot be drawn. To predict with it, set errors.model: blend."

@@ -16,7 +16,7 @@ from ..model.unusual import written
 from .evidence import Evidence, threshold
 from .metrics import CURVED
 
-FEWEST_ROWS, TRIED_LEVELS, MOST_TOLD, PAIRED = 15, 30, 5, 5
+FEWEST_SEGMENT_ROWS, TRIED_LEVELS, MOST_SEGMENTS, PAIRED_FEATURES = 15, 30, 5, 5
 # Of the RMSE: a smaller bias may be real, and is not worth a reader's time.
 SMALLEST_EFFECT = 0.2
 
@@ -64,7 +64,7 @@ def _cut(feature: Feature, evidence: Evidence, fine: bool) -> Cut:
 
 def _cuts(features: list[Feature], leading: list[Feature], evidence: Evidence) -> Iterator[Cut]:
     yield from (_cut(feature, evidence, True) for feature in features)
-    halves = [_cut(feature, evidence, False) for feature in leading[:PAIRED]]
+    halves = [_cut(feature, evidence, False) for feature in leading[:PAIRED_FEATURES]]
     for a, b in itertools.combinations(halves, 2):
         labels = [f"{x} and {y}" for x in a.labels for y in b.labels]
         inside = (a.codes < len(a.labels)) & (b.codes < len(b.labels))
@@ -84,7 +84,7 @@ def _z_scores(cut: Cut, error: Floats, block: Ints) -> Floats:
     clustered *= (clusters + 6) / np.maximum(clusters - 1, 1)
     own = np.bincount(cut.codes, error**2, size) - total * mean
     variance = np.max([clustered, own, count * error.var()], axis=0)
-    tried = (count >= FEWEST_ROWS) & (clusters >= 5) & (count < len(error))
+    tried = (count >= FEWEST_SEGMENT_ROWS) & (clusters >= 5) & (count < len(error))
     return np.asarray(total / np.sqrt(np.where(tried, variance, np.nan)))[:-1]
 
 
@@ -106,7 +106,7 @@ def find_segments(
     segments: list[Segment] = []
     told = np.zeros(len(error), bool)
     for clarity, cut, code in sorted(candidates, key=lambda each: -each[0]):
-        if clarity < threshold(tries) or len(segments) == MOST_TOLD:
+        if clarity < threshold(tries) or len(segments) == MOST_SEGMENTS:
             break
         rows = cut.codes == code
         bias = float(error[rows].mean())

@@ -11,7 +11,7 @@ from ..model.features import Category, Feature
 from ..model.model import Fit, Model
 from ..model.unusual import Oddity, oddities, written, written_range
 
-MOST_DRIVERS, MOST_ODDITIES = 3, 5
+MOST_ROW_DRIVERS, MOST_ODDITIES = 3, 5
 COMPARED_ROWS, LONGEST_IDENTIFIER = 100, 80
 
 
@@ -46,7 +46,7 @@ def _drivers(model: Model, data: Dataset, one: Batch, others: Batch) -> list[str
     That takes in every term that the feature is in, so its parts are never shown apart.
     """
     sizes = np.abs(model.contributions(one.values)[:, 0])
-    largest = np.argsort(-sizes, kind="stable")[: 2 * MOST_DRIVERS]
+    largest = np.argsort(-sizes, kind="stable")[: 2 * MOST_ROW_DRIVERS]
     names = dict.fromkeys(name for term in largest for name in model.recipe.term_features[term])
     same = one.take(np.zeros(len(others), int))
     predicted = model.predict(one.values, one.offset)[0]
@@ -59,7 +59,7 @@ def _drivers(model: Model, data: Dataset, one: Batch, others: Batch) -> list[str
     return [
         f"{name} = {written(features[name], one.values[name][0])}: "
         f"{number(scale * moves[name], sign='+')}{unit}"
-        for name in sorted(moves, key=lambda name: -abs(moves[name]))[:MOST_DRIVERS]
+        for name in sorted(moves, key=lambda name: -abs(moves[name]))[:MOST_ROW_DRIVERS]
         if abs(moves[name]) > 1e-9 * abs(predicted)
     ]
 

@@ -14,7 +14,7 @@ from ..model.model import Fit, predict_all
 from ..splitting.assign import BLOCKS
 from .sums import ErrorSums, row_errors, summed
 
-SAMPLE_ROWS, SAMPLE_CELLS = 40_000, 1_500_000
+VALIDATION_ROWS, VALIDATION_CELLS = 40_000, 1_500_000
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _validate_batch(data: Dataset, fits: dict[str, Fit], batch: Batch) -> tuple[
     in_fold = (np.flatnonzero(batch.fold == fold) for fold in range(data.folds.count))
     by_fold = [summed(scored.take(rows), errors.take(rows)) for rows in in_fold]
 
-    size = min(SAMPLE_ROWS, max(3000, SAMPLE_CELLS // len(data.features)))
+    size = min(VALIDATION_ROWS, max(3000, VALIDATION_CELLS // len(data.features)))
     chosen = sampled(batch.row, size / data.rows)
     # The first folds in time are predicted from so little past that their errors mislead.
     telling = batch.fold >= (data.folds.count // 2 if data.folds.forward else 0)

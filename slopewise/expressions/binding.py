@@ -9,10 +9,10 @@ from .checking import Refusal, bracketed, check
 from .database import QueryError, literal, select
 from .functions import CHANGES, CLOCKS
 from .ordering import setting_of
-from .queries import Query, Result, input_table
+from .queries import Query, ResultKind, input_table
 from .writing import quoting_advice, sql_name
 
-_AS_RESULT: dict[str, tuple[Result, str]] = {
+_AS_RESULT: dict[str, tuple[ResultKind, str]] = {
     "number": ("number", "CAST({} AS DOUBLE)"),
     "span": ("number", "epoch({})"),
     "date": ("date", "CAST(epoch_ms(CAST({} AS TIMESTAMP)) AS DOUBLE)"),

@@ -15,7 +15,7 @@ from ..core.text import printable
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # For one query, on at most one part of a table. An ordinary one takes a hundredth of a second.
 MOST_SECONDS = 30
@@ -74,11 +74,11 @@ def _reason(error: Exception) -> str:
     return printable(str(error).split("\n")[0].partition("Error: ")[2] or str(error))[:300]
 
 
-def in_time(work: Callable[["DuckDBPyConnection"], Result], setting: str) -> Result:
+def in_time(work: Callable[["DuckDBPyConnection"], Output], setting: str) -> Output:
     """On a thread of its own, since DuckDB cannot be interrupted in the middle of a function."""
     import duckdb
 
-    cursor, outcome = _database().cursor(), Future[Result]()
+    cursor, outcome = _database().cursor(), Future[Output]()
 
     def run() -> None:
         try:

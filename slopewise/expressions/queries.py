@@ -18,10 +18,10 @@ from .sizes import LEAST_CELL
 # The most that one query's values could take, and that a part's columns may take together.
 RUN_BYTES, PART_BYTES = 64_000_000, 512_000_000
 # For so few rows, starting a query takes longer than running it.
-FEW_ROWS = 500
+ONE_QUERY_ROWS = 500
 
 # As float64, milliseconds since 1970, string and boolean.
-Result = Literal["number", "date", "text", "flag"]
+ResultKind = Literal["number", "date", "text", "flag"]
 # By the name that an expression uses: the typed column, and the type that it is given as.
 Inputs = dict[str, tuple[str, pa.DataType]]
 Columns = Mapping[str, pa.Array]
@@ -71,7 +71,7 @@ class Query:
     setting: str
     expression: Expression
     inputs: Inputs
-    result: Result
+    result: ResultKind
     # The expression, as a `result` that is NULL in a row where it fails.
     sql: str
     # The last levels that it was run on, and their values. A table's parts mostly share theirs.
@@ -139,7 +139,7 @@ def run_together(queries: Sequence[Query], columns: Columns, rows: int) -> list[
     """As each one's `run`, but for a few rows in a single query. None may read another."""
     inputs = {name: given for query in queries for name, given in query.inputs.items()}
     distinct = len({name.lower() for name in inputs}) == len(inputs)
-    if queries[1:] and rows <= FEW_ROWS and distinct:
+    if queries[1:] and rows <= ONE_QUERY_ROWS and distinct:
         table = input_table(inputs, columns, rows)
         small = sum(cells.nbytes for cells in columns.values()) < RUN_BYTES
         if small and rows <= _rows_that_fit(table, sum(q.expression.growth for q in queries)):

@@ -10,12 +10,12 @@ from ..model.target import Target
 from .folds import FoldFactors
 
 # Reweighting finds Huber's location to this share of its scale, in far fewer steps than these.
-LOCATION_TOLERANCE, MOST_STEPS = 1e-10, 200
+LOCATION_TOLERANCE, MOST_LOCATION_STEPS = 1e-10, 200
 
 
 def _huber_location(family: Huber, rows: Batch) -> float:
     location = weighted_quantile(rows.y, rows.weight, 0.5)
-    for _ in range(MOST_STEPS):
+    for _ in range(MOST_LOCATION_STEPS):
         residual, weight = family.working(rows.y, np.array(location))
         location += (step := float(np.average(residual, weights=weight * rows.weight)))
         if abs(step) <= LOCATION_TOLERANCE * family.scale:

@@ -5,7 +5,7 @@ import numpy as np
 from ..core.arrays import Ints
 from ..model.features import Category, Feature, Values
 from ..model.grids import Axis
-from .mixed import Block, Component
+from .mixed import Component, MixedBlock
 from .trend import padded
 
 # Few, since curves refines the effect afterwards.
@@ -20,12 +20,12 @@ def _common_levels(feature: Category, codes: Ints) -> Axis:
     return Axis(feature.name, [], slots.tolist())
 
 
-def covariate(feature: Feature, values: Values) -> Block:
+def covariate(feature: Feature, values: Values) -> MixedBlock:
     """A coarse effect of another column, so that the trend and seasons do not take its part."""
     column = values[feature.name]
     if isinstance(feature, Category):
         axis = _common_levels(feature, column)
-        return Block([axis], [Component("levels", np.eye(axis.size), 0.1)])
+        return MixedBlock([axis], [Component("levels", np.eye(axis.size), 0.1)])
     known = column[~np.isnan(column)] if not np.isnan(column).all() else np.zeros(1)
     shares = np.linspace(0.01, 0.99, COVARIATE_KNOTS)
     knots = np.unique(np.quantile(known, shares, method="nearest"))
@@ -37,4 +37,4 @@ def covariate(feature: Feature, values: Values) -> Block:
         Component("lines", padded(np.outer(x, x)), 1.0),
         Component("bends", bends, 0.3),
     ]
-    return Block([Axis(feature.name, knots.tolist(), [])], components)
+    return MixedBlock([Axis(feature.name, knots.tolist(), [])], components)

@@ -12,20 +12,20 @@ from ..model.features import Feature, Values, take
 from ..model.grids import Axis, Effect, locate
 from .covariates import covariate
 from .holidays import find_holidays
-from .mixed import Block, Posterior, System, learn_variances
+from .mixed import MixedBlock, Posterior, System, learn_variances
 from .seasons import level_axis, seasons
 from .timeline import Timeline
 from .trend import future, trend
 
 # The trend's knots in the past: a search costs their cube. All series' own trends share a budget.
-KNOTS, FEWEST_KNOTS, OWN_KNOTS = 200, 30, 4000
+TREND_KNOTS, FEWEST_KNOTS, OWN_KNOTS = 200, 30, 4000
 # Rounds of fitting, between which holidays are sought and outliers drawn in.
 ROUNDS = 3
 # An outlier lies this many standard deviations out. More than this share of rows are a pattern.
 OUTLIER, OUTLIER_SHARE = 3.5, 0.02
 # Trends seldom last, so a forecast gives up this share of its trend; but no more than this many
 # of its standard errors, so that an exact line goes on.
-DAMPING, DAMPING_LIMIT = 0.1, 0.5
+TREND_DAMPING, TREND_DAMPING_LIMIT = 0.1, 0.5
 # The variances of the series' own parts are learned from this many sets of times.
 MOST_PATTERNS = 8
 # A series with fewer rows says too little about the size of its own errors.
@@ -59,7 +59,7 @@ def _excess(residual: Floats, weight: Floats) -> Floats:
     return np.asarray(np.sign(residual) * np.maximum(size - limit, 0) / np.sqrt(weight))
 
 
-def _variance_ahead(blocks: list[Block], posterior: Posterior, ahead: Axis) -> Floats:
+def _variance_ahead(blocks: list[MixedBlock], posterior: Posterior, ahead: Axis) -> Floats:
     """Of the effects' sum at each place of `ahead`, over the scale. Seasons count on average."""
     variance = np.zeros(ahead.size)
     for block, by_place in zip(blocks, posterior.variances, strict=False):
@@ -75,8 +75,8 @@ def _variance_ahead(blocks: list[Block], posterior: Posterior, ahead: Axis) -> F
 def _damped(effect: Effect, last: float, variance: Floats) -> Effect:
     """A trend with its future drawn towards its last level. `variance` is (places, series)."""
     grid, now = effect.grid.reshape(len(effect.grid), -1).copy(), effect.axes[0].knots.index(last)
-    most = DAMPING_LIMIT * np.sqrt(variance[:-1].clip(0))
-    grid[now + 1 : -1] -= np.clip(DAMPING * (grid[now + 1 : -1] - grid[now + 1]), -most, most)
+    most = TREND_DAMPING_LIMIT * np.sqrt(variance[:-1].clip(0))
+    grid[now + 1 : -1] -= np.clip(TREND_DAMPING * (grid[now + 1 : -1] - grid[now + 1]), -most, most)
     return Effect(effect.axes, grid.reshape(effect.grid.shape))
 
 
@@ -85,7 +85,7 @@ def _shared(
 ) -> Decomposition:
     """The `others` take their part, but are no part of the result."""
     times = np.unique(values[timeline.time])
-    blocks = [trend(timeline, times, KNOTS), *seasons(timeline, values, times, shared=True)]
+    blocks = [trend(timeline, times, TREND_KNOTS), *seasons(timeline, values, times, shared=True)]
     system = System(blocks + [covariate(feature, values) for feature in others], values, weight)
     variances, holidays, on_holidays, excess = None, None, np.zeros(len(y)), np.zeros(len(y))
     for left in reversed(range(ROUNDS)):
@@ -136,7 +136,7 @@ def _own(
     times = np.unique(values[timeline.time])
     weight = weight / (np.bincount(code, weight) / np.bincount(code).clip(1))[code]
     patterns = _patterns(code, values[timeline.time], weight.round(9))
-    knots = int(np.clip(OWN_KNOTS // key.size, FEWEST_KNOTS, KNOTS))
+    knots = int(np.clip(OWN_KNOTS // key.size, FEWEST_KNOTS, TREND_KNOTS))
     blocks = [trend(timeline, times, knots), *seasons(timeline, values, times, shared=False)]
 
     def system_of(rows: Ints) -> System:

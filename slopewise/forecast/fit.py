@@ -26,16 +26,16 @@ from .decompose import Decomposition, decompose, total
 from .seasons import spanned_seasons
 from .timeline import Timeline
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # The other columns that have a coarse effect in the first step: at most, and rows to each.
 MOST_COARSE, ROWS_PER_COARSE = 12, 4
 # For counts and outcomes, which have no logarithm or logit of their own to start from.
 IRLS_STEPS = 3
 # Any other zero starts as this share of the mean.
-ZERO = 0.01
+ZERO_SHARE = 0.01
 # A working residual is cut off here, which is already too long a step in a logarithm.
-LONGEST_STEP = 5.0
+LARGEST_WORKING_RESIDUAL = 5.0
 # So many of the largest errors, but at most this share, may be typos, and do not move the mean.
 TYPOS, TYPO_SHARE = 10, 0.02
 
@@ -53,7 +53,7 @@ class _InMemory(Dataset):
     def batches(self) -> Iterator[Batch]:
         return iter([self.held])
 
-    def map(self, work: Callable[[Batch], Result], label: str) -> Iterator[Result]:
+    def map(self, work: Callable[[Batch], Output], label: str) -> Iterator[Output]:
         return map(work, self.batches())
 
 
@@ -70,7 +70,7 @@ def _working(link: LinkName, rows: Batch, eta: Floats) -> tuple[Floats, Floats]:
         return rows.y, rows.weight
     family = Poisson() if link == "log" else Binomial()
     step, weight = family.working(rows.y, inverse_link(link, eta + _offset(rows)))
-    return eta + step.clip(-LONGEST_STEP, LONGEST_STEP), rows.weight * (
+    return eta + step.clip(-LARGEST_WORKING_RESIDUAL, LARGEST_WORKING_RESIDUAL), rows.weight * (
         weight + 1e-6 * weight.mean()
     )
 
@@ -96,7 +96,7 @@ def _first_step(
             parts = decompose(timeline, rows.values, *_working(link, rows, eta), others)
             eta = parts.fitted
         return parts
-    logs = np.log(np.where(rows.y > 0, rows.y, ZERO * rows.y.mean())) - _offset(rows)
+    logs = np.log(np.where(rows.y > 0, rows.y, ZERO_SHARE * rows.y.mean())) - _offset(rows)
     parts = decompose(timeline, rows.values, logs, rows.weight, others)
     return replace(parts, log_likelihood=parts.log_likelihood - parts.target_sum)
 

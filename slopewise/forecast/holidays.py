@@ -14,7 +14,7 @@ from .timeline import Timeline
 
 DAYS, MOST_RULES = 366, 80
 # In standard errors. Some 5,000 rules are tried, and noise seldom passes this.
-CLEAR = 4.0
+HOLIDAY_Z = 4.0
 
 
 def _rules(weekday: Category) -> list[tuple[int, Bools]]:
@@ -53,7 +53,7 @@ def find_holidays(
             mean = total / np.maximum(count, 1)
             # Years that disagree, as where one storm fell on the date, are no evidence.
             scatter = np.maximum((squares - total * mean) / np.maximum(count - 1, 1), noise)
-            clear = (count > 1) & (total * mean > CLEAR**2 * (noise + scatter) / 2)
+            clear = (count > 1) & (total * mean > HOLIDAY_Z**2 * (noise + scatter) / 2)
             at = int(np.argmax(gain := total * mean * clear))
             if gain[at] > best:
                 best, found = gain[at], (slice(at, min(at + length, DAYS)), weekdays, mean[at])

@@ -17,11 +17,11 @@ from ..model.features import Values
 from ..model.grids import Axis, locate
 
 # Of each log variance about its usual value: its prior's standard deviation, and its limit.
-PRIOR_SD, LIMIT = 2.5, 14.0
+LOG_VARIANCE_STD, LOG_VARIANCE_LIMIT = 2.5, 14.0
 # Of the search: its steps, their length in log variance, and the gain in deviance that ends it.
-MOST_STEPS, LONGEST_STEP, TOLERANCE = 25, 2.0, 0.1
+MOST_VARIANCE_STEPS, LONGEST_LOG_STEP, DEVIANCE_TOLERANCE = 25, 2.0, 0.1
 # A share of the effects' variance that counts as noise, so that an exact series can be factored.
-JITTER = 1e-11
+NOISE_FLOOR = 1e-11
 
 
 class Component(NamedTuple):
@@ -35,7 +35,7 @@ class Component(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Block:
+class MixedBlock:
     """A grid, and the components that add up to it."""
 
     axes: list[Axis]
@@ -70,7 +70,7 @@ class System:
     Several series that are observed at the same times share one. Each has a scale of its own.
     """
 
-    def __init__(self, blocks: list[Block], values: Values, weight: Floats) -> None:
+    def __init__(self, blocks: list[MixedBlock], values: Values, weight: Floats) -> None:
         self.blocks, self.weight = blocks, weight
         self.design = sparse.hstack([_design(block, values) for block in blocks], "csr")
         ends = np.cumsum([0, *(len(block.components[0].covariance) for block in blocks)])
@@ -104,7 +104,7 @@ class System:
         """The reduced rows' inverse covariance, all rows' log determinant, and the noise."""
         size = len(self.root)
         covariance = np.tensordot([variances[name] for name in self.names], self.kernels, 1)
-        noise = variances["noise"] + JITTER * float(np.trace(covariance))
+        noise = variances["noise"] + NOISE_FLOOR * float(np.trace(covariance))
         covariance.flat[:: size + 1] += noise
         factor = np.linalg.cholesky(covariance)
         log_det = 2 * np.log(factor.diagonal()).sum() + (self.freedom - size) * np.log(noise)
@@ -150,7 +150,7 @@ class System:
         return Posterior(grids, uncertain, noise, mean, scale, fitted, -float(deviance) / 2)
 
 
-def _design(block: Block, values: Values) -> sparse.csr_array:
+def _design(block: MixedBlock, values: Values) -> sparse.csr_array:
     cells = locate(block.axes, values)
     rows = np.broadcast_to(np.arange(cells.index.shape[1]), cells.index.shape)
     shape = cells.index.shape[1], int(np.prod(cells.shape))
@@ -170,21 +170,25 @@ def learn_variances(
         return dict(zip(usual, np.exp(logs).tolist(), strict=True))
 
     def expanded(logs: Floats) -> Expansion:
-        away = (logs - centre) / PRIOR_SD
+        away = (logs - centre) / LOG_VARIANCE_STD
         parts = [system.deviance(named(logs), z, left) for system, z, left in reduced]
         parts.append(
-            Expansion(float(away @ away), 2 * away / PRIOR_SD, 2 * np.eye(len(away)) / PRIOR_SD**2)
+            Expansion(
+                float(away @ away),
+                2 * away / LOG_VARIANCE_STD,
+                2 * np.eye(len(away)) / LOG_VARIANCE_STD**2,
+            )
         )
         return Expansion(*(np.sum(each, axis=0) for each in zip(*parts, strict=True)))
 
     logs = np.log([(start or usual).get(name, size) for name, size in usual.items()])
-    here, longest = expanded(logs), LONGEST_STEP
-    for _ in range(MOST_STEPS):
+    here, longest = expanded(logs), LONGEST_LOG_STEP
+    for _ in range(MOST_VARIANCE_STEPS):
         # Damping by the slope keeps each step along a log variance near `longest` at most.
         damped = here.curvature + np.diag(np.abs(here.slope) / longest)
         step = -np.linalg.lstsq(damped, here.slope, rcond=None)[0].clip(-2 * longest, 2 * longest)
-        tried = np.clip(logs + step, centre - LIMIT, centre + LIMIT)
-        if abs((tried - logs) @ here.slope) < TOLERANCE:
+        tried = np.clip(logs + step, centre - LOG_VARIANCE_LIMIT, centre + LOG_VARIANCE_LIMIT)
+        if abs((tried - logs) @ here.slope) < DEVIANCE_TOLERANCE:
             break
         if (there := expanded(tried)).value < here.value:
             logs, here = tried, there

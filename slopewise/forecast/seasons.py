@@ -5,7 +5,7 @@ import numpy as np
 from ..core.arrays import Bools, Floats, Ints
 from ..model.features import CALENDAR, DAY, YEAR, Category, Feature, Values
 from ..model.grids import Axis
-from .mixed import Block, Component
+from .mixed import Component, MixedBlock
 from .timeline import Timeline
 from .trend import future, padded, walk
 
@@ -60,7 +60,7 @@ def _centred(covariance: Floats, seen: Floats) -> Floats:
 
 def _named_season(
     part: str, feature: Category, timeline: Timeline, values: Values, times: Floats, drift: bool
-) -> list[Block]:
+) -> list[MixedBlock]:
     """The latest pattern of the months, weekdays or hours, and how it differed in the past."""
     count = len(feature.levels)
     period = len(CALENDAR[part])
@@ -71,7 +71,7 @@ def _named_season(
         "smooth": _centred(_around(phase, period // 2, 3), seen),
     }
     latest = [Component(f"{k} {part}", shape, SEASON[k]) for k, shape in shapes.items()]
-    blocks = [Block([level_axis(feature)], latest)]
+    blocks = [MixedBlock([level_axis(feature)], latest)]
     cycles = (times[-1] - times[0]) / CYCLES[part]
     if drift and cycles > 2:
         knots = int(min(DRIFT_PLACES[part] // count, cycles + 1))
@@ -83,11 +83,13 @@ def _named_season(
             Component(f"{k} {part} drift", _crossed(wander, shape), DRIFT[k])
             for k, shape in shapes.items()
         ]
-        blocks.append(Block([Axis(timeline.time, at.tolist(), []), level_axis(feature)], drifts))
+        blocks.append(
+            MixedBlock([Axis(timeline.time, at.tolist(), []), level_axis(feature)], drifts)
+        )
     return blocks
 
 
-def _curved_season(part: str, feature: Feature) -> Block:
+def _curved_season(part: str, feature: Feature) -> MixedBlock:
     """A curve that ends where it starts, with a knot each week or each quarter of an hour."""
     length, steps = {"day of year": (366, 52), "time of day": (24, 96)}[part]
     phase, seen = np.linspace(0, 1, steps + 1), np.append(np.ones(steps), 0)
@@ -95,10 +97,10 @@ def _curved_season(part: str, feature: Feature) -> Block:
         Component(f"{kind} {part}", _centred(_around(phase, steps // 2, decay), seen), usual)
         for kind, decay, usual in [("smooth", 4, 3.0), ("rough", 1, 0.05)]
     ]
-    return Block([Axis(feature.name, (length * phase).tolist(), [])], components)
+    return MixedBlock([Axis(feature.name, (length * phase).tolist(), [])], components)
 
 
-def _week_of_hours(weekday: Category, hour: Category) -> Block:
+def _week_of_hours(weekday: Category, hour: Category) -> MixedBlock:
     """How each day's hours differ from the others', with the weekend's days alike."""
     days, hours = len(weekday.levels), len(hour.levels)
     weekend = 1.0 * is_weekend(weekday)
@@ -110,7 +112,7 @@ def _week_of_hours(weekday: Category, hour: Category) -> Block:
             ("weekday hours", np.eye(days), 0.1),
         ]
     ]
-    return Block([level_axis(weekday), level_axis(hour)], components)
+    return MixedBlock([level_axis(weekday), level_axis(hour)], components)
 
 
 def spanned_seasons(timeline: Timeline, time: Floats) -> dict[str, Feature]:
@@ -118,7 +120,7 @@ def spanned_seasons(timeline: Timeline, time: Floats) -> dict[str, Feature]:
     return {p: f for p, f in timeline.seasons.items() if span >= LEAST_CYCLES * CYCLES[p]}
 
 
-def seasons(timeline: Timeline, values: Values, times: Floats, shared: bool) -> list[Block]:
+def seasons(timeline: Timeline, values: Values, times: Floats, shared: bool) -> list[MixedBlock]:
     """Those that the rows span. Only a `shared` part can pair two seasons."""
     spanned = spanned_seasons(timeline, times)
     blocks = []

@@ -19,7 +19,7 @@ from ..model.model import Fit, Model
 from .timeline import Timeline, timeline_of
 
 # The rows that size the terms, and how far a trend is drawn ahead, as a share of the past.
-SAMPLE_ROWS, DRAWN_AHEAD = 20_000, 0.2
+SIZING_ROWS, DRAWN_AHEAD = 20_000, 0.2
 
 
 def _counts_time(feature: Feature, time: str, rows: Batch) -> bool:
@@ -76,7 +76,7 @@ def fit_curves_model(data: Dataset, link: LinkName | None = None) -> Learned[Cur
     # It brings in SciPy's sparse arrays, which other tables should not wait for.
     from .fit import fit_series
 
-    timeline, sample = timeline_of(series, data.features), data.sample(SAMPLE_ROWS)
+    timeline, sample = timeline_of(series, data.features), data.sample(SIZING_ROWS)
     own = [timeline.time, *series.seasons.values(), timeline.series and timeline.series.name]
     others = [
         feature

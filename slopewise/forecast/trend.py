@@ -5,7 +5,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..model.grids import Axis
 from ..model.series import reach_of
-from .mixed import Block, Component
+from .mixed import Component, MixedBlock
 from .timeline import Timeline
 
 # Each component's variance to expect, over the noise's. A weak prior is centred there.
@@ -50,7 +50,7 @@ def _drifted(lag: Floats) -> Floats:
     return np.asarray(SLOPE_MEMORY**3 / 2 * (fades + np.expm1(-fades)))
 
 
-def trend(timeline: Timeline, times: Floats, knots: int) -> Block:
+def trend(timeline: Timeline, times: Floats, knots: int) -> MixedBlock:
     """A line, a level that wanders, a slope that drifts about the line's, and passing swings."""
     at = np.append(graded(times, knots), future(times, timeline.step))
     steps = max(1, (times[-1] - times[0]) / timeline.step / UNITS)
@@ -65,4 +65,4 @@ def trend(timeline: Timeline, times: Floats, knots: int) -> Block:
     if steps > SWING_MEMORY:
         components.append(Component("slow swing", np.exp(-lag), SLOW_SWING))
     components = [c._replace(covariance=padded(c.covariance)) for c in components]
-    return Block([Axis(timeline.time, at.tolist(), [])], components)
+    return MixedBlock([Axis(timeline.time, at.tolist(), [])], components)

@@ -16,8 +16,8 @@ from ..linear.coefficients import Coefficient, StandardErrors, coefficient_table
 from .newton import cross_product, damped
 from .objectives import LIKELIHOODS, HuberLoss, KernelPinball, Objective
 from .robust import residuals
-from .rows import Chunk, Coordinates
-from .train import Estimate
+from .rows import Coordinates, DesignChunk
+from .train import GlmEstimate
 
 # A Gaussian kernel smooths as much as Epanechnikov's does with this share of its bandwidth.
 GAUSSIAN_BANDWIDTH = 0.45
@@ -40,7 +40,7 @@ class ScoreSums:
 
 
 def _sum_scores(
-    coordinates: Coordinates, objective: Objective, theta: Floats, some: Iterable[Chunk]
+    coordinates: Coordinates, objective: Objective, theta: Floats, some: Iterable[DesignChunk]
 ) -> ScoreSums:
     rank, columns = len(theta), np.array(coordinates.kept[1:], int) - 1
     total = ScoreSums(np.zeros((rank, rank)), np.zeros((rank, rank)), 0, 0, np.zeros(rank))
@@ -59,11 +59,11 @@ def _sum_scores(
 
 
 def _scores(coordinates: Coordinates, objective: Objective, theta: Floats, rows: Batch) -> Floats:
-    chunk = Chunk(0, rows, coordinates.matrix(rows))
+    chunk = DesignChunk(0, rows, coordinates.matrix(rows))
     return np.asarray(chunk.x * (rows.weight * objective(rows.y, chunk.eta(theta)).score))
 
 
-def _bandwidth(found: Estimate, quantile: float) -> float:
+def _bandwidth(found: GlmEstimate, quantile: float) -> float:
     """Hall and Sheather's, in the units of the residuals."""
     normal, (error, weight) = NormalDist(), residuals(found.rows, found.separation.limit)
     z = normal.inv_cdf(quantile)
@@ -81,7 +81,7 @@ def _bandwidth(found: Estimate, quantile: float) -> float:
     return GAUSSIAN_BANDWIDTH * reach * (spread or found.scale)
 
 
-def _objective(found: Estimate) -> Objective:
+def _objective(found: GlmEstimate) -> Objective:
     target = found.rows.data.target
     if target.family_name == "huber":
         return HuberLoss(found.scale)
@@ -90,7 +90,7 @@ def _objective(found: Estimate) -> Objective:
     return LIKELIHOODS[target.family_name]
 
 
-def glm_table(data: Dataset, found: Estimate) -> dict[int, Coefficient]:
+def glm_table(data: Dataset, found: GlmEstimate) -> dict[int, Coefficient]:
     """By column of [1 | X]. t, p and the interval use the larger error."""
     coordinates, solution, theta = (
         found.rows.coordinates,

@@ -13,7 +13,7 @@ from .objectives import LIKELIHOODS
 from .rows import Coordinates, DesignRows
 
 # Σ (Δ eta)² of the last step. Newton's method about squares it, so either leaves far less.
-EXACT, ROUGH = 1e-10, 0.1
+EXACT_MOVEMENT, ROUGH_MOVEMENT = 1e-10, 0.1
 # A step is flat below this share of a usual row's curvature. Along it, the fitted means are then
 # within 1e-8 of their limit, and so are the coefficients that have one.
 FLAT = 1e-8
@@ -82,7 +82,7 @@ def maximise_likelihood(
     objective, units = LIKELIHOODS[target.family_name], _units(coordinates, whole)
     mean = whole.means[-1]
     usual = {"poisson": min(mean, 1), "binomial": mean * (1 - mean)}.get(target.family_name, 0.0)
-    stop = Stopping(movement=EXACT if exact else ROUGH, flat=FLAT * usual)
+    stop = Stopping(movement=EXACT_MOVEMENT if exact else ROUGH_MOVEMENT, flat=FLAT * usual)
 
     rate = best_constant(target, rows.data.targets()) if target.exposure else mean
     start = float(apply_link(target.family.link, np.array(rate)))

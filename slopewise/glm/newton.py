@@ -12,11 +12,11 @@ import numpy as np
 
 from ..core.arrays import Floats
 from .objectives import Objective
-from .rows import Chunk, DesignRows
+from .rows import DesignChunk, DesignRows
 
 MOST_PASSES = 100
 # Of the mean curvature: keeps a step finite in a direction that no row has any weight in.
-DAMPING = 1e-13
+HESSIAN_DAMPING = 1e-13
 # A step that raised the loss is cut to this share.
 BACKTRACK = 0.3
 # Near the minimum, the change of loss is lost in rounding. A step then stands if the loss rises,
@@ -73,7 +73,11 @@ def cross_product(x: Floats, weight: Floats) -> Floats:
 
 
 def _sum_chunks(
-    objective: Objective, theta: Floats, folds: list[list[int]], share: bool, some: Iterable[Chunk]
+    objective: Objective,
+    theta: Floats,
+    folds: list[list[int]],
+    share: bool,
+    some: Iterable[DesignChunk],
 ) -> NewtonSums:
     fits, rank = theta.shape
     sums = NewtonSums(np.zeros(fits), np.zeros((fits, rank)), np.zeros((fits, rank, rank)))
@@ -105,16 +109,16 @@ def _one_pass(
 
 
 def damped(hessian: Floats) -> Floats:
-    least = DAMPING * np.trace(hessian) / len(hessian) + np.finfo(float).tiny
+    least = HESSIAN_DAMPING * np.trace(hessian) / len(hessian) + np.finfo(float).tiny
     return np.asarray(hessian + least * np.eye(len(hessian)))
 
 
 def _advance(fit: Iterate, loss: float, gradient: Floats, hessian: Floats, stop: Stopping) -> bool:
     """Take a step, or take back part of the last. False if it overshot."""
     if fit.prior is not None:
-        pull = fit.prior @ fit.theta
-        loss += float(pull @ fit.theta) / 2
-        gradient, hessian = gradient - pull, hessian + fit.prior
+        of_prior = fit.prior @ fit.theta
+        loss += float(of_prior @ fit.theta) / 2
+        gradient, hessian = gradient - of_prior, hessian + fit.prior
     if loss > fit.loss and gradient @ fit.step < -OVERSHOOT * fit.slope:
         fit.theta = fit.theta - (1 - BACKTRACK) * fit.step
         fit.step, fit.slope = BACKTRACK * fit.step, BACKTRACK * fit.slope

@@ -9,7 +9,7 @@ from ..core.arrays import Floats
 from ..core.statistics import MAD_TO_STD, weighted_quantile
 from .newton import Iterate, Stopping, minimise
 from .objectives import BarrierPinball, HuberLoss
-from .rows import Chunk, DesignRows
+from .rows import DesignChunk, DesignRows
 
 MOST_ROUNDS = 50
 # Where over half of the rows are fitted exactly, the scale stops at this share of the first.
@@ -22,10 +22,10 @@ EXACT_SCALE, ROUGH_SCALE = 0.01, 0.3
 # and by more where many residuals are tied at zero. Rows that are held can afford more rounds.
 NARROWING, HELD_CORNER, EXACT_CORNER, ROUGH_CORNER = 0.25, 2e-5, 0.005, 0.1
 # A narrower share of the target's size would be lost in the residuals' rounding.
-ROUNDING = 1e-12
+NARROWEST_CORNER = 1e-12
 
 
-def _residuals(theta: Floats, some: Iterable[Chunk]) -> Floats:
+def _residuals(theta: Floats, some: Iterable[DesignChunk]) -> Floats:
     found = [[chunk.rows.y - chunk.eta(theta), chunk.rows.weight] for chunk in some]
     return np.hstack([np.empty((2, 0)), *found])
 
@@ -58,7 +58,7 @@ def _quantile(rows: DesignRows, fits: list[Iterate], least: float, exact: bool) 
     target = rows.data.target
     corner = ROUGH_CORNER if not exact else HELD_CORNER if rows.held else EXACT_CORNER
     corner /= rows.data.rows**0.5
-    narrowest = ROUNDING * min(abs(target.low), abs(target.high))
+    narrowest = NARROWEST_CORNER * min(abs(target.low), abs(target.high))
     width, earlier = scale, None
     for _ in range(MOST_ROUNDS):
         objective = BarrierPinball(target.quantile, width)

@@ -14,12 +14,12 @@ from ..factors.folds import chunks
 from ..linear.solve import LeastSquares
 from ..model.design import Design
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # A design of up to 64 MB is built once and held.
 HELD_CELLS = 8_000_000
 # A larger one starts from the fit to a sample, if that has this many rows to a column.
-SAMPLE_CELLS, SAMPLE_ROWS_PER_COLUMN = 2_000_000, 20
+START_CELLS, START_ROWS_PER_COLUMN = 2_000_000, 20
 # A cross-product loses as many digits as its columns' variance inflation has. Past this the rows
 # are whitened first, which takes twice as long as the cross-product itself.
 MOST_INFLATION = 1e3
@@ -72,7 +72,7 @@ def coordinates_of(design: Design, whole: Factor, solution: LeastSquares) -> Coo
     return Coordinates(design, kept, centres, whitening, to_coef, to_theta)
 
 
-class Chunk(NamedTuple):
+class DesignChunk(NamedTuple):
     """Rows of one fold, and their columns."""
 
     fold: int
@@ -84,16 +84,16 @@ class Chunk(NamedTuple):
         return eta if self.rows.offset is None else eta + self.rows.offset
 
 
-def _chunks(coordinates: Coordinates, batch: Batch) -> Iterator[Chunk]:
+def _chunks(coordinates: Coordinates, batch: Batch) -> Iterator[DesignChunk]:
     # A row of no weight could still overflow.
     for fold, rows in batch.where(batch.weight > 0).by_fold():
         for some in chunks(coordinates.design, rows, 150_000):
-            yield Chunk(fold, some, coordinates.matrix(some))
+            yield DesignChunk(fold, some, coordinates.matrix(some))
 
 
 def _on_batch(
-    coordinates: Coordinates, work: Callable[[Iterable[Chunk]], Result], batch: Batch
-) -> Result:
+    coordinates: Coordinates, work: Callable[[Iterable[DesignChunk]], Output], batch: Batch
+) -> Output:
     return work(_chunks(coordinates, batch))
 
 
@@ -101,9 +101,9 @@ def _on_batch(
 class DesignRows:
     data: Dataset
     coordinates: Coordinates
-    held: list[Chunk] | None
+    held: list[DesignChunk] | None
 
-    def map(self, work: Callable[[Iterable[Chunk]], Result]) -> Iterator[Result]:
+    def map(self, work: Callable[[Iterable[DesignChunk]], Output]) -> Iterator[Output]:
         if self.held is not None:
             return iter([work(self.held)])
         return self.data.map(partial(_on_batch, self.coordinates, work), "Reweighting")
@@ -111,8 +111,8 @@ class DesignRows:
     def sample(self) -> "DesignRows | None":
         """None where a start from a sample would save nothing."""
         columns = len(self.coordinates.kept)
-        size = SAMPLE_CELLS // columns
-        if self.held is not None or size < SAMPLE_ROWS_PER_COLUMN * columns:
+        size = START_CELLS // columns
+        if self.held is not None or size < START_ROWS_PER_COLUMN * columns:
             return None
         held = list(_chunks(self.coordinates, self.data.sample(size)))
         return DesignRows(self.data, self.coordinates, held)

@@ -25,7 +25,7 @@ EXACT_WORK = 5e7
 
 
 @dataclass(frozen=True)
-class Estimate:
+class GlmEstimate:
     """The fit, and what the final model's standard errors are made from."""
 
     fit: Fit
@@ -40,7 +40,7 @@ class Estimate:
     scale: float
 
 
-def estimate(data: Dataset, fold_factors: FoldFactors, exact: bool) -> Estimate | None:
+def estimate(data: Dataset, fold_factors: FoldFactors, exact: bool) -> GlmEstimate | None:
     """None if there are as many independent columns as rows."""
     factors = fold_factors.for_fits(data.folds)
     # Each fit leaves out the columns that least squares does.
@@ -71,7 +71,7 @@ def estimate(data: Dataset, fold_factors: FoldFactors, exact: bool) -> Estimate 
         for coef in coefs
     )
     findings = unconverged([fit.outcome == "unconverged" for fit in fits])
-    return Estimate(
+    return GlmEstimate(
         Fit(final, folds), findings, rows, factors[0], solutions[0], coefs[0], separation, scale
     )
 

@@ -21,9 +21,9 @@ def _steps(
 ) -> tuple[Floats, Floats, Floats]:
     for _ in range(STEPS):
         smooth = problem.shrunk((rho * slopes - dual) / (rho + l2), rho + l2)
-        pull = dual + rho * (slopes + RELAXATION * (smooth - slopes))
-        dual = np.clip(pull, -l1, l1)
-        slopes = (pull - dual) / rho
+        shifted = dual + rho * (slopes + RELAXATION * (smooth - slopes))
+        dual = np.clip(shifted, -l1, l1)
+        slopes = (shifted - dual) / rho
     nonzero = np.count_nonzero(slopes, axis=1, keepdims=True)
     usual = np.abs(slopes).sum(axis=1, keepdims=True) / np.maximum(nonzero, 1)
     # At most 1, a standardized column's own curvature. Going half way there keeps rho steady.

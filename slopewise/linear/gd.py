@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.findings import Finding
-from ..core.params import Descent
+from ..core.params import DescentParams
 from ..core.text import number
 from ..dataset import Dataset
 from ..factors.factor import Factor
@@ -68,7 +68,9 @@ def _outline(fit: Factor, scale: bool) -> Outline:
     return Outline(fit.scaling(scale), fit.weight, curvature(fit.scaled(scale)[0], fit.weight))
 
 
-def _full_batch(data: Dataset, factors: FoldFactors, whole: Factor, params: Descent) -> Descended:
+def _full_batch(
+    data: Dataset, factors: FoldFactors, whole: Factor, params: DescentParams
+) -> Descended:
     def run(fit: Factor, rate: float) -> tuple[Floats, Floats]:
         with np.errstate(over="ignore", invalid="ignore"):
             coef, losses = descend(*fit.scaled(params.scale), fit.weight, rate, params.epochs)
@@ -85,7 +87,9 @@ def _full_batch(data: Dataset, factors: FoldFactors, whole: Factor, params: Desc
     return Descended(np.array([coef, *by_fold]), losses, rate, safe, bool(rate >= safe))
 
 
-def _mini_batch(data: Dataset, factors: FoldFactors, whole: Factor, params: Descent) -> Descended:
+def _mini_batch(
+    data: Dataset, factors: FoldFactors, whole: Factor, params: DescentParams
+) -> Descended:
     assert params.batch_size is not None
     seen = data.folds.training_folds
     fits = list(factors.map(partial(_outline, scale=params.scale), seen))
@@ -119,7 +123,12 @@ def _why_unscaled_is_slow(data: Dataset, whole: Factor) -> str:
 
 
 def _findings(
-    data: Dataset, whole: Factor, run: Descended, mse: float, exact_mse: float, params: Descent
+    data: Dataset,
+    whole: Factor,
+    run: Descended,
+    mse: float,
+    exact_mse: float,
+    params: DescentParams,
 ) -> list[Finding]:
     cause = "" if params.scale else _why_unscaled_is_slow(data, whole)
     if run.diverged:
@@ -146,7 +155,7 @@ def _findings(
     return [Finding("unconverged", "note" if params.scale else "warning", [], message)]
 
 
-def _summary(data: Dataset, whole: Factor, run: Descended, params: Descent) -> DescentSummary:
+def _summary(data: Dataset, whole: Factor, run: Descended, params: DescentParams) -> DescentSummary:
     exact = solve(whole).coef
     mse, exact_mse = (float(whole.squared_error(c)) / whole.weight for c in (run.coef[0], exact))
     ours, theirs = run.coef[0, 1:] * whole.scales, exact[1:] * whole.scales
@@ -165,7 +174,9 @@ def _summary(data: Dataset, whole: Factor, run: Descended, params: Descent) -> D
     )
 
 
-def fit_descent(data: Dataset, factors: FoldFactors, params: Descent) -> Learned[DescentSummary]:
+def fit_descent(
+    data: Dataset, factors: FoldFactors, params: DescentParams
+) -> Learned[DescentSummary]:
     whole = factors.merged(data.folds.trains_on(None))
     with np.errstate(over="ignore", invalid="ignore"):
         if params.batch_size is None or params.batch_size >= data.rows:

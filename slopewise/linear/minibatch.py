@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.parallel import on_threads, with_progress
-from ..core.params import Descent
+from ..core.params import DescentParams
 from ..core.parts import PART_CELLS
 from ..dataset import UNJUDGED, Dataset, Folds
 from ..factors.factor import Factor, Scaling
@@ -77,7 +77,12 @@ class Shards:
 
 
 def descend_in_batches(
-    shards: Shards, folds: Folds, whole: Factor, fits: list[Outline], rates: Floats, params: Descent
+    shards: Shards,
+    folds: Folds,
+    whole: Factor,
+    fits: list[Outline],
+    rates: Floats,
+    params: DescentParams,
 ) -> tuple[Floats, Floats]:
     """Each fit's coefficients of [1 | X], and the final fit's mean squared error before each epoch.
 

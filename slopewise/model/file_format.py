@@ -10,7 +10,7 @@ from ..core.schema import Schema
 from ..families import FamilyName, LinkName
 from .clock import Role
 
-FORMAT = 2
+MODEL_FORMAT = 2
 
 
 def _require(condition: object, problem: str) -> None:

@@ -14,7 +14,7 @@ from .clock import Clock
 from .design import Basis, Design
 from .features import Category, Feature, Number
 from .file_format import (
-    FORMAT,
+    MODEL_FORMAT,
     DesignEntry,
     GridsEntry,
     ModelEntry,
@@ -43,7 +43,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedModel:
     """All that it takes to read new rows and predict them."""
 
     name: str
@@ -63,11 +63,11 @@ class Saved:
         return self.preprocessor.features
 
 
-def save_model(path: Path, saved: Saved | Status) -> None:
+def save_model(path: Path, saved: SavedModel | Status) -> None:
     """A status in place of a model says why there is none."""
     if isinstance(saved, str):
-        return write_json(path, {"format": FORMAT, "status": saved})
-    content = {"format": FORMAT, **vars(saved), **vars(saved.preprocessor)}
+        return write_json(path, {"format": MODEL_FORMAT, "status": saved})
+    content = {"format": MODEL_FORMAT, **vars(saved), **vars(saved.preprocessor)}
     del content["preprocessor"]
     return write_json(path, ModelFile.model_validate(content).model_dump(by_alias=True))
 
@@ -104,7 +104,7 @@ def _model(entry: ModelEntry) -> Model:
     return Model(recipe, coef, variance=variance, remainder=remainder, **settings)
 
 
-def _saved(file: ModelFile) -> Saved:
+def _saved(file: ModelFile) -> SavedModel:
     features = [
         Number(**dict(entry)) if isinstance(entry, NumberEntry) else Category(**dict(entry))
         for entry in file.features
@@ -114,7 +114,7 @@ def _saved(file: ModelFile) -> Saved:
         subjects = Subjects(Category(**dict(file.subjects.known)), Band(**dict(file.subjects.band)))
     if file.series:
         series = Series(Clock(file.series.clock.roles), **file.series.model_dump(exclude={"clock"}))
-    return Saved(
+    return SavedModel(
         file.name,
         Preprocessor(file.table_schema, features, Target(**dict(file.target)), series),
         _model(file.model),
@@ -124,7 +124,7 @@ def _saved(file: ModelFile) -> Saved:
     )
 
 
-def _check_expressions(saved: Saved, path: Path) -> None:
+def _check_expressions(saved: SavedModel, path: Path) -> None:
     if saved.schema.derived or saved.schema.where:
         # Only here, as it loads Arrow's kernels, which most stages never need.
         from ..expressions.binding import check_saved
@@ -135,13 +135,13 @@ def _check_expressions(saved: Saved, path: Path) -> None:
             raise UserError(f"{path} holds an expression that is refused. {error}") from None
 
 
-def load_model(path: Path) -> Saved:
+def load_model(path: Path) -> SavedModel:
     try:
         content = read_json(path)
-        if content["format"] not in (1, FORMAT):
+        if content["format"] not in (1, MODEL_FORMAT):
             raise UserError(
                 f"{path} has model format version {content['format']!r}; this slopewise reads "
-                f"versions 1 and {FORMAT}. Upgrade slopewise, or fit the model again."
+                f"versions 1 and {MODEL_FORMAT}. Upgrade slopewise, or fit the model again."
             )
         if "status" in content:
             raise UserError(f"{path} holds no model (status: {content['status']}). Choose another.")

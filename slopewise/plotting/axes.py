@@ -19,7 +19,7 @@ from .text import labels, width, wrapped
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 BLUE, RED, GREEN, ORANGE, PINK = PALETTE = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7"
 GREY, SILVER, PALE = "#5b6775", "#c3cad2", "#b9d7ea"
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+NO_TEX: dict[str, Any] = {"parse_math": False, "usetex": False}
 # In ems: the room for a line across a panel, up its side, and for the name of a row.
 ACROSS, UPWARD, BESIDE = 29, 15, 13
 # More than this only blacken a small panel, and swell its file.
@@ -90,9 +90,9 @@ def dated(ax: Axes, years: Floats) -> Floats:
 def frame(ax: Axes, title: str, x_label: str, y_label: str = "") -> None:
     """Name a panel, and give it few ticks."""
     # With its height given, matplotlib need not measure everything to place the title.
-    ax.set_title(wrapped(title, ACROSS - 4), y=1, **PLAIN)
-    ax.set_xlabel(wrapped(x_label, ACROSS), **PLAIN)
-    ax.set_ylabel(wrapped(y_label, UPWARD), **PLAIN)
+    ax.set_title(wrapped(title, ACROSS - 4), y=1, **NO_TEX)
+    ax.set_xlabel(wrapped(x_label, ACROSS), **NO_TEX)
+    ax.set_ylabel(wrapped(y_label, UPWARD), **NO_TEX)
     numbered(ax.xaxis)
     numbered(ax.yaxis, 5)
 
@@ -102,7 +102,7 @@ def named_rows(ax: Axes, names: Sequence[str]) -> Floats:
     texts = labels(names, BESIDE)
     heights = np.array([text.count("\n") + 1.0 for text in texts])
     places: Floats = np.cumsum(heights) - heights / 2
-    ax.set_yticks(places, texts, **PLAIN)
+    ax.set_yticks(places, texts, **NO_TEX)
     ax.set_ylim(heights.sum() + 0.2, -0.2)
     ax.tick_params(axis="y", length=0)
     return places
@@ -115,7 +115,7 @@ def legend(ax: Axes, marks: Sequence[Artist], names: Sequence[str]) -> None:
     # matplotlib passes over a label that starts with an underscore, so they are set afterwards.
     key = ax.legend(marks, ["x"] * len(marks), ncols=columns, frameon=False, handlelength=1.4)
     for entry, text in zip(key.get_texts(), texts, strict=True):
-        entry.set(text=text, **PLAIN)
+        entry.set(text=text, **NO_TEX)
 
 
 def dots(ax: Axes, x: Floats, y: Floats, colour: str = BLUE) -> None:

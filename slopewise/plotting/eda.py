@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from ..eda.explore import EdaSummary, Relation
 from ..eda.profile import CategoryProfile, NumberProfile
 from ..model.features import numbers_of
-from .axes import BESIDE, BLUE, PLAIN, bars, dated, dots, frame
+from .axes import BESIDE, BLUE, NO_TEX, bars, dated, dots, frame
 from .text import labels
 
 
@@ -38,6 +38,6 @@ def correlations(eda: EdaSummary, ax: Axes) -> None:
     letters = [chr(ord("a") + index) for index in range(len(eda.correlated))]
     ax.imshow(eda.correlations, "RdBu", vmin=-1, vmax=1, aspect="auto", interpolation="none")
     names = zip(labels(eda.correlated, BESIDE - 2), letters, strict=True)
-    ax.set_yticks(range(len(letters)), [f"{name} · {letter}" for name, letter in names], **PLAIN)
+    ax.set_yticks(range(len(letters)), [f"{name} · {letter}" for name, letter in names], **NO_TEX)
     ax.set_xticks(range(len(letters)), letters)
     ax.tick_params(length=0)

@@ -14,9 +14,9 @@ from .axes import (
     BLUE,
     GREEN,
     GREY,
+    NO_TEX,
     ORANGE,
     PALETTE,
-    PLAIN,
     RED,
     SILVER,
     UPWARD,
@@ -71,7 +71,7 @@ def influence(ols: OlsSummary, ax: Axes) -> None:
 def plane(fit: Plane, target: str, ax: Any) -> None:
     """`ax` has the projection "3d"."""
     frame(ax, "The fitted plane", *fit.names)
-    ax.set_zlabel(wrapped(target, UPWARD), **PLAIN)
+    ax.set_zlabel(wrapped(target, UPWARD), **NO_TEX)
     numbered(ax.zaxis)
     ax.plot_wireframe(*fit.mesh, color=RED, linewidth=0.6)
     some = fit.points[:, :: fit.points.shape[1] // 300 + 1]

@@ -20,7 +20,7 @@ from .panel import Panel
 from .text import width
 
 # In pixels, which are points at 72 dpi. A panel fits a phone, and three fit a page.
-WIDTH, PLOT_HEIGHT, FONT, LINE, GAP = 340, 160, 11, 13.5, 6
+WIDTH, PLOT_HEIGHT, FONT, LINE_HEIGHT, GAP = 340, 160, 11, 13.5, 6
 SHEET_COLUMNS = 3
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -75,7 +75,7 @@ def rows_height(ax: Axes) -> float:
         return PLOT_HEIGHT
     lines = np.array(list(map(_lines, ticks)))
     needs = (lines[1:] + lines[:-1]) / 2 / np.abs(np.diff(ax.get_yticks()))
-    return float(max(needs.max(initial=1) * abs(high - low) * (LINE + 1.5), 3 * LINE))
+    return float(max(needs.max(initial=1) * abs(high - low) * (LINE_HEIGHT + 1.5), 3 * LINE_HEIGHT))
 
 
 def _thin_ticks(ax: Axes, across: float) -> None:
@@ -90,14 +90,17 @@ def _thin_ticks(ax: Axes, across: float) -> None:
 def _arrange(figure: Figure, ax: Axes) -> int:
     """Margins from the widths of the labels, at a third of a layout engine's cost. The height."""
     beside = _widest(ax.get_yticklabels())
-    left = LINE * _lines(ax.yaxis.label) + beside + 2 * GAP + 2
+    left = LINE_HEIGHT * _lines(ax.yaxis.label) + beside + 2 * GAP + 2
     under = ax.get_xticklabels()
     overhang = _widest(under) / 2 + 2
     left, right = max(left, overhang), max(overhang, 2 * GAP)
-    top, ticks = LINE * _lines(ax.title) + 2 * GAP, LINE * max(map(_lines, under), default=0)
+    top, ticks = (
+        LINE_HEIGHT * _lines(ax.title) + 2 * GAP,
+        LINE_HEIGHT * max(map(_lines, under), default=0),
+    )
     key = ax.get_legend()
     below = key.get_window_extent(_Renderer(1, io.StringIO())).height if key else 0
-    bottom = ticks + LINE * _lines(ax.xaxis.label) + 2 * GAP + below
+    bottom = ticks + LINE_HEIGHT * _lines(ax.xaxis.label) + 2 * GAP + below
     height = round(top + (plot := rows_height(ax)) + bottom)
 
     across = WIDTH - left - right

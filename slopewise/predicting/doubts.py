@@ -10,7 +10,7 @@ from ..core.arrays import Bools, Floats, Ints, Labels, Rows
 from ..model.features import MISSING, Category, Feature, Number, Values, labels_of
 from ..model.grids import Grids
 from ..model.model import Recipe
-from ..model.saved import Saved
+from ..model.saved import SavedModel
 from ..model.series import reach_of
 from ..model.unusual import Oddity, gaps_are_usual, oddities, written_range
 from ..reading.columns.notes import quoted
@@ -85,7 +85,7 @@ def _as_drawn(feature: Number, recipe: Recipe) -> Number:
 class Doubts:
     """All the features are screened at once, so that a sound row costs a few calls."""
 
-    def __init__(self, saved: Saved, inputs: Sequence[Input]) -> None:
+    def __init__(self, saved: SavedModel, inputs: Sequence[Input]) -> None:
         self._series, self._target = saved.preprocessor.series, saved.preprocessor.target
         self._features = features = saved.preprocessor.screened
         self._numbers = [feature for feature in features if isinstance(feature, Number)]

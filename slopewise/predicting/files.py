@@ -11,7 +11,7 @@ from ..core.errors import UserError
 from ..core.export import csv_bytes
 from ..core.parallel import on_threads, with_progress
 from ..core.text import key, printable
-from ..model.saved import Saved, load_model
+from ..model.saved import SavedModel, load_model
 from ..reading.files.header import tidy
 from ..reading.files.source import Block, Source, readable
 from ..reading.fresh import open_new
@@ -32,7 +32,7 @@ def _writable(cells: pa.Array) -> pa.Array:
     return readable(cells)
 
 
-def _lines(saved: Saved, source: Source, file: str, scores: list[Outcomes]) -> Iterator[bytes]:
+def _lines(saved: SavedModel, source: Source, file: str, scores: list[Outcomes]) -> Iterator[bytes]:
     """Each block's outcomes are added to `scores` as its lines are taken."""
     written = [tidy(cell) or n for cell, n in zip(source.header.cells, source.names, strict=True)]
     # A repeated name is in doubt, unless the training table had it twice too.
@@ -61,7 +61,7 @@ def _lines(saved: Saved, source: Source, file: str, scores: list[Outcomes]) -> I
     return with_progress(lines(), "Predicting", None)
 
 
-def _holds_the_target(file: Path, saved: Saved) -> bool:
+def _holds_the_target(file: Path, saved: SavedModel) -> bool:
     """Whether `file` reads as the model's training table did, and not as predictions."""
     if not file.is_file():
         return False

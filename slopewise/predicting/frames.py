@@ -9,20 +9,20 @@ import pandas as pd
 import pyarrow as pa
 
 from ..core.parallel import on_threads
-from ..model.saved import Saved
+from ..model.saved import SavedModel
 from ..reading.files.header import tidy
 from ..reading.frame import label_text, to_array
 from .predictor import RESULTS, Predictor, clear_of
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # Longer frames go to threads, in runs of so many rows.
 _RUN = 65_536
 
 
 def _in_runs(
-    frame: pd.DataFrame, places: list[int], work: Callable[[list[pa.Array]], Result]
-) -> list[Result]:
+    frame: pd.DataFrame, places: list[int], work: Callable[[list[pa.Array]], Output]
+) -> list[Output]:
     series = [column for _, column in frame.items()]
     columns = [to_array(series[place]) for place in places]
     if len(frame) <= _RUN:
@@ -34,7 +34,7 @@ def _in_runs(
 class LoadedModel:
     """A fitted model. Frames may hold cells as the training file spelled them, or typed ones."""
 
-    def __init__(self, saved: Saved) -> None:
+    def __init__(self, saved: SavedModel) -> None:
         self._saved = saved
         self._matched = lru_cache(maxsize=16)(self._match)
 

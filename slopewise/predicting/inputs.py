@@ -13,7 +13,7 @@ from ..core.names import match
 from ..core.schema import Column, Rule, Schema
 from ..core.text import key, listed
 from ..model.features import Category
-from ..model.saved import Saved
+from ..model.saved import SavedModel
 from ..reading.fresh import read_all
 
 
@@ -54,7 +54,7 @@ def _by_header(schema: Schema, names: Iterable[str]) -> dict[str, list[Column]]:
 
 
 def needed(
-    saved: Saved, present: Collection[str] = (), scored: bool = False
+    saved: SavedModel, present: Collection[str] = (), scored: bool = False
 ) -> dict[str, list[Column]]:
     """What a prediction cannot do without, and what else helps if its headers' keys are `present`.
 
@@ -72,7 +72,7 @@ def needed(
     return _by_header(schema, used)
 
 
-def find_inputs(saved: Saved, names: Sequence[str], table: str, scored: bool) -> list[Input]:
+def find_inputs(saved: SavedModel, names: Sequence[str], table: str, scored: bool) -> list[Input]:
     """Match by name. `table` is what to call the new table in an error."""
     features = [*saved.features, *([saved.subjects.known] if saved.subjects else [])]
     levels = {f.column: f.levels for f in features if isinstance(f, Category)}

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Rows
 from ..core.text import counted, number
-from ..model.saved import Saved
+from ..model.saved import SavedModel
 from ..model.target import Target
 
 
@@ -38,7 +38,7 @@ def outcomes_of(target: Target, rows: Rows, figures: Floats) -> Outcomes:
     return Outcomes(int(known.sum()), weight[known].sum(), *(each[:, known] @ weight[known]))
 
 
-def beside_the_claims(outcomes: Outcomes, saved: Saved) -> str:
+def beside_the_claims(outcomes: Outcomes, saved: SavedModel) -> str:
     def claimed(value: str | None) -> str:
         return "" if value is None else f" (claimed {value})"
 

@@ -10,7 +10,7 @@ from ..core.arrays import Floats
 from ..core.names import unused
 from ..model.band import bounds
 from ..model.features import distinct
-from ..model.saved import Saved
+from ..model.saved import SavedModel
 from .derived import Replay
 from .doubts import Doubts, Typed
 from .inputs import find_inputs, read_inputs
@@ -36,7 +36,7 @@ class Predictor:
     """A model, matched to the columns of one new table. With `scored`, it reads any target too."""
 
     def __init__(
-        self, saved: Saved, names: Sequence[str], table: str, scored: bool = False
+        self, saved: SavedModel, names: Sequence[str], table: str, scored: bool = False
     ) -> None:
         self._saved = saved
         self._inputs = find_inputs(saved, names, table, scored)

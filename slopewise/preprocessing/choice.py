@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..core.errors import UserError
 from ..core.findings import Finding
-from ..core.params import Features
+from ..core.params import FeatureParams
 from ..core.schema import Column, Schema
 from ..core.text import listed
 from ..model.series import Series
@@ -14,7 +14,7 @@ from ..model.target import Target
 from .derived import flattering_where, set_aside
 
 
-class Choice(NamedTuple):
+class UsableColumns(NamedTuple):
     numbers: list[str]
     categories: list[str]
     dates: list[str]
@@ -30,7 +30,7 @@ def _named(schema: Schema, names: Iterable[str], setting: str) -> set[str]:
     return found
 
 
-def undropped(series: Series | None, schema: Schema, features: Features) -> Series | None:
+def undropped(series: Series | None, schema: Schema, features: FeatureParams) -> Series | None:
     """Without the columns of features.drop. With no clock left, the models see no series."""
     drop = _named(schema, features.drop, "features.drop")
     if not series or series.clock.columns[0] in drop:
@@ -51,7 +51,9 @@ _WHY = {
 }
 
 
-def _with_derived(choice: Choice, schema: Schema, target: Target, keep: set[str]) -> Choice:
+def _with_derived(
+    choice: UsableColumns, schema: Schema, target: Target, keep: set[str]
+) -> UsableColumns:
     kinds = choice.numbers, choice.categories, choice.dates
     aside = set_aside(schema, target, [*chain(*kinds)], choice.numbers, keep)
     gone = {name for finding in aside for name in finding.columns}
@@ -63,10 +65,10 @@ def _with_derived(choice: Choice, schema: Schema, target: Target, keep: set[str]
 def choose(
     schema: Schema,
     target: Target,
-    features: Features,
+    features: FeatureParams,
     group: str | None,
     series: Series | None = None,
-) -> Choice:
+) -> UsableColumns:
     drop = _named(schema, features.drop, "features.drop")
     codes = _named(schema, features.categorical, "features.categorical")
     keep = codes | _named(schema, features.keep, "features.keep")
@@ -82,7 +84,7 @@ def choose(
         drop |= {name for role, name in series.clock.roles.items() if role == "period"}
         codes |= {name for name in series.keys if schema[name].kind != "date"}
         keep |= set(series.columns)
-    choice = Choice([], [], [], sorted(fixed), [])
+    choice = UsableColumns([], [], [], sorted(fixed), [])
     left_out: dict[str, list[str]] = {}
     for column in schema.columns:
         if column.name in fixed:

@@ -25,7 +25,7 @@ from ..model.features import (
     numbers_of,
 )
 from ..model.target import Target
-from .choice import Choice
+from .choice import UsableColumns
 
 # The years that dates must span, and the values that must occur, for each cycle to be learned.
 _CYCLES = {"month": (1.5, 4), "weekday": (0.08, 2), "hour": (0.008, 2)}
@@ -50,7 +50,7 @@ class ColumnStatistics:
             self.levels.setdefault(name, Counter()).update(counts)
 
 
-def _part_statistics(choice: Choice, target: Target, stored: Part) -> ColumnStatistics:
+def _part_statistics(choice: UsableColumns, target: Target, stored: Part) -> ColumnStatistics:
     rows = to_rows(
         stored.read([*target.columns, *choice.numbers, *choice.categories, *choice.dates])
     )
@@ -69,7 +69,7 @@ def _part_statistics(choice: Choice, target: Target, stored: Part) -> ColumnStat
     return found
 
 
-def column_statistics(table: Table, choice: Choice, target: Target) -> ColumnStatistics:
+def column_statistics(table: Table, choice: UsableColumns, target: Target) -> ColumnStatistics:
     total = ColumnStatistics()
     for some in table.map(partial(_part_statistics, choice, target), table.parts, "Measuring"):
         total.add(some)

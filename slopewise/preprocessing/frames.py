@@ -10,7 +10,7 @@ from pandas.api.types import infer_dtype
 from ..core.arrays import Floats, Labels, Rows
 from ..core.errors import UserError
 from ..core.parallel import on_threads
-from ..core.params import Data, Features, Split
+from ..core.params import DataParams, FeatureParams, SplitParams
 from ..core.parts import PART_CELLS, from_numpy
 from ..core.schema import Column, Kind, Schema
 from ..core.table import MemoryPart, Part, Table
@@ -111,7 +111,7 @@ def _constant(column: Column) -> Feature:
 
 
 def dataset_of(
-    frame: pd.DataFrame, others: dict[str, Floats], schema: Schema, params: Data, seed: int
+    frame: pd.DataFrame, others: dict[str, Floats], schema: Schema, params: DataParams, seed: int
 ) -> Dataset:
     """Every row, with no validation, and no design for straight-line models."""
 
@@ -124,7 +124,9 @@ def dataset_of(
     table = Table(list(on_threads(part, runs := runs_of(frame))))
     check_rows(table, schema, params)
     # Folds are not used, but the blocks that come with them make the inner folds.
-    placed = place_rows(table, schema, Split(test_size=0, seed=seed, folds=2, time=False)).columns
+    placed = place_rows(
+        table, schema, SplitParams(test_size=0, seed=seed, folds=2, time=False)
+    ).columns
     placed["row"] = np.arange(len(frame))
     placement = Table([_part(cut(placed, run)) for run in runs])
 
@@ -139,7 +141,7 @@ def dataset_of(
     )
     if not target.mean_weight:
         raise UserError("Every sample weight is zero. Give some row a weight above that.")
-    found = column_statistics(table, choose(schema, target, Features(), None), target)
+    found = column_statistics(table, choose(schema, target, FeatureParams(), None), target)
     features = learn_features(found, schema, target)[0] or [_constant(schema.columns[0])]
     preprocessor = Preprocessor(schema, features, target)
     return Dataset(PlacedRows(table, placement), preprocessor, Design([], [], []), Folds(0), seed)

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Bools, Floats, Ints
 from ..core.errors import UserError
 from ..core.findings import Finding
-from ..core.params import Data
+from ..core.params import DataParams
 from ..core.parts import ROW
 from ..core.schema import Schema
 from ..core.statistics import MAD_TO_STD, Moments, skew
@@ -64,7 +64,10 @@ def _number_column(schema: Schema, name: str | None, setting: str) -> str | None
 
 
 def check_rows(
-    table: Table, schema: Schema, params: Data, line_of: Callable[[int], int | None] | None = None
+    table: Table,
+    schema: Schema,
+    params: DataParams,
+    line_of: Callable[[int], int | None] | None = None,
 ) -> None:
     """Refuse a value that the settings cannot fit. `line_of` finds a row's line in the file."""
 
@@ -130,7 +133,7 @@ def _family_finding(target: Target, schema: Schema, y: Floats, why: str) -> list
 
 
 def choose_target(
-    table: Table, schema: Schema, params: Data, log_transform: bool = False
+    table: Table, schema: Schema, params: DataParams, log_transform: bool = False
 ) -> tuple[Target, list[Finding]]:
     """Like a column's type, the family is decided from every row."""
     y = table.numbers(schema.target)

@@ -5,7 +5,7 @@ import math
 
 from ..core.errors import UserError
 from ..core.findings import Finding
-from ..core.params import Features
+from ..core.params import FeatureParams
 from ..core.schema import Schema
 from ..core.text import counted, listed
 from ..model.design import Basis, Design
@@ -17,7 +17,7 @@ from .target import LARGEST
 MOST_TERMS = 2500
 
 
-def _bases(features: list[Feature], params: Features) -> tuple[list[Basis], list[Finding]]:
+def _bases(features: list[Feature], params: FeatureParams) -> tuple[list[Basis], list[Finding]]:
     """Fixed effects come first, so that a column which they absorb is the one left out."""
     bases, pools, references = [], [], reference_codes(features, params.reference)
     for feature in sorted(features, key=lambda f: not is_fixed_effect(f)):
@@ -33,7 +33,7 @@ def _bases(features: list[Feature], params: Features) -> tuple[list[Basis], list
     return bases, pooling_findings(pools)
 
 
-def _interactions(bases: list[Basis], schema: Schema, params: Features) -> list[list[int]]:
+def _interactions(bases: list[Basis], schema: Schema, params: FeatureParams) -> list[list[int]]:
     first = {basis.feature: index for index, basis in reversed(list(enumerate(bases)))}
 
     def named(name: str) -> list[int]:
@@ -99,7 +99,7 @@ def _refuse_degree(numbers: int, degree: int) -> None:
 
 
 def lay_out(
-    features: list[Feature], schema: Schema, params: Features
+    features: list[Feature], schema: Schema, params: FeatureParams
 ) -> tuple[Design, list[Finding]]:
     """The design's `means` are left for the factors to give."""
     if not features:

@@ -31,7 +31,7 @@ def find_model(path: Path, name: str | None) -> Path:
     if path.is_dir():
         params = path / paths.PARAMS
         name = name or (load_params(params) if params.is_file() else Params()).errors.model
-        path = path / paths.MODELS / f"{name}.json"
+        path = path / paths.SAVED_MODELS / f"{name}.json"
     elif name is not None and path.is_file():
         path = path.with_name(f"{name}.json")
     if not path.is_file():
@@ -44,13 +44,15 @@ def find_model(path: Path, name: str | None) -> Path:
 
 def _writer(lock: Lock, root: Path) -> str:
     """The stage that wrote the models. Git leaves them as they are, whatever dvc.lock becomes."""
-    md5 = folder_hash({file.name: file_hash(file) for file in (root / paths.MODELS).glob("*.json")})
-    for name, out in lock.writers(paths.MODELS.as_posix()):
+    md5 = folder_hash(
+        {file.name: file_hash(file) for file in (root / paths.SAVED_MODELS).glob("*.json")}
+    )
+    for name, out in lock.writers(paths.SAVED_MODELS.as_posix()):
         if out.md5 == md5:
             return name
     raise UserError(
-        f"The models in {paths.MODELS.as_posix()} are not the ones that dvc.lock records, as after "
-        f"a switch of branch. {_WAY_ON}"
+        f"The models in {paths.SAVED_MODELS.as_posix()} are not the ones that dvc.lock records, "
+        f"as after a switch of branch. {_WAY_ON}"
     )
 
 
@@ -82,7 +84,7 @@ def _table_differs(root: Path, table: Hashed) -> bool:
     if place.exists() and (table.size or 0) > _QUICK_TO_HASH:
         stats = [file.stat() for file in (place, *place.rglob("*"))]
         touched = max(max(stat.st_mtime, stat.st_ctime) for stat in stats)
-        if touched < (root / paths.MODELS).stat().st_mtime:
+        if touched < (root / paths.SAVED_MODELS).stat().st_mtime:
             return False
     return Workspace(root).differs(table.path, table.md5)
 

@@ -103,7 +103,7 @@ class Project:
         return {name: read_fit(folder / f"{name}.json", self._dataset.design) for name in names}
 
     def model_file(self, name: str) -> Path:
-        return self.root / paths.MODELS / f"{name}.json"
+        return self.root / paths.SAVED_MODELS / f"{name}.json"
 
     def report_csv(
         self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]

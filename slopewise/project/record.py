@@ -9,7 +9,7 @@ from ..core.errors import UserError
 from ..core.files import write_summary
 from . import paths
 
-FORMAT = 1
+RECORD_FORMAT = 1
 _Sums = list[Annotated[float, Field(ge=0, allow_inf_nan=False)]]
 
 
@@ -57,7 +57,7 @@ def write_record(root: Path, record: Record) -> None:
 
 def parse_record(text: bytes, where: str) -> Record:
     try:
-        if (version := _Versioned.model_validate_json(text).format) == FORMAT:
+        if (version := _Versioned.model_validate_json(text).format) == RECORD_FORMAT:
             return Record.model_validate_json(text)
     except ValidationError as error:
         first = error.errors()[0]
@@ -68,5 +68,5 @@ def parse_record(text: bytes, where: str) -> Record:
         ) from None
     raise UserError(
         f"The results in {where} have format version {version}; this slopewise reads version "
-        f"{FORMAT}. Upgrade slopewise."
+        f"{RECORD_FORMAT}. Upgrade slopewise."
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..core.arrays import Floats, Ints, Labels
-from ..core.params import Data
+from ..core.params import DataParams
 from ..core.schema import Column, Schema
 from .columns.cells import Cells
 from .columns.convert import lost, values_of
@@ -28,7 +28,7 @@ _REASONS = (
     "unreadable cell {0}",
     "another unit in {0} (expected {1})",
 )
-_DECIMAL, _FRACTION, _UNREADABLE, _UNIT = range(len(_REASONS))
+_DECIMAL, _PERCENTAGE, _UNREADABLE, _UNIT = range(len(_REASONS))
 
 
 def _fractions(schema: Schema) -> tuple[str, ...]:
@@ -42,7 +42,7 @@ def _fractions(schema: Schema) -> tuple[str, ...]:
 
 def open_new(path: Path, schema: Schema, wanted: Sequence[str], encoding: str | None) -> Source:
     layout = schema.layout
-    data = Data(
+    data = DataParams(
         target=layout.target or schema.target,
         encoding=encoding or layout.encoding,
         separator=layout.separator,
@@ -80,7 +80,7 @@ class _NewCells:
         if rule.thousands:
             reasons[cells.doubtful(rule.decimal)] = _DECIMAL
         if "%" in rule.units and rule.bare == 1 and not rule.small_percents:
-            reasons[cells.plain & (values[0] != 0) & (np.abs(values[0]) < 1)] = _FRACTION
+            reasons[cells.plain & (values[0] != 0) & (np.abs(values[0]) < 1)] = _PERCENTAGE
         if not (cells.clean and values[0] is cells.numbers):
             gone = lost(cells, values) & ~cells.markers
             reasons[gone] = _UNREADABLE

@@ -13,7 +13,7 @@ from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.names import match
 from ..core.parallel import on_threads, with_progress
-from ..core.params import Data
+from ..core.params import DataParams
 from ..core.schema import Kind, Layout, Schema
 from ..core.table import Part, Store, Table
 from ..core.text import counted, listed
@@ -29,7 +29,7 @@ from .deriving.planning import check_early
 from .files.header import Request, tidy
 from .files.opening import open_table
 from .files.source import RAGGED, Block, Source, block_rows
-from .limits import MOST_COLUMNS, MOST_LEVELS, check_width
+from .limits import MOST_CATEGORY_LEVELS, MOST_FILLED_COLUMNS, check_width
 from .lines import LineRuns, line_in
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Ingested:
 class _Job:
     source: Source
     target: str
-    data: Data
+    data: DataParams
     store: Store
     outcomes: tuple[str, str] | None = None
     # Whether `target` is only a column behind a derived target.
@@ -91,7 +91,7 @@ class _Job:
     def parsed(self, parse: Callable[[], Block]) -> ParsedBlock:
         block = parse()
         filled = sum(cells.null_count < len(cells) for cells in block.columns)
-        check_width(filled, "The table", MOST_COLUMNS)
+        check_width(filled, "The table", MOST_FILLED_COLUMNS)
         names, missing = self.source.names, self.data.missing
         return ParsedBlock(block, names, self.target, missing, self.outcomes, self.derived)
 
@@ -134,7 +134,9 @@ class _Job:
 
         for account, some in with_progress(on_threads(work, enumerate(blocks)), "Reading", None):
             total.add(account)
-            full.update(name for name, t in total.tallies.items() if len(t.levels) > MOST_LEVELS)
+            full.update(
+                name for name, t in total.tallies.items() if len(t.levels) > MOST_CATEGORY_LEVELS
+            )
             parts += some
             self.check_ragged(total, whole=False)
         self.check_ragged(total, whole=True)
@@ -178,7 +180,7 @@ def _read(job: _Job) -> tuple[Table, ReadingPlan, Account]:
         blocks = job.blocks()
 
 
-def _find_target(source: Source, data: Data) -> str:
+def _find_target(source: Source, data: DataParams) -> str:
     try:
         return match(tidy(data.target), source.names, "data.target")
     except UserError as error:
@@ -223,7 +225,7 @@ def _findings(
     yield from lost_findings(lost, account.unread)
 
 
-def _open(data: Data, frame: "pd.DataFrame | None") -> tuple[Source, str]:
+def _open(data: DataParams, frame: "pd.DataFrame | None") -> tuple[Source, str]:
     """The table, and what to call it."""
     request, path = Request(data, header_names(data)), Path(data.path)
     if frame is None:
@@ -245,7 +247,7 @@ def _receipt(path: str, schema: Schema, account: Account) -> Receipt:
     return Receipt(path, read, account.used, dict(+account.dropped), columns, account.lines)
 
 
-def ingest(data: Data, store: Store, frame: "pd.DataFrame | None" = None) -> Ingested:
+def ingest(data: DataParams, store: Store, frame: "pd.DataFrame | None" = None) -> Ingested:
     """Read `frame`, or else the table at `data.path`, into `store`."""
     data = replace(data, missing=with_single_precision(data.missing))
     source, name = _open(data, frame)

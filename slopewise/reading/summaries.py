@@ -54,7 +54,7 @@ def _foot(cells: Cells, numbers: list[Floats], data: Bools) -> int:
     # Such words are no sign where they repeat, or stand further up too, as `Pro Max` may.
     if not 0 < foot <= min(_LONGEST_FOOT, len(data) - 3) or (hinted & data)[:-foot].any():
         return 0
-    if cells.per_row(cells.weights)[-foot:].max() > 1:
+    if cells.per_row(cells.repeats)[-foot:].max() > 1:
         return 0
     figures = np.array([_figures(column[:-foot][data[:-foot]]) for column in numbers])
     found = np.array([_matches(row, figures) for row in np.array([c[-foot:] for c in numbers]).T])

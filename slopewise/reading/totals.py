@@ -46,7 +46,7 @@ def _labelled(cells: Cells, columns: list[Cells], y: Floats, last: bool) -> Ints
     if not 0 < len(rows) <= 0.6 * len(y):
         return rows[:0]
     closing = last & np.logical_and.accumulate(labelled[::-1])[::-1][rows]
-    once = cells.per_row(cells.weights)[rows] == 1
+    once = cells.per_row(cells.repeats)[rows] == 1
     alone = closing & once & (closing.all() or cells is columns[0])
     # Where the other cells are numbers or dates, the label cannot be a level.
     values = cells.count(cells.plain) + sum(cells.count(entries) for _, entries, _ in cells.dates)

@@ -12,7 +12,7 @@ from .coefficients import Wording, is_clear
 
 MOST_SLOPES = 3
 # Findings which say that a column's coefficient is not to be read by itself.
-UNREADABLE = ("collinear", "redundant", "unstable-sign", "leak", "separation")
+ENTANGLING = ("collinear", "redundant", "unstable-sign", "leak", "separation")
 
 
 def unit_of(study: Study, column: str) -> str:
@@ -69,7 +69,7 @@ def slopes(study: Study) -> list[str]:
     # In a series, a straight line's errors are not independent, and its intervals too narrow.
     if study.no_signal or study.exact or study.errors.forecast:
         return []
-    doubted = {c for found in study.findings if found.kind in UNREADABLE for c in found.columns}
+    doubted = {c for found in study.findings if found.kind in ENTANGLING for c in found.columns}
     quotable = set(study.refit.quotable)
     lines = [
         line

@@ -17,7 +17,7 @@ from .formats import cell
 MOST_SHARED = 3
 # Of the products and powers that a feature is in. The full table has them all.
 MOST_PRODUCTS = 12
-ROLES = {
+ROLE_REMARKS = {
     "target": "It is the target.",
     "weight": "It gives each row's weight, and is not a feature.",
     "exposure": "It is the exposure, and is not a feature.",
@@ -35,7 +35,7 @@ GLOSSES = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexEntry:
     name: str
     # Its id in the page.
     anchor: str
@@ -117,7 +117,7 @@ def _remarks(study: Study, feature: Feature, redundant: list[str]) -> list[str]:
     return said
 
 
-def entries(study: Study) -> list[Entry]:
+def entries(study: Study) -> list[IndexEntry]:
     """The features, most important first, and then the other columns."""
     columns = {column.name: column for column in study.ingest.receipt.columns}
     findings, lines = _findings(study.findings), {c.term: c for c in study.refit.coefficients[1:]}
@@ -128,7 +128,7 @@ def entries(study: Study) -> list[Entry]:
     leading = [term.margins[0].feature for term in study.effects if not term.margins[1:]]
     leading += [driver.feature for driver in study.errors.drivers if not study.no_signal]
 
-    found: list[Entry] = []
+    found: list[IndexEntry] = []
     for name in dict.fromkeys([*leading, *study.features]):
         feature = study.features[name]
         fitted = [lines[term] for term in terms[name] if term in lines]
@@ -139,7 +139,7 @@ def entries(study: Study) -> list[Entry]:
         redundant = [term for term in terms[name] if study.refit.coefficients and term not in lines]
         column = columns.get(feature.column)
         found.append(
-            Entry(
+            IndexEntry(
                 name,
                 f"feature-{len(found)}",
                 _about(study, column) if column else "",
@@ -151,8 +151,8 @@ def entries(study: Study) -> list[Entry]:
         )
     for name, column in columns.items():
         if (part := role(study, column)) != "feature":
-            anchor, remark = f"feature-{len(found)}", ROLES[part]
+            anchor, remark = f"feature-{len(found)}", ROLE_REMARKS[part]
             found.append(
-                Entry(name, anchor, _about(study, column), [remark], "", [], findings[name])
+                IndexEntry(name, anchor, _about(study, column), [remark], "", [], findings[name])
             )
     return found

@@ -12,7 +12,7 @@ from ..model.features import Category
 from ..model.unusual import written
 from ..study import Study
 
-Row = tuple[object, ...]
+TableRow = tuple[object, ...]
 STATUSES = {
     "disabled": "is switched off",
     "diverged": "diverged",
@@ -31,7 +31,7 @@ def _curves_scale(study: Study) -> tuple[str, float]:
     return f"log odds of {name}" if study.curves.link == "logit" else name, 1.0
 
 
-def _models(study: Study) -> Iterator[Row]:
+def _models(study: Study) -> Iterator[TableRow]:
     errors, target = study.errors, study.target
     key, measure = ("rmse", "RMSE") if target.gaussian else ("loss", target.family.loss_name)
     scales = {study.refit.model: (study.line_scale, 1.0), "curves": _curves_scale(study)}
@@ -57,7 +57,7 @@ def _curves(study: Study) -> list[TermEffect]:
     ]
 
 
-def _terms(study: Study) -> Iterator[Row]:
+def _terms(study: Study) -> Iterator[TableRow]:
     for term in _curves(study):
         margin, feature = term.margins[0], study.features[term.margins[0].feature]
         kind = (
@@ -76,7 +76,7 @@ def _terms(study: Study) -> Iterator[Row]:
         )
 
 
-def _effects(study: Study) -> Iterator[Row]:
+def _effects(study: Study) -> Iterator[TableRow]:
     for term in _curves(study):
         margin, feature = term.margins[0], study.features[term.margins[0].feature]
         knots = [written(feature, x) if feature.part == "year" else x for x in margin.knots]
@@ -85,7 +85,7 @@ def _effects(study: Study) -> Iterator[Row]:
             yield term.name, *line
 
 
-def plot_data(study: Study) -> dict[str, tuple[list[str], list[Row]]]:
+def plot_data(study: Study) -> dict[str, tuple[list[str], list[TableRow]]]:
     """Header and rows, by the file's name in reports/."""
     tables = {
         "plots/models.csv": ("model best status measure cv test scale factor", _models),

@@ -7,16 +7,16 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.errors import UserError
-from ..core.params import Split
+from ..core.params import SplitParams
 from ..core.text import counted
 
-TEST = -2
+TEST_FOLD = -2
 # Neighbouring rows can have related errors, so rows that keep their order get longer blocks.
 BLOCKS, ORDERED_BLOCKS = 100, 20
 
 
 class Sides(NamedTuple):
-    """For each row: its fold or TEST, and its block, or -1 if it is UNJUDGED."""
+    """For each row: its fold or TEST_FOLD, and its block, or -1 if it is UNJUDGED."""
 
     fold: Ints
     block: Ints
@@ -56,7 +56,7 @@ def _deal(sizes: Ints, count: int) -> Ints:
     return np.repeat(np.arange(count, dtype=np.int16), np.diff([*cuts, len(sizes)]))
 
 
-def assign(units: Ints, split: Split, noun: str, forward: bool = False) -> Sides:
+def assign(units: Ints, split: SplitParams, noun: str, forward: bool = False) -> Sides:
     """`units` number the rows that stay together, and `noun` says what one is."""
     sizes = np.bincount(units).astype(np.int32)
     shuffle = split.shuffle and not forward
@@ -78,7 +78,7 @@ def assign(units: Ints, split: Split, noun: str, forward: bool = False) -> Sides
             f"{split.folds} folds need at least {max(pieces, 3)}. Add rows, or lower "
             "split.folds or split.test_size."
         )
-    fold, block = np.full(len(sizes), TEST, np.int8), np.full(len(sizes), -1, np.int16)
+    fold, block = np.full(len(sizes), TEST_FOLD, np.int8), np.full(len(sizes), -1, np.int16)
     fold[train] = _deal(sizes[train], pieces) - forward
     judged = sizes[fold >= 0]
     count = min(BLOCKS if shuffle else ORDERED_BLOCKS, max(2, len(judged) // 2))

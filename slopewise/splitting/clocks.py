@@ -13,7 +13,7 @@ from ..model.clock import FIRST_YEAR, LAST_YEAR, Clock, Role, read_role
 from ..model.features import DAY
 
 # What a header calls each role, as one of its words, and the values that the role can take.
-ROLES: dict[Role, tuple[str, float, float]] = {
+CLOCK_ROLES: dict[Role, tuple[str, float, float]] = {
     "year": (r"years?|yr|yyyy|fy|a[nñ]o|anno|ann[eé]e|jahr|.*年[份度]?", FIRST_YEAR, LAST_YEAR),
     "month": (r"months?|mo|mon|mn?th|mm|mes|mois|monat|.*月份?", 1, 12),
     "quarter": (r"quarter|qtr|q|trimestre|quartal|.*季度?", 1, 4),
@@ -34,7 +34,9 @@ def named(column: Column, words: str) -> bool:
 
 
 def is_calendar(column: Column) -> bool:
-    return any(named(column, words) for words in (_PERIOD, *(w for w, _, _ in ROLES.values())))
+    return any(
+        named(column, words) for words in (_PERIOD, *(w for w, _, _ in CLOCK_ROLES.values()))
+    )
 
 
 def _plays(role: Role, column: Column, cells: Floats | Labels, first: bool) -> bool:
@@ -45,7 +47,7 @@ def _plays(role: Role, column: Column, cells: Floats | Labels, first: bool) -> b
         whole_years = not isinstance(cells, Labels) and _plays("year", column, cells, True)
         likely = (first or is_calendar(column)) and not whole_years
         return likely and bool(np.isfinite(read_role(role, cells)).mean() >= FITTING)
-    words, low, high = ROLES[role]
+    words, low, high = CLOCK_ROLES[role]
     if not (named(column, words) or (role == "year" and (first or named(column, _PERIOD)))):
         return False
     values = read_role(role, cells)

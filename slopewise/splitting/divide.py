@@ -10,7 +10,7 @@ from ..core.arrays import Ints
 from ..core.parts import FOLD, ROW, from_numpy
 from ..core.table import Part, Store, Table
 from ..dataset import UNJUDGED, PlacedRows
-from .assign import TEST
+from .assign import TEST_FOLD
 
 SIDES = ("train", "test")
 # From a side's name to the stores of its rows and of their placement.
@@ -21,7 +21,7 @@ def _divide_part(
     stores: dict[str, tuple[Store, Store]], item: tuple[Part, int, dict[str, Ints]]
 ) -> dict[str, tuple[Part, Part]]:
     part, start, placed = item
-    table, held = part.read(), placed["fold"] == TEST
+    table, held = part.read(), placed["fold"] == TEST_FOLD
     placed = placed | {
         "row": np.arange(start, start + part.rows),
         "fold": np.where(held, np.int8(UNJUDGED), placed["fold"]),

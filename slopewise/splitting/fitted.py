@@ -16,11 +16,11 @@ from ..core.text import counted, printable
 from ..dataset import UNJUDGED, Folds
 from ..expressions.binding import bind_condition
 from ..expressions.queries import Query, arrays_of
-from .assign import TEST
+from .assign import TEST_FOLD
 
 SETTING = "split.train_where"
 # As for any training set.
-FEWEST_ROWS = 3
+FEWEST_FITTED_ROWS = 3
 
 
 def _inputs(query: Query, part: Part, start: int) -> dict[str, pa.Array]:
@@ -36,7 +36,7 @@ def _check_folds(kept: Ints, folds: Folds) -> None:
     """`kept` are the folds of the training rows that are left to fit."""
     counts = np.bincount(kept - UNJUDGED, minlength=folds.count - UNJUDGED)
     empty = [fold for fold in folds.trains_on(None) if not counts[fold - UNJUDGED]]
-    if not empty and len(kept) >= FEWEST_ROWS:
+    if not empty and len(kept) >= FEWEST_FITTED_ROWS:
         return
     found = f"leaves {counted(len(kept), 'training row')} to fit"
     if empty and len(kept):
@@ -51,7 +51,7 @@ def _check_folds(kept: Ints, folds: Folds) -> None:
 def _findings(query: Query, verdicts: Ints, fold: Ints) -> list[Finding]:
     columns = [name for name in query.columns if name != ROW]
     if left := int(np.count_nonzero(verdicts == 0)):
-        tested = np.count_nonzero((verdicts == 0) & (fold == TEST))
+        tested = np.count_nonzero((verdicts == 0) & (fold == TEST_FOLD))
         message = (
             f"{SETTING} keeps {counted(left, 'row')} out of every fit, {tested:,} of them among "
             "the test rows. They are scored like any other. Models are fitted where: "
@@ -82,5 +82,5 @@ def choose_fitted(
     if (verdicts < 0).all():
         raise query.never_valued(_inputs(query, *items[0]), table.parts[0].rows)
     fitted = verdicts != 0
-    _check_folds(fold[fitted & (fold != TEST)], folds)
+    _check_folds(fold[fitted & (fold != TEST_FOLD)], folds)
     return fitted.astype(np.int8), _findings(query, verdicts, fold)

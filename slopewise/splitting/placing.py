@@ -8,7 +8,7 @@ import pyarrow as pa
 from ..core.arrays import Ints, sampled
 from ..core.errors import UserError
 from ..core.findings import Finding
-from ..core.params import Split
+from ..core.params import SplitParams
 from ..core.parts import from_numpy, to_rows
 from ..core.schema import Schema
 from ..core.table import Table
@@ -21,7 +21,7 @@ from .fitted import choose_fitted
 from .timing import split_in_time
 
 # Enough to tell how often each column's values agree.
-SAMPLE_ROWS = 50_000
+AGREEMENT_ROWS = 50_000
 
 
 class Placement(NamedTuple):
@@ -41,7 +41,9 @@ def _copy_sets(table: Table, columns: list[str], target: str) -> tuple[Ints | No
     some = pa.concat_tables(
         part.read(columns) for part in table.parts[:: len(table.parts) // 4 + 1]
     )
-    sample = to_rows(some.take(from_numpy(sampled(np.arange(len(some)), SAMPLE_ROWS / len(some)))))
+    sample = to_rows(
+        some.take(from_numpy(sampled(np.arange(len(some)), AGREEMENT_ROWS / len(some))))
+    )
     found = f"The table has {counted(copies, 'repeated row')} among its {rows:,}"
     if repeat_by_chance(units, sample, target):
         message = f"{found}, as columns with so few values would by chance. Each counts by itself."
@@ -63,7 +65,9 @@ def _clusters(table: Table, schema: Schema, columns: list[str], name: str) -> In
     return clusters
 
 
-def place_rows(table: Table, schema: Schema, split: Split, cluster: str | None = None) -> Placement:
+def place_rows(
+    table: Table, schema: Schema, split: SplitParams, cluster: str | None = None
+) -> Placement:
     # A listing scraped twice has a new number or link, and is a copy all the same.
     names = [column.name for column in schema.own_columns if not column.identifier]
     # Only the file's own columns count, so that deriving one never moves the split.

@@ -5,9 +5,9 @@ import numpy as np
 from ..core.arrays import Floats, Ints, Labels
 
 # The regression has at most this many columns, and one for this many rows.
-MOST_TERMS, ROWS_PER_TERM, MOST_LEVELS = 100, 5, 30
+MOST_CONTROLS, ROWS_PER_CONTROL, CONTROL_LEVELS = 100, 5, 30
 # Columns that leave less than this share of the variance are the target's own parts.
-EXACT = 1e-4
+EXACT_SHARE = 1e-4
 
 
 def _standardized(x: Floats) -> Floats:
@@ -25,7 +25,7 @@ def _terms(cells: Floats | Labels) -> list[Floats]:
     if not isinstance(cells, Labels):
         return [x := _standardized(cells), x**2]
     counts = np.bincount(cells.codes + 1)
-    common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    common = np.argsort(-counts, kind="stable")[:CONTROL_LEVELS]
     return [1.0 * (cells.codes + 1 == code) for code in common if counts[code] > 1]
 
 
@@ -41,7 +41,7 @@ def unexplained(
     y = within(_standardized(y))
     terms = [within(term).astype(np.float32) for cells in columns for term in _terms(cells)]
     terms.sort(key=lambda term: -abs(term @ y) / (float(np.linalg.norm(term)) or 1))
-    terms = terms[: min(MOST_TERMS, len(y) // ROWS_PER_TERM)]
+    terms = terms[: min(MOST_CONTROLS, len(y) // ROWS_PER_CONTROL)]
     smooth = [] if time is None else [within(_standardized(time) ** k) for k in (1, 2, 3)]
     x = np.array([*smooth, *terms], float).reshape(-1, len(y))
     gram, moment, used = x @ x.T, x @ y, np.arange(len(x))
@@ -49,7 +49,7 @@ def unexplained(
     while len(used):
         coef = np.linalg.lstsq(gram[np.ix_(used, used)], moment[used], rcond=1e-10)[0]
         residual = y - coef @ x[used]
-        if residual @ residual > EXACT * (y @ y):
+        if residual @ residual > EXACT_SHARE * (y @ y):
             break
         # A total is no less a series for having its parts beside it.
         used, residual = np.delete(used, np.argmax(coef**2 * gram[used, used])), y

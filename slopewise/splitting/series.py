@@ -27,7 +27,7 @@ MOST_KEYS, FULL = 3, 0.2
 # A clock is regular if this share of the gaps are its usual one.
 REGULAR = 0.6
 # Resemblance must be this high, and this many standard errors: more for an irregular clock.
-SIZEABLE, CLEAR, CLEAR_IF_IRREGULAR = 0.15, 2.0, 3.5
+LEAST_RESEMBLANCE, LEAST_Z, LEAST_Z_IF_IRREGULAR = 0.15, 2.0, 3.5
 # Such a date describes the row's subject, as an age does.
 _LIFE_EVENT = (
     r"hired?|hiring|join\w*|birth\w*|born|dob|built|founded|.*(入职|出生|生日|建成|成立).*"
@@ -142,7 +142,7 @@ def _follows(window: Window, series: Series, code: Ints, columns: list[Column], 
     residual = unexplained(np.asarray(window.rows[y]), code, others, None if ticks else window.time)
     cycles = [DAY, 7 * DAY, YEAR] if series.clock.dated and ticks else []
     error = len(residual) ** -0.5
-    least = max(SIZEABLE, (CLEAR if ticks else CLEAR_IF_IRREGULAR) * error)
+    least = max(LEAST_RESEMBLANCE, (LEAST_Z if ticks else LEAST_Z_IF_IRREGULAR) * error)
     return resemblance(residual, window.time, code, cycles) > least
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..core.errors import UserError
 from ..core.findings import Finding
-from ..core.params import Split
+from ..core.params import SplitParams
 from ..core.schema import Column, Schema
 from ..core.table import Table
 from ..core.text import counted, listed
@@ -74,7 +74,7 @@ def _own_columns(schema: Schema) -> list[Column]:
     return [column for column in schema.columns if column.name in kept]
 
 
-def split_in_time(table: Table, schema: Schema, split: Split) -> Timing | None:
+def split_in_time(table: Table, schema: Schema, split: SplitParams) -> Timing | None:
     if split.time:
         return _asked(table, schema, split.time)
     if split.time is False or split.group or not split.shuffle:

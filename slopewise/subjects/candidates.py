@@ -23,17 +23,19 @@ LEAST_EXPLAINED = 0.15
 LEAST_ROUGHNESS = 1.2
 MOST_CANDIDATES, SAMPLED_PARTS = 3, 4
 # Every hour and month comes again.
-CALENDAR = re.compile(
+TIME_NAME = re.compile(
     r"(?i)(^|[^a-z])(hour|hr|time|day|date|weekday|week|month|mnth|mo|year|yr)s?($|[^a-z])|[年月日时周]"
 )
-CODE = re.compile(r"(?i:(^|[^a-z])(id|no|nr|code|zip|zipcode)$)|[a-z]I[dD]$|编号|代码")
+CODE_NAME = re.compile(r"(?i:(^|[^a-z])(id|no|nr|code|zip|zipcode)$)|[a-z]I[dD]$|编号|代码")
 
 
 def _is_code(name: str, labels: Labels, y: Floats) -> bool:
     """`labels` are of whole numbers, in rising order."""
     counts = np.bincount(labels.codes + 1)[1:]
     means = np.bincount(labels.codes + 1, y)[1:] / counts
-    return bool(CODE.search(name) or np.mean(np.diff(means) ** 2) > LEAST_ROUGHNESS * means.var())
+    return bool(
+        CODE_NAME.search(name) or np.mean(np.diff(means) ** 2) > LEAST_ROUGHNESS * means.var()
+    )
 
 
 def _merit(name: str, cells: Floats | Labels, y: Floats) -> float:
@@ -59,7 +61,7 @@ def candidates(data: Dataset) -> list[str]:
         column.name
         for column in schema.columns
         if column.kind != "date" and column.name not in data.target.columns
-        if not CALENDAR.search(column.name) and not outcome & schema.with_sources([column.name])
+        if not TIME_NAME.search(column.name) and not outcome & schema.with_sources([column.name])
     ]
     some = parts[:: (len(parts) - 1) // SAMPLED_PARTS + 1]
     rows = to_rows(pa.concat_tables(part.read([data.target.name, *names]) for part in some))

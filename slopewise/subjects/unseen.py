@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..core.arrays import Floats, Ints, Labels, sampled
 from ..core.findings import Finding
-from ..core.params import Split
+from ..core.params import SplitParams
 from ..core.parts import from_numpy
 from ..core.table import MemoryPart, Table
 from ..core.text import number
@@ -16,7 +16,7 @@ from ..dataset import Batch, Dataset, Folds, PlacedRows, join
 from ..eda.relations import explained_by_levels
 from ..evaluation.analysis import ErrorSummary
 from ..evaluation.intervals import fit_band
-from ..evaluation.validation import SAMPLE_ROWS, out_of_fold
+from ..evaluation.validation import VALIDATION_ROWS, out_of_fold
 from ..factors.folds import factor_folds
 from ..learners import Choices, fit_again
 from ..model.band import Band
@@ -55,7 +55,7 @@ def _by_subject(data: Dataset, column: str) -> tuple[Dataset, Ints]:
     """
     subject = find_units(data.source.table, [data.target.name], column)
     folds = min(max(data.folds.count, 5), FEWEST_SUBJECTS)
-    fold = assign(subject, Split(test_size=0, seed=data.seed, folds=folds), "subject").fold
+    fold = assign(subject, SplitParams(test_size=0, seed=data.seed, folds=folds), "subject").fold
     placement = data.source.placement
 
     def refolded(cells: pa.Table, start: int) -> MemoryPart:
@@ -69,7 +69,7 @@ def _by_subject(data: Dataset, column: str) -> tuple[Dataset, Ints]:
 
 
 def _held_out(data: Dataset, column: str, fit: Fit, batch: Batch) -> tuple[Batch, Floats]:
-    batch = batch.take(sampled(batch.row, SAMPLE_ROWS / data.rows))
+    batch = batch.take(sampled(batch.row, VALIDATION_ROWS / data.rows))
     unseen = {
         feature.name: np.full(len(batch), len(feature.levels))
         for feature in data.features

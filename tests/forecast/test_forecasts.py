@@ -223,7 +223,7 @@ def test_a_named_number_is_a_clock_for_sales_that_share_it():
 
 
 def test_a_long_table_keeps_its_latest_rows(monkeypatch):
-    monkeypatch.setattr(history, "MOST_ROWS", 150)
+    monkeypatch.setattr(history, "HISTORY_ROWS", 150)
     table, truth = monthly(600)
     result, rows = forecast(table, 12)
     assert "curves-sample" in kinds(result)

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from slopewise.forecast.mixed import Block, Component, System, learn_variances
+from slopewise.forecast.mixed import Component, MixedBlock, System, learn_variances
 from slopewise.model.grids import Axis
 
 
 def walk_system(time, weight):
     knots = np.unique(time)
     covariance = np.pad(np.minimum.outer(knots, knots), (0, 1))
-    block = Block([Axis("t", knots.tolist(), [])], [Component("level", covariance, 1.0)])
+    block = MixedBlock([Axis("t", knots.tolist(), [])], [Component("level", covariance, 1.0)])
     return System([block], {"t": time}, weight)
 
 

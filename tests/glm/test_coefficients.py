@@ -127,7 +127,7 @@ def test_a_whole_weight_counts_as_that_many_rows(family):
 @pytest.fixture
 def as_if_large(monkeypatch, small_parts):
     monkeypatch.setattr(design_rows, "HELD_CELLS", 0)
-    monkeypatch.setattr(design_rows, "SAMPLE_CELLS", 600)
+    monkeypatch.setattr(design_rows, "START_CELLS", 600)
     monkeypatch.setattr(train, "EXACT_WORK", 0)
 
 

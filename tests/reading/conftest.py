@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from slopewise.core.params import Data
+from slopewise.core.params import DataParams
 from slopewise.core.schema import Schema
 from slopewise.core.table import Folder
 from slopewise.reading.files import source
@@ -42,7 +42,9 @@ def read(tmp_path_factory):
         if isinstance(content, str | bytes):
             path = folder / "t.csv"
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        found = ingest(Data(path=str(path), target=target, **settings), Folder(folder / "table"))
+        found = ingest(
+            DataParams(path=str(path), target=target, **settings), Folder(folder / "table")
+        )
         parts = [part.path for part in found.table.parts]
         return Read(found.schema, found.findings, asdict(found.receipt), parts)
 

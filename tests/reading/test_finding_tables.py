@@ -5,7 +5,7 @@ import random
 import pytest
 
 from slopewise.core.errors import UserError
-from slopewise.core.params import Data
+from slopewise.core.params import DataParams
 from slopewise.core.table import Memory
 from slopewise.reading import ingest, lines
 from slopewise.reading.fresh import open_new
@@ -245,7 +245,7 @@ def test_what_is_left_out_is_not_quoted_for_git(read):
 
 
 def receipt_of(path):
-    read = ingest.ingest(Data(path=str(path), target="y", bad_lines="skip"), Memory())
+    read = ingest.ingest(DataParams(path=str(path), target="y", bad_lines="skip"), Memory())
     return read.receipt, [y for part in read.table.parts for y in part.read()["y"].to_pylist()]
 
 

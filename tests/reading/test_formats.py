@@ -209,7 +209,7 @@ def test_periods_are_dates_where_pandas_has_not_declared_them(tmp_path):
     code = (
         "import sys; from slopewise.core import params, table; "
         "from slopewise.reading.ingest import ingest; "
-        "read = ingest(params.Data(path=sys.argv[1], target='y'), table.Memory()); "
+        "read = ingest(params.DataParams(path=sys.argv[1], target='y'), table.Memory()); "
         "print(read.table.parts[0].read()['when'][2])"
     )
     assert subprocess.check_output([sys.executable, "-c", code, path]).startswith(b"2023-03-01")

@@ -9,13 +9,13 @@ import pyarrow as pa
 import pytest
 
 from slopewise.core.errors import UserError
-from slopewise.core.params import Data
+from slopewise.core.params import DataParams
 from slopewise.core.table import Memory
 from slopewise.reading.ingest import ingest
 
 
 def typed(frame, target="y"):
-    found = ingest(Data(target=target), Memory(), frame)
+    found = ingest(DataParams(target=target), Memory(), frame)
     return found.schema, pa.concat_tables(part.read() for part in found.table.parts).to_pydict()
 
 

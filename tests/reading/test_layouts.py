@@ -159,9 +159,9 @@ def test_a_missing_file_gets_the_nearest_name(read, tmp_path):
 
 
 def test_limits(read):
-    names = ",".join(f"x{n}" for n in range(limits.MOST_COLUMNS))
+    names = ",".join(f"x{n}" for n in range(limits.MOST_FILLED_COLUMNS))
     with pytest.raises(UserError, match="5,001 columns"):
-        read(f"{names},y\n{'1,' * limits.MOST_COLUMNS}1\n")
+        read(f"{names},y\n{'1,' * limits.MOST_FILLED_COLUMNS}1\n")
     with pytest.raises(UserError, match="'town' has a cell longer"):
         read(CLEAN + "x" * (limits.CELL_BYTES + 1) + ",1,2\n")
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from slopewise.core.errors import UserError
-from slopewise.core.params import Data
+from slopewise.core.params import DataParams
 from slopewise.core.table import Memory
 from slopewise.reading.ingest import ingest
 
@@ -39,7 +39,7 @@ def test_the_second_word_may_come_late(read, small_blocks):
 
 def test_booleans():
     frame = pd.DataFrame({"x": [4, 2, 7], "y": pd.array([True, None, False], "boolean")})
-    found = ingest(Data(target="y"), Memory(), frame)
+    found = ingest(DataParams(target="y"), Memory(), frame)
     assert found.schema.outcomes == ("false", "true")
     assert found.table.parts[0].read().to_pydict() == {"x": [4, 7], "y": [1, 0]}
 

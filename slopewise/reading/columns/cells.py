@@ -17,7 +17,7 @@ from ...core.text import key
 from .amounts import Amount, parse_amount
 from .dates import Date, parse_date
 from .durations import ELAPSED, Duration, parse_duration
-from .plain import PLAIN, doubtful_points, flags, mostly_plain, only, plain_numbers
+from .plain import PLAIN_NUMBER, doubtful_points, flags, mostly_plain, only, plain_numbers
 from .shapes import Bytes, buffers, by_shape, shape_of
 
 # "No value" among numbers and dates. Among words, these are levels like any other.
@@ -57,7 +57,7 @@ def with_single_precision(missing: tuple[str, ...]) -> tuple[str, ...]:
 def missing_codes(missing: tuple[str, ...]) -> tuple[list[str], list[float]]:
     """data.missing as text in lower case, and as numbers, so that -200 covers -200.0."""
     words = [trimmed(code).lower() for code in missing]
-    return words, [float(word) for word in words if re.match(PLAIN, word)]
+    return words, [float(word) for word in words if re.match(PLAIN_NUMBER, word)]
 
 
 @lru_cache(maxsize=16)
@@ -198,17 +198,17 @@ class Cells:
         return found
 
     @cached_property
-    def weights(self) -> Ints:
+    def repeats(self) -> Ints:
         """How many rows each entry stands for."""
         return np.ones(len(self.raw), int) if self.codes is None else np.bincount(self.codes)
 
     def count(self, entries: Bools | Ints) -> int:
-        return int(self.weights[entries].sum())
+        return int(self.repeats[entries].sum())
 
     def spellings(self, entries: Bools) -> Counter[str]:
         """The rows of each distinct cell among `entries`, which are not empty."""
         coded = self.spelled.filter(entries).dictionary_encode()
-        rows = np.bincount(coded.indices.to_numpy(), self.weights[entries]).astype(int)
+        rows = np.bincount(coded.indices.to_numpy(), self.repeats[entries]).astype(int)
         return Counter(dict(zip(coded.dictionary.to_pylist(), rows.tolist(), strict=True)))
 
     def labels(self) -> Labels:

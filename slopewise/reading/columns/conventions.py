@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ...core.params import Data
+from ...core.params import DataParams
 from ...core.schema import Order, Rule
 from .dates import DAY_MS
-from .tally import SAMPLE, Tally
+from .tally import KEPT_VALUES, Tally
 from .units import unit_key, writes_points
 
-Choice = TypeVar("Choice")
+Verdict = TypeVar("Verdict")
 
 _OTHER = {".": ",", ",": "."}
 _OTHER_ORDER: dict[Order, Order] = {"dmy": "mdy", "mdy": "dmy"}
@@ -67,7 +67,7 @@ def _implied_decimal(tally: Tally) -> str | None:
 
 def _few_commas(tally: Tally) -> bool:
     cells = tally.sample("bare commas")
-    return 0 < len(cells) < min(SAMPLE, tally["bare commas"] / 2)
+    return 0 < len(cells) < min(KEPT_VALUES, tally["bare commas"] / 2)
 
 
 def _own_order(tally: Tally) -> Order | None:
@@ -86,7 +86,7 @@ def _own_order(tally: Tally) -> Order | None:
     return None
 
 
-def _agreed(choices: Iterable[Choice | None]) -> Choice | None:
+def _agreed(choices: Iterable[Verdict | None]) -> Verdict | None:
     found = set(choices) - {None}
     return found.pop() if len(found) == 1 else None
 
@@ -95,7 +95,7 @@ def _agreed(choices: Iterable[Choice | None]) -> Choice | None:
 class Conventions:
     """A column's own cells decide, then the user's setting, then the table's other columns."""
 
-    data: Data
+    data: DataParams
     separator: str | None
     usual_decimal: str | None
     # Whether that rests only on columns of a few values, whose commas may not be decimal marks.
@@ -136,7 +136,7 @@ class Conventions:
 
 
 def conventions(
-    numbers: list[Tally], dates: list[Tally], data: Data, separator: str | None
+    numbers: list[Tally], dates: list[Tally], data: DataParams, separator: str | None
 ) -> Conventions:
     decimal = _agreed(_own_decimal(tally) or _implied_decimal(tally) for tally in numbers)
     order = _agreed(order for order in map(_own_order, dates) if order != "ymd")

@@ -39,7 +39,7 @@ _TIME = r"""(?:\s*(?:星期|周).)?
         \s*(?P<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT|(?P<zone>[A-Z]{1,3}T))?
         \s*(?:(?P<side>[+-])(?P<zh>00?):?(?P<zm>00)?)?(?:\s\(.*\))?
     )?"""
-_SPELLINGS = [
+_DATE_PATTERNS = [
     r"(?P<y>0000)(?P<by>[-/.])(?P<m>00?)(?P=by)(?P<d>00?)",
     r"(?P<y>0000|00)\s*[年년]\s*(?P<m>00?)\s*[月월](?:\s*(?P<d>00?)\s*[日号일]?)?",
     r"(?P<y>0000)(?P<m>00)(?P<d>00)(?=T|\s00?:)",
@@ -57,7 +57,7 @@ _SPELLINGS = [
 @lru_cache(maxsize=1)
 def _patterns() -> list[re.Pattern[str]]:
     flags = re.VERBOSE | re.IGNORECASE
-    return [re.compile(_WEEKDAY + spelling + _TIME, flags) for spelling in _SPELLINGS]
+    return [re.compile(_WEEKDAY + spelling + _TIME, flags) for spelling in _DATE_PATTERNS]
 
 
 def _midnights(year: Any, month: Any, day: Any) -> Floats:

@@ -14,18 +14,18 @@ from .units import unit_key
 # The others count in seconds, and a CLOCK, unlike an ELAPSED time, may be a time of day.
 TWO_FIELDS, CLOCK, ELAPSED = DURATIONS = ("0:00", "0:00:00", "0d0:00")
 
-_WORDS = {
+_FIELDS = {
     "d": (86_400, "d day days 天"),
     "H": (3600, "h hr hrs hour hours 小时 时"),
     "M": (60, "m min mins minute minutes 分 分钟"),
     "S": (1, "s sec secs second seconds 秒"),
 }
 # By a unit's key.
-SECONDS = {unit_key(word): size for size, words in _WORDS.values() for word in words.split()}
+SECONDS = {unit_key(word): size for size, words in _FIELDS.values() for word in words.split()}
 
 _FRACTION = r"(?:[.,](?P<f>0{1,9}))?"
 _DAYS = r"(?:\+|(?P<minus>-))?(?:(?P<d>0{1,6})\ days?,?\ \+?)?"
-_SPELLINGS = [
+_DURATION_PATTERNS = [
     r"(?P<noon>[上下]午)?\s*(?P<H>00?):(?P<M>00)(?::(?P<S>00))?\s*(?(noon)|(?P<half>[ap])\.?m\.?)",
     rf"{_DAYS}(?P<H>0{{1,6}})[:：](?P<M>00)[:：](?P<S>00){_FRACTION}",
     rf"(?:\+|(?P<minus>-))?(?P<M>0{{1,4}})[:：](?P<S>00){_FRACTION}",
@@ -34,7 +34,7 @@ _SPELLINGS = [
     + "".join(
         rf"(?:T?(?P<{name}>0{{1,6}}){_FRACTION * (name == 'S')}"
         rf"\s*(?:{words.replace(' ', '|')})[,.\s]*)?"
-        for name, (_, words) in _WORDS.items()
+        for name, (_, words) in _FIELDS.items()
     ),
 ]
 
@@ -55,8 +55,8 @@ class Duration:
         if self.half is not None:
             read["H"] = read["H"] % 12 + self.half
         total = np.zeros(len(cells))
-        for place, name in enumerate(name for name in _WORDS if name in read):
-            total += read[name] * _WORDS[name][0]
+        for place, name in enumerate(name for name in _FIELDS if name in read):
+            total += read[name] * _FIELDS[name][0]
             if place and name in "MS":
                 total[read[name] >= 60] = np.nan
         if "f" in read:
@@ -64,7 +64,7 @@ class Duration:
             total = (total * scale + read["f"]) / scale
         if self.negative and "d" in read:
             # In Python's `-1 day, 23:00:00` the sign is the days' alone.
-            return np.asarray(total - 2 * read["d"] * _WORDS["d"][0])
+            return np.asarray(total - 2 * read["d"] * _FIELDS["d"][0])
         return -total if self.negative else total
 
 
@@ -73,7 +73,7 @@ def parse_duration(shape: str) -> Duration | None:
     # The cheap test spares most tables the compiling of the patterns.
     if not re.search(r"0[:：]00|0\D+0+\s*[^\W\d]|^PT?0", shape):
         return None
-    for spelling in _SPELLINGS:
+    for spelling in _DURATION_PATTERNS:
         if found := re.fullmatch(spelling, shape, re.IGNORECASE):
             break
     else:
@@ -81,7 +81,7 @@ def parse_duration(shape: str) -> Duration | None:
     parts = {name: text.lower() for name, text in found.groupdict().items() if text}
     fields = {name: places(found, name) for name, text in parts.items() if text[0] == "0"}
     half = parts.get("half") or parts.get("noon")
-    if spelling is _SPELLINGS[-1] or "d" in fields:
+    if spelling is _DURATION_PATTERNS[-1] or "d" in fields:
         unit = ELAPSED
     else:
         unit = CLOCK if "H" in fields else ELAPSED if "f" in fields else TWO_FIELDS

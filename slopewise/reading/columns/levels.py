@@ -4,14 +4,14 @@ import unicodedata
 from collections import Counter
 
 from ...core.text import key, printable
-from ..limits import MOST_LEVELS
+from ..limits import MOST_CATEGORY_LEVELS
 from .tally import Tally
 
 
 def is_prose(tally: Tally) -> bool:
     """Nearly all distinct, or long and varied. Thousands of names that repeat are a category."""
     distinct, cells = len(tally.levels), tally["filled"] - tally["markers"]
-    if distinct > MOST_LEVELS or (cells >= 10 and distinct >= 0.9 * cells):
+    if distinct > MOST_CATEGORY_LEVELS or (cells >= 10 and distinct >= 0.9 * cells):
         return True
     return tally["bytes"] >= 60 * cells and distinct > min(100, cells / 2) and cells > 0
 

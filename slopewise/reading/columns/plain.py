@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from ...core.arrays import Bools, Floats
 from .shapes import buffers
 
-PLAIN = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _PROBE = 32
 
 
@@ -55,7 +55,7 @@ def mostly_plain(text: pa.Array) -> tuple[pa.Array, Floats] | None:
 
 def plain_numbers(text: pa.Array) -> Floats:
     """NaN for every cell that is not a plain number."""
-    plain = only(text, flags(pc.match_substring_regex(text, PLAIN)))
+    plain = only(text, flags(pc.match_substring_regex(text, PLAIN_NUMBER)))
     return np.array(plain.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ...core.names import unused
-from ...core.params import Data
+from ...core.params import DataParams
 from ...core.parts import FOLD, ROW
 from ...core.schema import Column, Rule
 from ...core.text import listed
@@ -123,7 +123,7 @@ def make_plan(
     source: Source,
     target: str | None,
     tallies: dict[str, Tally],
-    data: Data,
+    data: DataParams,
     outcomes: tuple[str, str] | None,
 ) -> ReadingPlan:
     """`target` is None where none of these columns is the target."""

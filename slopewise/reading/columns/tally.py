@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 
 from ...core.arrays import Bools, Floats, Ints
 from ...core.schema import Order, Rule
-from ..limits import MOST_LEVELS
+from ..limits import MOST_CATEGORY_LEVELS
 from .cells import Cells
 from .dates import ORDERS, from_numbers
 from .plain import doubtful_points, flags
 from .shapes import buffers
 from .units import unit_key
 
-SAMPLE = 32
+KEPT_VALUES = 32
 
 
 @dataclass
@@ -49,8 +49,8 @@ class Tally:
 
     def keep(self, trait: str, values: Any) -> None:
         kept = self.samples.setdefault(trait, {})
-        if len(kept) < SAMPLE:
-            kept.update(islice(dict.fromkeys(values).items(), SAMPLE))
+        if len(kept) < KEPT_VALUES:
+            kept.update(islice(dict.fromkeys(values).items(), KEPT_VALUES))
 
     def widen(self, trait: str, low: float, high: float) -> None:
         least, greatest = self.ranges.get(trait, (low, high))
@@ -68,7 +68,7 @@ class Tally:
             self.keep(trait, values)
         for trait, (low, high) in other.ranges.items():
             self.widen(trait, low, high)
-        if len(self.levels) <= MOST_LEVELS:
+        if len(self.levels) <= MOST_CATEGORY_LEVELS:
             self.levels.update(other.levels)
 
 
@@ -81,7 +81,7 @@ def _note(tally: Tally, trait: str, cells: Cells, entries: Bools) -> None:
 def _integers(tally: Tally, values: Floats) -> None:
     """The traits of IDs and row numbers. Values are `distinct` within their block."""
     tally.counts["whole"] = len(values)
-    head = values[:SAMPLE].tolist()
+    head = values[:KEPT_VALUES].tolist()
     if 2 * len(set(head)) > len(head):
         tally.counts["steps"] = int(np.count_nonzero(np.diff(values) == 1))
         tally.counts["distinct"] = 1 + int(np.count_nonzero(np.diff(np.sort(values))))
@@ -106,12 +106,12 @@ def _marks(tally: Tally, cells: Cells) -> None:
     if cells.text is None:
         return
     if cells.clean:
-        head = cells.numbers[:SAMPLE]
-        fractions = cells.plain[:SAMPLE] & (head != np.floor(head))
+        head = cells.numbers[:KEPT_VALUES]
+        fractions = cells.plain[:KEPT_VALUES] & (head != np.floor(head))
         if fractions.any() and (
             np.abs(head[fractions]).min() < 1
             or (head[fractions] != head[fractions].round(3)).any()
-            or (fractions & ~doubtful_points(cells.text.slice(0, SAMPLE), head)).any()
+            or (fractions & ~doubtful_points(cells.text.slice(0, KEPT_VALUES), head)).any()
         ):
             tally.counts["."] += len(cells.raw)
             return
@@ -142,7 +142,7 @@ def _units(tally: Tally, cells: Cells, values: Floats) -> None:
     if cells.clean:
         low, high = tally.span("numbers")
         tally.units[cells.plain_unit] = len(values)
-        tally.keep(f"in {cells.plain_unit}", values[:SAMPLE].tolist())
+        tally.keep(f"in {cells.plain_unit}", values[:KEPT_VALUES].tolist())
         tally.widen(f"in {cells.plain_unit}", max(low, 0), max(high, -low))
         return
     # For sizes, 85,000 is far more often thousands than not.
@@ -204,8 +204,8 @@ def _dates(tally: Tally, cells: Cells) -> Bools:
 
 
 def _levels(tally: Tally, cells: Cells, listed: bool) -> None:
-    tally.counts["bytes"] = int(np.diff(buffers(cells.spelled)[0]) @ cells.weights)
-    tally.keep("text", cells.spelled.take(np.flatnonzero(cells.filled)[:SAMPLE]).to_pylist())
+    tally.counts["bytes"] = int(np.diff(buffers(cells.spelled)[0]) @ cells.repeats)
+    tally.keep("text", cells.spelled.take(np.flatnonzero(cells.filled)[:KEPT_VALUES]).to_pylist())
     if listed:
         tally.levels = cells.spellings(cells.filled)
 

@@ -35,7 +35,7 @@ _SAME = [
     "% percent pct",
     "th st nd rd",
 ]
-_SPELLINGS = {spelling: line.split()[0] for line in _SAME for spelling in line.split()}
+_USUAL_SPELLING = {spelling: line.split()[0] for line in _SAME for spelling in line.split()}
 _KNOWN = re.compile(
     r"m2|m3|sqft|sqyd|acre|ha|km|cm|mm|mi|ft|in|kg|mg|lb|oz|ton|ml|cc|kmpl|mpg|mph|kph|[bk]?hp|ps|"
     r"kwh?|nm|rpm|[kmgt]b|[kmg]?hz|mah|year|month|week|day|hour|min|sec|lakh|crore|million|"
@@ -70,7 +70,7 @@ CURRENCY = (
 
 def _word(word: str) -> str:
     singular = word.removesuffix("s") if len(word) > 2 else word
-    return _SPELLINGS.get(singular, singular)
+    return _USUAL_SPELLING.get(singular, singular)
 
 
 @lru_cache(maxsize=4096)

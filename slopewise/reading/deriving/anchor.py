@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.errors import UserError
 from ...core.names import nearest
-from ...core.params import Data
+from ...core.params import DataParams
 from ...core.text import key
 from ...expressions.ordering import among, before_unit, names_behind
 from ...expressions.writing import quoting_advice
@@ -12,12 +12,12 @@ from ..columns.cells import Cells
 from ..files.source import Source, readable
 
 
-def derived_target(data: Data) -> str | None:
+def derived_target(data: DataParams) -> str | None:
     """Its name in data.derive, if the target is derived."""
     return next((name for name in data.derive if key(name) == key(data.target)), None)
 
 
-def header_names(data: Data) -> tuple[str, ...]:
+def header_names(data: DataParams) -> tuple[str, ...]:
     """Those by which the file's header is known."""
     if (target := derived_target(data)) is None:
         return (data.target,)
@@ -26,7 +26,7 @@ def header_names(data: Data) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*names, *map(before_unit, names)]))
 
 
-def find_anchor(source: Source, target: str, data: Data) -> str:
+def find_anchor(source: Source, target: str, data: DataParams) -> str:
     """The first that holds mostly numbers, as totals are known by their figures; else the first."""
     wanted = names_behind(target, data.derive)
     if not (present := list(filter(None, (among(name, source.names) for name in wanted)))):

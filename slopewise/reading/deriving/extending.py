@@ -12,7 +12,7 @@ from ...core.arrays import Bools, Floats
 from ...core.errors import UserError
 from ...core.findings import Finding
 from ...core.parallel import on_threads, with_progress
-from ...core.params import Data
+from ...core.params import DataParams
 from ...core.parts import to_numpy
 from ...core.schema import Schema, Spelling
 from ...core.table import Part, Store, Table
@@ -104,7 +104,7 @@ def _spellings(
 
 
 def extend_table(
-    table: Table, schema: Schema, data: Data, plan: ReadingPlan, read: Account, store: Store
+    table: Table, schema: Schema, data: DataParams, plan: ReadingPlan, read: Account, store: Store
 ) -> Extended:
     """`plan` and `read` are those of the file, whose `table` is among the `store`'s drafts."""
     planner = Planner(table, schema, data)

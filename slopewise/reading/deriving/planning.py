@@ -9,7 +9,7 @@ import pyarrow as pa
 from ...core.errors import UserError
 from ...core.findings import Finding
 from ...core.parallel import on_threads
-from ...core.params import Data
+from ...core.params import DataParams
 from ...core.parts import FOLD, ROW
 from ...core.schema import Column, Formula, Schema
 from ...core.table import Part, Table
@@ -25,11 +25,11 @@ from ..columns.plan import make_plan
 from ..columns.tally import Tally, tally_of
 from ..files.header import Header
 from ..files.source import Block, Source
-from ..limits import MOST_LEVELS
+from ..limits import MOST_CATEGORY_LEVELS
 from .derivation import Derivation
 
 
-def _check_names(data: Data, columns: Sequence[str]) -> None:
+def _check_names(data: DataParams, columns: Sequence[str]) -> None:
     taken = {key(name): name for name in (*columns, ROW, FOLD)}
     for name in data.derive:
         if (other := taken.get(key(name))) is not None:
@@ -40,7 +40,7 @@ def _check_names(data: Data, columns: Sequence[str]) -> None:
         taken[key(name)] = name
 
 
-def check_early(data: Data, columns: Sequence[str]) -> None:
+def check_early(data: DataParams, columns: Sequence[str]) -> None:
     """Refuse what the file's `columns` alone show to be wrong, before its rows are read."""
     _check_names(data, columns)
     in_order(data.derive, columns)
@@ -58,7 +58,7 @@ class Planner:
 
     table: Table
     schema: Schema
-    data: Data
+    data: DataParams
     derivations: dict[str, Derivation] = field(default_factory=dict)
     # Of the derived columns that are read from text.
     tallies: dict[str, Tally] = field(default_factory=dict)
@@ -86,7 +86,7 @@ class Planner:
 
         def count(parse: Callable[[], Block]) -> Tally:
             cells = Cells(parse().columns[0], outcomes=outcomes)
-            return tally_of(cells, True, len(total.levels) <= MOST_LEVELS)
+            return tally_of(cells, True, len(total.levels) <= MOST_CATEGORY_LEVELS)
 
         for tally in on_threads(count, self._blocks(query)):
             total.add(tally)

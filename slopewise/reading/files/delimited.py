@@ -17,7 +17,7 @@ from .separators import comment_lines, find_separator, split_rows
 from .source import Block, Source, block_rows
 
 # The table's header, and that of any other table, is looked for in the head.
-_HEAD_BYTES, _CHUNK_BYTES = 1 << 21, 1 << 24
+_HEAD_BYTES, _TEXT_CHUNK_BYTES = 1 << 21, 1 << 24
 
 
 def _head(file: TextFile) -> tuple[bytes, list[bytes], list[str]]:
@@ -88,7 +88,7 @@ def open_delimited(file: TextFile, request: Request) -> Source:
     parser = Parser(file, separator, written, width, min(needed, width), request.new_rows)
     sample = [line for line in raw[first : 5 * HEAD_ROWS + first] if line.strip()]
     row_bytes = sum(map(len, sample)) / max(1, len(sample))
-    size = min(_CHUNK_BYTES, int(max(row_bytes, width) * block_rows(width)))
+    size = min(_TEXT_CHUNK_BYTES, int(max(row_bytes, width) * block_rows(width)))
     above = mark + b"".join(raw[:first])
     length = None if stop is None else sum(map(len, raw[first:stop]))
 

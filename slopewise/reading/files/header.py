@@ -9,7 +9,7 @@ from functools import cached_property
 from ...core.errors import UserError
 from ...core.findings import Finding
 from ...core.names import unused
-from ...core.params import Data
+from ...core.params import DataParams
 from ...core.text import counted, key, listed, printable
 from ..columns.cells import MARKERS, is_value, trimmed
 
@@ -22,7 +22,7 @@ HEAD_ROWS = 200
 class Request:
     """How to open a file, and the `wanted` names by which its header is known."""
 
-    data: Data
+    data: DataParams
     wanted: tuple[str, ...]
     # For new rows: the training table's names are a fallback, and only for a file with no
     # header or with the very header that they `replaced`.

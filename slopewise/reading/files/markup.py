@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 from zipfile import ZipFile
 
-_CHUNK_BYTES = 1 << 22
+_XML_CHUNK_BYTES = 1 << 22
 # The start of a cell that holds something, with its column and its row.
 _CELL = rb'<(?:\w+:)?c (?=[^>]*?\br="([A-Z]+)(\d+)")%s[^>]*(?<!/)>(?!</)'
 # A formula that gives a number, and its stored result.
@@ -59,7 +59,7 @@ def _cell(letters: bytes, digits: bytes) -> Area:
 
 def _whole_rows(sheet: IO[bytes]) -> Iterator[bytes]:
     rest = b""
-    while data := sheet.read(_CHUNK_BYTES):
+    while data := sheet.read(_XML_CHUNK_BYTES):
         done, end, rest = (rest + data).rpartition(b"row>")
         yield done + end
     yield rest

@@ -16,7 +16,7 @@ from .stacked import hits_at
 # Any run of spaces and tabs; and a character that no file of one column holds.
 SPACES, NONE = " ", "\x1f"
 _USUAL = ["\t", ";", "|", ",", NONE, SPACES]
-_WORDS = {"tab": "\t", "\\t": "\t", "space": SPACES, "whitespace": SPACES, "\\s+": SPACES}
+_BY_NAME = {"tab": "\t", "\\t": "\t", "space": SPACES, "whitespace": SPACES, "\\s+": SPACES}
 # How many lines that mention a wanted name are tried as the header, past the first rows.
 _MENTIONS = 10
 
@@ -77,7 +77,7 @@ def find_separator(lines: list[str], request: Request) -> str:
     """The one that shows the wanted names, then rows of even width, then the most numbers."""
     asked = request.data.separator
     if asked is not None:
-        asked = _WORDS.get(asked.lower(), asked)
+        asked = _BY_NAME.get(asked.lower(), asked)
         if len(asked) != 1 or not asked.isascii() or asked in '"\r\n\0':
             raise UserError(
                 f"data.separator is {asked!r}; expected one ASCII character, tab or whitespace."
