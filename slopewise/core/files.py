@@ -3,8 +3,10 @@
 import dataclasses
 import json
 import math
+from collections.abc import Hashable
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter
 
@@ -33,9 +35,16 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+@cache
+def _checker(kind: Any) -> TypeAdapter[Any]:
+    """It takes longer to build than most files take to check."""
+    return TypeAdapter(kind)
+
+
 def read_as(kind: type[Content], path: Path) -> Content:
     """What `write_json` wrote of a dataclass, checked against its fields' types."""
-    return TypeAdapter(kind).validate_python(read_json(path))
+    content: Content = _checker(cast(Hashable, kind)).validate_python(read_json(path))
+    return content
 
 
 def rounded(value: Any) -> Any:

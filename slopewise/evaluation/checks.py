@@ -62,7 +62,7 @@ def _bend(x: Floats) -> Floats:
     known, bend = ~np.isnan(x), np.zeros(len(x))
     if known.sum() > 3 and (u := np.clip(x[known], *np.quantile(x[known], [0.01, 0.99]))).std():
         u = (u - u.mean()) / u.std()
-        bend[known] = u**2 - 1 - u * np.mean(u**3)
+        bend[known] = u**2 - 1 - u * np.mean(u**2 * u)
     return bend if bend.std() > 1e-6 else np.zeros(len(x))
 
 

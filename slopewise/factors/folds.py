@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
 from ..core.parallel import on_threads
 from ..core.statistics import Moments, moments_of, pooled
 from ..dataset import Batch, Dataset, Folds
@@ -25,6 +25,8 @@ FEW_FITS = 6
 PRODUCT_ROWS, PRODUCT_ROWS_PER_COLUMN = 1000, 5
 # Runs of this many cells keep Python's share of a pass small, and so its threads busy.
 RUN_CELLS = 150_000
+# With this many dummies of one category, sorting the rows costs less than multiplying zeros.
+MANY_DUMMIES = 50
 
 
 @dataclass(frozen=True)
@@ -100,17 +102,37 @@ def chunks(design: Design, batch: Batch, cells: int = 0) -> Iterator[Batch]:
     return batch.runs(max(2048, 2 * design.width, cells // design.width))
 
 
+def by_level(design: Design, batch: Batch) -> Batch:
+    """The rows in an order in which a chunk holds few of a category's many levels."""
+    widest = max(design.bases, key=lambda basis: len(basis.fill))
+    if len(widest.fill) < MANY_DUMMIES:
+        return batch
+    return batch.take(np.argsort(batch.values[widest.feature], kind="stable"))
+
+
+def few_in_use(columns: Floats) -> Ints | None:
+    """Of a transposed chunk: the columns that are not all zero, unless that is most of them."""
+    if len(columns) < MANY_DUMMIES:
+        return None
+    used = np.flatnonzero((columns != 0).any(axis=1))
+    return used if 2 * len(used) < len(columns) else None
+
+
 def _by_products(data: Dataset, rows: Batch) -> Factor | None:
     products, centres = np.zeros((data.design.width + 2,) * 2), None
-    for chunk in chunks(data.design, rows, RUN_CELLS):
+    for chunk in chunks(data.design, by_level(data.design, rows), RUN_CELLS):
         columns = augmented(data, chunk)
         if centres is None:
-            centres = np.append(0, columns[1:].mean(axis=1))
+            # A column of mostly zeros is near enough to centred, and keeps its zeros.
+            filled = 2 * np.count_nonzero(columns[1:], axis=1) > len(chunk)
+            centres = np.append(0, columns[1:].mean(axis=1) * filled)
         columns -= centres[:, None]
         if chunk.sample_weight is not None:
             columns *= np.sqrt(chunk.sample_weight)
+        if (used := few_in_use(columns)) is not None:
+            columns = columns[used]
         # Unlike `@`, np.dot lets other threads run however small its result is.
-        products += np.dot(columns, columns.T)
+        products[... if used is None else np.ix_(used, used)] += np.dot(columns, columns.T)
     assert centres is not None
     return factor_from_products(products, centres, len(rows))
 

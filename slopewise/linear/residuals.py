@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from ..core.arrays import Floats, sampled
+from ..core.arrays import Floats, Ints, sampled
 from ..dataset import Batch, Dataset, join
-from ..factors.folds import RUN_CELLS, chunks, weighted
+from ..factors.folds import RUN_CELLS, by_level, chunks, few_in_use, weighted
 from .solve import LeastSquares
 
 SAMPLE, MOST_INFLUENTIAL = 1200, 5
@@ -55,14 +55,20 @@ def _leading_bits(values: Floats, length: Floats | float) -> Floats:
     return np.asarray(coarse)
 
 
-def _gradient(x: Floats, error: Floats, solution: LeastSquares) -> list[Floats]:
+def _gradient(x: Floats, error: Floats, lengths: Floats, error_length: float) -> list[Floats]:
     """X'e is a sum that cancels; in plain floats, its rounding would be all that is left."""
-    coarse_x = _leading_bits(x, solution.lengths[:, None])
-    coarse_error = _leading_bits(error, solution.residual_length)
+    coarse_x = _leading_bits(x, lengths[:, None])
+    coarse_error = _leading_bits(error, error_length)
     # Unlike `@`, np.dot lets other threads run however small its result is.
     exact = np.dot(coarse_x, coarse_error)
     coarse_x -= x
     return [exact, np.dot(x, error - coarse_error) - np.dot(coarse_x, coarse_error)]
+
+
+def _products(q: Floats, axes: Floats | None) -> Floats:
+    """Σ qq', where q's coordinates are along `axes`, if there are any."""
+    products = np.dot(q, q.T)
+    return np.asarray(products if axes is None else axes @ products @ axes.T)
 
 
 def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualSums:
@@ -73,21 +79,29 @@ def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualS
         np.zeros((2, rank)), 0, zeros(), zeros(), np.zeros(rank), zeros(), batch.take(chosen)
     )
     points = []
-    for chunk in chunks(data.design, batch, RUN_CELLS):
+    for chunk in chunks(data.design, by_level(data.design, batch), RUN_CELLS):
         x, error = _residuals(data, chunk, solution)
-        q = solution.inverse.T @ x
+        used: Ints = np.arange(rank)
+        axes, to_q = None, solution.inverse.T
+        if (few := few_in_use(x)) is not None:
+            # These rows span only a few directions, so q needs only as many coordinates.
+            used, x, (axes, to_q) = few, x[few], np.linalg.qr(to_q[:, few])
+        q = to_q @ x
         leverage = np.einsum("ij,ij->j", q, q)
         lone = leverage > 1 - 1e-8
         left_out = error / np.where(lone, np.inf, 1 - leverage)
-        sums.gradient += _gradient(x, error, solution)
+        lengths = solution.lengths[used], solution.residual_length
+        sums.gradient[:, used] += _gradient(x, error, *lengths)
         sums.squared_error += float(error @ error)
-        sums.nonzero += np.count_nonzero(x, axis=1)
+        sums.nonzero[used] += np.count_nonzero(x, axis=1)
         if lone.any():
-            sums.lone += q[:, lone] @ q[:, lone].T
+            sums.lone += _products(q[:, lone], axes)
         q *= left_out
-        sums.meat += np.dot(q, q.T)
+        sums.meat += _products(q, axes)
         points.append([chunk.row, leverage, error, left_out**2 * leverage])
     found = np.hstack(points)
+    # Back in the batch's order.
+    found = found.take(np.argsort(found[0], kind="stable"), axis=1)
     heaviest = np.argpartition(-found[3], min(MOST_INFLUENTIAL, len(batch.y) - 1))
     sums.points = found[:, np.union1d(chosen, heaviest[:MOST_INFLUENTIAL])]
     return sums

@@ -27,16 +27,17 @@ class Basis:
     slots: list[int]
 
     @cached_property
-    def _coding(self) -> tuple[Floats, Ints]:
-        width = len(self.fill)
-        return np.column_stack([np.eye(width), self.fill, np.zeros(width)]), np.array(self.slots)
+    def _slots(self) -> Ints:
+        return np.array(self.slots)
 
     def write(self, values: Values, out: Floats) -> Floats:
         """Fill `out`, which is (len(fill), rows)."""
         column = values[self.feature]
         if self.kind == "levels":
-            coding, slots = self._coding
-            coding.take(slots[column], axis=1, out=out, mode="wrap")
+            slot = self._slots[column]
+            np.equal(slot, np.arange(len(out))[:, None], out=out)
+            if (unseen := slot == -2).any():
+                out[:, unseen] = np.array(self.fill)[:, None]
         elif self.kind == "gap":
             out[0] = np.isnan(column)
         else:
