@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import RegularGridInterpolator
 
-from slopewise.model.grids import MANY_ROWS, Axis, Grids
+from slopewise.model.grids import MANY_ROWS, Axis, Grids, locate
 
 
 @pytest.mark.parametrize("rows", [50, MANY_ROWS + 50])
@@ -24,3 +24,12 @@ def test_few_rows_and_many_are_interpolated_alike(rows):
     assert_allclose(parts[0], np.where(np.isnan(a), curve[4], np.interp(a, knots, curve[:4])))
     assert_allclose(parts[1], steps[[1, 0, 1]][level])
     assert_allclose(parts[2], np.where(np.isnan(a), np.interp(b, knots, pair[4, :4]), surface))
+
+
+def test_sums_are_the_transpose_of_reading():
+    random = np.random.default_rng(1)
+    a, b, amounts = random.normal(size=(3, 200))
+    a[::7] = np.nan
+    located = locate([Axis("a", [-1, 0, 2], []), Axis("b", [0, 1], [])], {"a": a, "b": b})
+    expected = [amounts @ located.read(unit.reshape(4, 3)) for unit in np.eye(12)]
+    assert_allclose(located.sums(amounts).ravel(), expected, atol=1e-12)

@@ -72,6 +72,16 @@ def _interpolate(flat: Floats, corner: Ints, moves: Sequence[Move]) -> Floats:
     return np.asarray(low + share * (_interpolate(flat, corner + step, others) - low))
 
 
+def _spread(amounts: Floats, corner: Ints, moves: Sequence[Move], size: int) -> Floats:
+    """The transpose of `_interpolate`."""
+    if not moves:
+        return np.asarray(np.bincount(corner, amounts, size), float)
+    (step, share), *others = moves
+    moved = amounts * share
+    low = _spread(amounts - moved, corner, others, size)
+    return low + _spread(moved, corner + step, others, size)
+
+
 @dataclass(frozen=True)
 class Interpolation:
     """The sparse matrix that takes a grid to its value at each row. A category has no move."""
@@ -101,9 +111,8 @@ class Interpolation:
 
     def sums(self, amounts: Floats | float = 1.0) -> Floats:
         """A grid of the rows' amounts: the transpose of `read`."""
-        shared = (self.share * amounts).ravel()
-        sums = np.bincount(self.index.ravel(), shared, math.prod(self.shape))
-        return np.asarray(sums, float).reshape(self.shape)
+        each = np.broadcast_to(amounts, self.corner.shape)
+        return _spread(each, self.corner, self.moves, math.prod(self.shape)).reshape(self.shape)
 
     def take(self, rows: slice) -> "Interpolation":
         moves = [(step[rows], share[rows]) for step, share in self.moves]
