@@ -26,8 +26,9 @@ def _steps(
         slopes = (shifted - dual) / rho
     nonzero = np.count_nonzero(slopes, axis=1, keepdims=True)
     usual = np.abs(slopes).sum(axis=1, keepdims=True) / np.maximum(nonzero, 1)
-    # At most 1, a standardized column's own curvature. Going half way there keeps rho steady.
-    wanted = l1 / np.maximum(THRESHOLD_SHARE * usual, l1)
+    # Within the loss's curvatures, of which a standardized column's own is 1.
+    wanted = np.maximum(l1 / np.maximum(THRESHOLD_SHARE * usual, l1), problem.least_curvature)
+    # Going half way there keeps rho steady.
     return slopes, dual, np.sqrt(rho * wanted)
 
 

@@ -29,6 +29,12 @@ class Problem:
     mean: float
     weight: float
 
+    @property
+    def least_curvature(self) -> float:
+        """The smallest eigenvalue of X'X / m, over the columns that vary."""
+        varying = np.count_nonzero(self.scaling.stretches[len(self.absorbed) :])
+        return float(self.sizes[0]) if 0 < varying == len(self.sizes) else 0.0
+
     def with_intercept(self, slopes: Floats) -> Floats:
         """Coefficients of [1 | X], from one row of standardized `slopes` per alpha."""
         mean = np.full((len(slopes), 1), self.mean)
