@@ -54,6 +54,11 @@ class Batch:
         """`sample_weight`, or ones."""
         return np.ones(len(self)) if self.sample_weight is None else self.sample_weight
 
+    @property
+    def exposure(self) -> Floats:
+        """exp(offset), or ones."""
+        return np.ones(len(self)) if self.offset is None else np.exp(self.offset)
+
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
 
@@ -129,6 +134,11 @@ class Folds:
     count: int
     # Under a split in time, a fold is predicted from earlier folds only.
     forward: bool = False
+
+    @property
+    def first_telling(self) -> int:
+        """The first folds in time are predicted from so little past that their errors mislead."""
+        return self.count // 2 if self.forward else 0
 
     def trains_on(self, held_out: int | None) -> list[int]:
         """The folds that a model may see if it is to predict `held_out`; None: all of them."""

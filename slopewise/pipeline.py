@@ -24,7 +24,7 @@ from .preprocessing.prepare import split_and_prepare
 from .preprocessing.target import check_rows
 from .reading.ingest import ingest
 from .refit import refit
-from .study import IngestSummary, Study
+from .study import Study
 from .subjects.unseen import score_subjects
 
 
@@ -33,7 +33,7 @@ def run_in_memory(
 ) -> tuple[Study, dict[str, SavedModel | Status]]:
     """With no `frame`, the table is the file at `data.path`."""
     read = ingest(params.data, Memory(), frame)
-    ingested, schema = IngestSummary(read.findings, read.receipt), read.schema
+    ingested, schema = read.summary, read.schema
     check_rows(read.table, schema, params.data, read.receipt.line_of)
     # Side by side, as much of each keeps only one core busy.
     with ThreadPoolExecutor(1) as pool:

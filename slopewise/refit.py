@@ -59,8 +59,8 @@ def _known_subjects(data: Dataset, column: str) -> Category:
 def _saved(
     name: str, data: Dataset, fit: Fit, errors: ErrorSummary, subjects: SubjectSummary
 ) -> SavedModel:
-    scores, side = errors.metrics[name], "test" if errors.tested else "cv"
-    claim = Claim(scores[f"{side}_rmse"], scores[f"{side}_mae"], subjects.unseen_rmse.get(name))
+    rmse, mae = errors.held_out(name, "rmse"), errors.held_out(name, "mae")
+    claim = Claim(rmse, mae, subjects.unseen_rmse.get(name))
     saved = SavedModel(
         name, data.preprocessor, widened(fit, data).model, errors.bands.get(name), claim
     )

@@ -10,6 +10,7 @@ from .core.text import listed
 from .curves.summary import CurvesSummary, TermEffect
 from .eda.explore import EdaSummary
 from .evaluation.analysis import ErrorSummary
+from .evaluation.metrics import ROUNDING
 from .glm.summary import GlmSummary
 from .linear.gd import DescentSummary
 from .linear.ols import OlsSummary
@@ -17,20 +18,12 @@ from .linear.sweep import SweepSummary
 from .model.features import Feature, is_fixed_effect
 from .model.target import Target
 from .preprocessing.prepare import SplitSummary
-from .reading.ingest import Receipt
+from .reading.receipt import IngestSummary
 from .refit import RefitSummary
 from .subjects.unseen import SubjectSummary
 
-# Errors below this share of a constant's are rounding.
-ROUNDING = 1e-6
 # Findings that one wild cell raises, with advice that would then mislead.
 SYMPTOMS = ("no-signal", "overfit", "influential")
-
-
-@dataclass(frozen=True)
-class IngestSummary:
-    findings: list[Finding]
-    receipt: Receipt
 
 
 @dataclass(frozen=True)

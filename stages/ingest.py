@@ -11,7 +11,7 @@ def main(project: Project) -> None:
     read = ingest(project.params.data, project.table_store())
     check_rows(read.table, read.schema, project.params.data, read.receipt.line_of)
     project.save_schema(read.schema)
-    project.save_notes("ingest", {"findings": read.findings, "receipt": read.receipt})
+    project.save_notes("ingest", read.summary)
 
 
 if __name__ == "__main__":

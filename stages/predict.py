@@ -7,7 +7,6 @@ import os
 from slopewise.core.errors import UserError
 from slopewise.core.names import nearest
 from slopewise.predicting.files import predict_file
-from slopewise.project import paths
 from slopewise.project.models import find_model, training_tables
 from slopewise.project.project import Project
 
@@ -19,10 +18,7 @@ def main(project: Project) -> None:
     if entry and entry not in files:
         raise UserError(f"predict.files has no entry {entry!r}. {nearest(entry, files)}")
     for name in [entry] if entry else files:
-        model, out = (
-            find_model(project.root, None),
-            project.root / paths.PREDICTIONS / f"{name}.csv",
-        )
+        model, out = find_model(project.root, None), project.prediction_file(name)
         predict_file(model, project.root / files[name], out, tables=training_tables(out))
 
 

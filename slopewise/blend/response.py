@@ -26,7 +26,7 @@ class Response(NamedTuple):
 
 
 def response(target: Target, curves: Model, rows: Batch) -> Response:
-    exposure = np.ones(len(rows)) if rows.offset is None else np.exp(rows.offset)
+    exposure = rows.exposure
     mu, family = curves.predict(rows.values), target.family_name
     residual, variance = rows.y / exposure - mu, np.ones(len(rows))
     if family == "huber":

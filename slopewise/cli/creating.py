@@ -8,7 +8,7 @@ from ..core.errors import UserError
 from ..core.files import write_text
 from ..core.params import params_text
 from ..project.git import complaint, git
-from ..project.models import RAW
+from ..project.paths import RAW
 from .editing import quoted, read_setting
 from .release import RECORD, source, this_release
 

@@ -6,7 +6,7 @@ from ..core.errors import UserError
 from ..core.params import load_params
 from ..project import paths
 from ..project.git import git
-from ..project.models import RAW
+from ..project.paths import RAW
 from .running import dvc_project
 
 

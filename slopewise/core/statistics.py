@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .arrays import Floats, Ints, Labels
 
+Key = TypeVar("Key")
 # From a median absolute deviation to the standard deviation of normal values.
 MAD_TO_STD = 1.482602218505602
 
@@ -85,11 +87,34 @@ def level_counts(labels: Labels, missing: str | None = None) -> Counter[str]:
     return counts
 
 
+@dataclass
+class ColumnStatistics(Generic[Key]):
+    """Of several columns: the moments of numbers, and the counts of levels."""
+
+    rows: int = 0
+    moments: dict[Key, Moments] = field(default_factory=dict)
+    levels: dict[Key, Counter[str]] = field(default_factory=dict)
+
+    def add(self, other: "ColumnStatistics[Key]") -> None:
+        self.rows += other.rows
+        for name, moments in other.moments.items():
+            self.moments[name] = self.moments.get(name, Moments()) + moments
+        for name, counts in other.levels.items():
+            self.levels.setdefault(name, Counter()).update(counts)
+
+
 def commonest(counts: Sequence[int] | Ints, most: int) -> Ints:
     """The codes of up to `most` levels that occur, commonest first. Ties keep their order."""
     counted = np.asarray(counts)
     order = np.argsort(-counted, kind="stable")[:most]
     return order[counted[order] > 0]
+
+
+def slots_of(own: Ints, size: int) -> Ints:
+    """For each of `size` codes, its place in `own`. The others share the place after those."""
+    slots = np.full(size, len(own))
+    slots[own] = np.arange(len(own))
+    return slots
 
 
 def weighted_quantile(values: Floats, weight: Floats, quantile: float) -> float:

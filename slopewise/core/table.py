@@ -77,6 +77,11 @@ class Table:
         """The row at which each part starts."""
         return [0, *accumulate(part.rows for part in self.parts)][:-1]
 
+    @property
+    def numbered_parts(self) -> list[tuple[Part, int]]:
+        """Each part, with the row at which it starts."""
+        return list(zip(self.parts, self.starts, strict=True))
+
     def numbers(self, name: str) -> Floats:
         """One whole column of numbers or dates."""
         return np.concatenate([np.asarray(to_values(part.read([name])[0])) for part in self.parts])

@@ -1,6 +1,5 @@
 """One pass over the table: exact counts and moments, and a sample for all the rest."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -10,17 +9,16 @@ import pyarrow as pa
 from ..core.arrays import Floats, Ints, Labels, Rows, sampled
 from ..core.parts import from_numpy, plain_text, to_rows
 from ..core.schema import Schema
-from ..core.statistics import Moments, known, level_counts, moments_of, skew
+from ..core.statistics import ColumnStatistics, Moments, known, level_counts, moments_of, skew
 from ..core.table import Part, Table
 
-PROFILE_ROWS, PROFILE_CELLS = 50_000, 1_500_000
+# Bounds on the sample: enough for a histogram and for rare piles, yet quick to search for leaks.
+PROFILE_ROWS, PROFILE_CELLS, FEWEST_PROFILE_ROWS = 50_000, 1_500_000, 2000
 HISTOGRAM_BINS, PROFILE_LEVELS = 24, 12
 
 
 @dataclass
-class Profile:
-    moments: dict[str, Moments] = field(default_factory=dict)
-    levels: dict[str, Counter[str]] = field(default_factory=dict)
+class Profile(ColumnStatistics[str]):
     # In file order. The whole table, if it is small.
     sample: Rows = field(default_factory=dict)
 
@@ -39,7 +37,7 @@ def _profile_part(
     categories: set[str], share: float, item: tuple[Part, int]
 ) -> tuple[Profile, pa.Table]:
     part, start = item
-    table, profile = part.read(), Profile()
+    table, profile = part.read(), Profile(part.rows)
     for name, cells in to_rows(table).items():
         if not isinstance(cells, Labels):
             profile.moments[name] = moments_of(cells)
@@ -50,19 +48,14 @@ def _profile_part(
 
 
 def profile_table(table: Table, schema: Schema) -> Profile:
-    share = max(2000, min(PROFILE_ROWS, PROFILE_CELLS // len(schema.columns))) / table.rows
+    most = min(PROFILE_ROWS, PROFILE_CELLS // len(schema.columns))
+    share = max(most, FEWEST_PROFILE_ROWS) / table.rows
     categories = {column.name for column in schema.columns if column.kind == "category"}
-    work, items = (
-        partial(_profile_part, categories, share),
-        list(zip(table.parts, table.starts, strict=True)),
-    )
+    work = partial(_profile_part, categories, share)
     total, samples = Profile(), []
-    for some, sample in table.map(work, items, "Exploring"):
+    for some, sample in table.map(work, table.numbered_parts, "Exploring"):
         samples.append(sample)
-        for name, moments in some.moments.items():
-            total.moments[name] = total.moments.get(name, Moments()) + moments
-        for name, counts in some.levels.items():
-            total.levels.setdefault(name, Counter()).update(counts)
+        total.add(some)
     total.sample = to_rows(pa.concat_tables(samples))
     return total
 

@@ -86,7 +86,6 @@ def _finding(name: str, ends: Floats, schema: Schema) -> Finding | None:
 def wild_values(table: Table, profile: Profile, names: list[str], schema: Schema) -> list[Finding]:
     if not (suspects := [name for name in names if _suspect(profile, name)]):
         return []
-    items = list(zip(table.parts, table.starts, strict=True))
-    by_part = table.map(partial(_part_ends, suspects), items, "Checking extremes")
+    by_part = table.map(partial(_part_ends, suspects), table.numbered_parts, "Checking extremes")
     ends = (_ends(np.vstack(some)) for some in zip(*by_part, strict=True))
     return list(filter(None, map(partial(_finding, schema=schema), suspects, ends)))

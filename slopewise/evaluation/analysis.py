@@ -40,6 +40,7 @@ from .stories import Story, tell_stories
 from .validation import Validation, validate
 from .worst import errors_table, fetch_rows
 
+# Git holds these points, and DVC's page draws each.
 PLOTTED_ROWS = 2000
 
 
@@ -73,6 +74,11 @@ class ErrorSummary:
     # For a series.
     forecast: Forecast | None = None
 
+    def held_out(self, model: str, measure: str) -> float:
+        """A score such as `mae`, of the test rows or else of the folds. NaN if it is undefined."""
+        side = "test" if self.tested else "cv"
+        return self.metrics[model].get(f"{side}_{measure}", np.nan)
+
     @property
     def metric_files(self) -> dict[str, dict[str, float | str]]:
         """By model, and for `best`."""
@@ -94,7 +100,7 @@ def _bands(
 ) -> dict[str, Band]:
     if data.target.family_name == "binomial":
         return {}
-    rows, floor = validation.sample, 0.0 if data.target.low >= 0 else None
+    rows, floor = validation.sample, data.target.floor
     if data.preprocessor.series:
         return {
             name: forecast_band(data, fits[name], rows, predicted, coverage, name in CURVED)
@@ -123,6 +129,13 @@ def _points(held: HeldOut, model: int) -> Floats:
     return np.asarray(points[:, np.lexsort(points[::-1])])
 
 
+def _choose(data: Dataset, validation: Validation) -> tuple[str, str]:
+    """`best`, and the model of the lowest loss."""
+    if data.folds.forward:
+        return choose_forecaster(data, validation)
+    return choose_best(contenders(data.target, validation), validation.block_rows)
+
+
 def evaluate(
     data: Dataset, test: PlacedRows, learned: Mapping[str, Fit | Status], params: ErrorParams
 ) -> Evaluation:
@@ -131,11 +144,7 @@ def evaluate(
     fits = {name: widened(fit, data) for name, fit in learned.items() if isinstance(fit, Fit)}
     scored = with_unfitted_rows(data)
     validation = validate(scored, fits)
-    best, lowest = (
-        choose_forecaster(data, validation)
-        if data.folds.forward
-        else choose_best(contenders(target, validation), validation.block_rows)
-    )
+    best, lowest = _choose(data, validation)
     shown = to_explain(params.model, best, learned)
     bands = _bands(data, fits, validation, params.coverage)
 

@@ -64,7 +64,7 @@ def choose_forecaster(data: Dataset, validation: Validation) -> tuple[str, str]:
     Those are only a few forecasts, and a line that wins them is mostly lucky: in a series,
     curves holds the line and the constant as special cases, and has weighed them on every row.
     """
-    folds = validation.by_fold[data.folds.count // 2 :]
+    folds = validation.by_fold[data.folds.first_telling :]
     by_model = dict(zip(validation.models, np.array([f.loss for f in folds]).T, strict=True))
     losses = {name: by_model[name] for name in contenders(data.target, validation)}
     if len(folds) < 2:

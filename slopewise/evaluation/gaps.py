@@ -8,10 +8,17 @@ from .held_out import HeldOut
 from .metrics import Metrics
 from .validation import Validation
 
+# A test RMSE this many times that of validation is past what chance gives, from so many rows.
+TEST_GAP, FEWEST_TEST_ROWS = 1.75, 10
+# The first folds in time stand out once their loss is this many times that of the later ones.
+EARLY_GAP = 4
+
 
 def _test_gap(scores: Metrics, held: HeldOut, model: str, scale: float) -> list[Finding]:
     test, validation = scores.get("test_rmse", 0), scores["cv_rmse"]
-    if held.sums.target.count < 10 or test <= max(1.75 * validation, 1e-7 * scale):
+    if held.sums.target.count < FEWEST_TEST_ROWS:
+        return []
+    if test <= max(TEST_GAP * validation, 1e-7 * scale):
         return []
     row, actual, predicted = held.worst[:3, 0]
     share = (actual - predicted) ** 2 / scores["test_mse"] / held.sums.target.count
@@ -27,7 +34,7 @@ def _test_gap(scores: Metrics, held: HeldOut, model: str, scale: float) -> list[
 
 def _short_past(by_fold: list[float], model: str) -> list[Finding]:
     half = len(by_fold) // 2
-    if np.mean(by_fold[:half]) <= 4 * np.mean(by_fold[half:]):
+    if np.mean(by_fold[:half]) <= EARLY_GAP * np.mean(by_fold[half:]):
         return []
     message = (
         f"The first folds have too little past for {model} to learn from, and they drag its "

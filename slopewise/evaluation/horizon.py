@@ -72,7 +72,7 @@ def forecast_band(
     # Back in the target's units for the fit, or a large prediction would swallow them.
     unit = float(np.abs(rows.y - predicted).mean() / (size.mean() or 1)) or 1.0
     either_way = unit * size * (-1.0) ** np.arange(len(rows))
-    floor = 0.0 if data.target.low >= 0 else None
+    floor = data.target.floor
     band = fit_band(predicted, predicted + either_way, coverage, rows.sample_weight, floor)
     reach = (np.array(band.below) + band.above) / 2 / unit
     if own:

@@ -8,7 +8,11 @@ from ..core.arrays import Floats
 from ..core.findings import Finding
 from ..model.band import Band
 
-MOST_BAND_BINS, BAND_BIN_ROWS = 12, 120
+# A bin's rows must show its errors' tails, and its shape follows no share further out than this.
+MOST_BAND_BINS, BAND_BIN_ROWS, THINNEST_TAIL = 12, 120, 0.02
+# Predictions that vary by less than this share of the errors, as a baseline's do from fold to
+# fold, say nothing of a row's error.
+LEAST_PREDICTED_SPREAD = 0.15
 
 
 def _extended(at: Floats, reach: Floats, ends: Floats) -> Floats:
@@ -39,14 +43,13 @@ def fit_band(
     """The shape is the errors' quantiles along the predictions; one factor then calibrates it."""
     error, rows = actual - predicted, len(actual)
     count = min(max(rows // BAND_BIN_ROWS, 1), MOST_BAND_BINS)
-    # A baseline's predictions differ only by fold, which says nothing of a row's error.
-    count = count if predicted.std() > 0.15 * error.std() else 1
+    count = count if predicted.std() > LEAST_PREDICTED_SPREAD * error.std() else 1
     edges = np.unique(np.quantile(predicted, np.arange(1, count) / count, method="lower"))
     which = np.searchsorted(edges, predicted)
     bins = [which == index for index in np.unique(which)]
-    tail = max((1 - coverage) / 2, 0.02)
-    at = np.array([np.median(predicted[rows]) for rows in bins])
-    sides = np.array([np.quantile(error[rows], [tail, 1 - tail]) for rows in bins]).T * [[-1], [1]]
+    tail = max((1 - coverage) / 2, THINNEST_TAIL)
+    at = np.array([np.median(predicted[own]) for own in bins])
+    sides = np.array([np.quantile(error[own], [tail, 1 - tail]) for own in bins]).T * [[-1], [1]]
     # Neither side closes up, so the interval always holds the prediction.
     least = 1e-3 * np.abs(error).mean() + 1e-15 * np.abs(actual).max() or 1.0
     sides = np.maximum(sides, np.maximum(np.abs(sides).sum(axis=0) / 20, least))

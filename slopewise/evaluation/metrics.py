@@ -20,6 +20,10 @@ Metrics = dict[str, float]
 FAMILY_MODELS = ("baseline", "glm", "curves")
 # The models that need no help to bend.
 CURVED = ("curves", "blend")
+# Errors below this share of a constant's are rounding.
+ROUNDING = 1e-6
+# Mean losses that differ by less than this share are a tie, however sure the difference is.
+TIE = 1e-3
 # A smaller share of the error is not worth giving up a model that can be read.
 LEAST_BLEND_GAIN = 0.005
 
@@ -75,7 +79,7 @@ def choose_best(losses: Mapping[str, Floats], block_rows: Ints) -> tuple[str, st
     # A model with a few wild errors is "not significantly worse" on a paired test alone,
     # so the allowance is also held to the standard error of a mean of normal squares.
     cap = math.sqrt(2 / rows) * mean[lowest]
-    negligible = 1e-3 * mean[lowest] + 1e-20 * mean["baseline"]
+    negligible = TIE * mean[lowest] + 1e-20 * mean["baseline"]
     for name, loss in losses.items():
         noise = min(2 * paired_error(loss - losses[lowest], block_rows), cap)
         if mean[name] - mean[lowest] <= max(noise, negligible):

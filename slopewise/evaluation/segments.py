@@ -9,14 +9,18 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.findings import Finding
-from ..core.statistics import commonest
+from ..core.statistics import commonest, slots_of
 from ..core.text import number
 from ..model.features import Category, Feature, is_fixed_effect
 from ..model.unusual import written
 from .evidence import Evidence, threshold
 from .metrics import CURVED
 
-FEWEST_SEGMENT_ROWS, TRIED_LEVELS, MOST_SEGMENTS, PAIRED_FEATURES = 15, 30, 5, 5
+# A smaller segment's mean error has no dependable standard error.
+FEWEST_SEGMENT_ROWS, FEWEST_SEGMENT_BLOCKS = 15, 5
+# Each try raises the bar for all, so only common levels and pairs of leading features are tried.
+TRIED_LEVELS, PAIRED_FEATURES = 30, 5
+MOST_SEGMENTS = 5
 # Of the RMSE: a smaller bias may be real, and is not worth a reader's time.
 SMALLEST_EFFECT = 0.2
 
@@ -43,8 +47,7 @@ def _cut(feature: Feature, evidence: Evidence, fine: bool) -> Cut:
     values, name = evidence.batch.values[feature.name], feature.name
     if isinstance(feature, Category):
         common = commonest(feature.counts, TRIED_LEVELS if fine else 4)
-        slots = np.full(len(feature.levels) + 1, len(common))
-        slots[common] = np.arange(len(common))
+        slots = slots_of(common, len(feature.levels) + 1)
         return Cut(
             [feature.column], [f"{name} is {feature.levels[c]}" for c in common], slots[values]
         )
@@ -84,7 +87,9 @@ def _z_scores(cut: Cut, error: Floats, block: Ints) -> Floats:
     clustered *= (clusters + 6) / np.maximum(clusters - 1, 1)
     own = np.bincount(cut.codes, error**2, size) - total * mean
     variance = np.max([clustered, own, count * error.var()], axis=0)
-    tried = (count >= FEWEST_SEGMENT_ROWS) & (clusters >= 5) & (count < len(error))
+    tried = (
+        (count >= FEWEST_SEGMENT_ROWS) & (clusters >= FEWEST_SEGMENT_BLOCKS) & (count < len(error))
+    )
     return np.asarray(total / np.sqrt(np.where(tried, variance, np.nan)))[:-1]
 
 

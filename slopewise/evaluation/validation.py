@@ -14,7 +14,8 @@ from ..model.model import Fit, predict_all
 from ..splitting.assign import BLOCKS
 from .sums import ErrorSums, row_errors, summed
 
-VALIDATION_ROWS, VALIDATION_CELLS = 40_000, 1_500_000
+# Bounds on the sample from which intervals and checks come: enough for a dozen bins' tails.
+VALIDATION_ROWS, VALIDATION_CELLS, FEWEST_VALIDATION_ROWS = 40_000, 1_500_000, 3000
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,9 @@ def _validate_batch(data: Dataset, fits: dict[str, Fit], batch: Batch) -> tuple[
     in_fold = (np.flatnonzero(batch.fold == fold) for fold in range(data.folds.count))
     by_fold = [summed(scored.take(rows), errors.take(rows)) for rows in in_fold]
 
-    size = min(VALIDATION_ROWS, max(3000, VALIDATION_CELLS // len(data.features)))
+    size = min(VALIDATION_ROWS, max(FEWEST_VALIDATION_ROWS, VALIDATION_CELLS // len(data.features)))
     chosen = sampled(batch.row, size / data.rows)
-    # The first folds in time are predicted from so little past that their errors mislead.
-    telling = batch.fold >= (data.folds.count // 2 if data.folds.forward else 0)
+    telling = batch.fold >= data.folds.first_telling
     chosen = chosen[telling[chosen] & (batch.weight[chosen] > 0)]
     return Validation(
         list(fits),

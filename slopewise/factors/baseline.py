@@ -1,4 +1,4 @@
-"""The model to beat: the family's best constant on the training rows."""
+"""The model to beat: the constant c that minimises  Σ sample_weight × loss(y, c × exposure)."""
 
 import numpy as np
 
@@ -29,10 +29,9 @@ def best_constant(target: Target, rows: Batch) -> float:
         return _huber_location(family, rows)
     if target.family_name == "quantile":
         return weighted_quantile(rows.y, rows.weight, target.quantile)
-    exposure = np.ones(len(rows)) if rows.offset is None else np.exp(rows.offset)
     if target.family_name == "gamma":
-        return float(np.average(rows.y / exposure, weights=rows.weight))
-    return float(rows.weight @ rows.y / (rows.weight @ exposure))
+        return float(np.average(rows.y / rows.exposure, weights=rows.weight))
+    return float(rows.weight @ rows.y / (rows.weight @ rows.exposure))
 
 
 def fit_baseline(data: Dataset, factors: FoldFactors) -> Fit:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core.arrays import Ints
+from ..core.statistics import commonest, slots_of
 from ..model.features import Category, Feature, Values
 from ..model.grids import Axis
 from .mixed import Component, MixedBlock
@@ -14,9 +15,7 @@ COVARIATE_KNOTS, COVARIATE_LEVELS = 6, 24
 
 def _common_levels(feature: Category, codes: Ints) -> Axis:
     counts = np.bincount(codes, minlength=len(feature.levels) + 1)
-    own = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), COVARIATE_LEVELS)]
-    slots = np.full(len(counts), len(own))
-    slots[own] = np.arange(len(own))
+    slots = slots_of(commonest(counts, COVARIATE_LEVELS), len(counts))
     return Axis(feature.name, [], slots.tolist())
 
 

@@ -88,7 +88,7 @@ def _first_step(
     if link == "identity":
         return decompose(timeline, rows.values, rows.y, rows.weight, others)
     if target.family_name in ("poisson", "binomial"):
-        exposure = np.exp(_offset(rows))
+        exposure = rows.exposure
         # Halfway to a mean that is never quite 0 or 1.
         mean = (rows.y.sum() + 0.5) / (exposure.sum() + 1)
         eta = apply_link(link, (rows.y / exposure + mean) / 2)

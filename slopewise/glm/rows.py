@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..dataset import Batch, Dataset, join
 from ..factors.factor import Factor
-from ..factors.folds import chunks
+from ..factors.folds import RUN_CELLS, chunks
 from ..linear.solve import LeastSquares
 from ..model.design import Design
 
@@ -87,7 +87,7 @@ class DesignChunk(NamedTuple):
 def _chunks(coordinates: Coordinates, batch: Batch) -> Iterator[DesignChunk]:
     # A row of no weight could still overflow.
     for fold, rows in batch.where(batch.weight > 0).by_fold():
-        for some in chunks(coordinates.design, rows, 150_000):
+        for some in chunks(coordinates.design, rows, RUN_CELLS):
             yield DesignChunk(fold, some, coordinates.matrix(some))
 
 

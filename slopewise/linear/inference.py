@@ -31,7 +31,6 @@ class Inference:
     classical: dict[int, Coefficient]
     cautious: dict[int, Coefficient]
     f_test: FTest
-    clustered: bool
     variance: float
     sums: ResidualSums
 
@@ -71,7 +70,6 @@ def infer(data: Dataset, whole: Factor) -> Inference | None:
         table(classical),
         table(larger(classical, robust)),
         FTest(f, slopes, freedom, float(special.fdtrc(slopes, freedom, f))),
-        bool(field),
         variance,
         sums,
     )

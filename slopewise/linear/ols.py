@@ -11,7 +11,7 @@ from ..factors.folds import FoldFactors
 from ..learning import Learned
 from ..model.features import Category, Number, Values
 from ..model.model import Model
-from .coefficients import Coefficient, quotable
+from .coefficients import Coefficient
 from .inference import FTest, infer
 from .ols_findings import cooks_distances, ols_findings, too_wide
 from .scores import score
@@ -39,9 +39,6 @@ class OlsSummary:
     # t, p and the interval: by the classical error, and by the larger of the two errors.
     table: list[Coefficient] = field(default_factory=list)
     cautious: list[Coefficient] = field(default_factory=list)
-    clustered: bool = False
-    left_out: list[str] = field(default_factory=list)
-    quotable: list[str] = field(default_factory=list)
     # Fold, training R² and validation R².
     folds: list[tuple[int, float, float]] = field(default_factory=list)
     # Of a sample of rows, and the most influential ones.
@@ -77,9 +74,6 @@ def fit_ols(data: Dataset, factors: FoldFactors) -> Learned[OlsSummary]:
         inference.f_test,
         list(inference.classical.values()),
         list(inference.cautious.values()),
-        inference.clustered,
-        data.term_names(term - 1 for term in inference.solution.left_out),
-        quotable(data),
         [(k, scored.train_r2[k + 1, 0], valid_r2[k, 0]) for k in range(data.folds.count)],
         inference.sums.points[1],
         cooks_distances(inference, whole),

@@ -59,6 +59,11 @@ class Target:
         return self.family_name not in ("huber", "quantile")
 
     @property
+    def floor(self) -> float | None:
+        """The least that an interval may reach: 0 for a target that was never negative."""
+        return 0.0 if self.low >= 0 else None
+
+    @property
     def least_squares_name(self) -> str:
         return "log " * self.log_transform + self.name
 

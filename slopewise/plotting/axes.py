@@ -17,7 +17,7 @@ from ..model.features import DAY, YEAR
 from .text import labels, width, wrapped
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
-BLUE, RED, GREEN, ORANGE, PINK = PALETTE = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7"
+BLUE, RED, GREEN, ORANGE = PALETTE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 GREY, SILVER, PALE = "#5b6775", "#c3cad2", "#b9d7ea"
 NO_TEX: dict[str, Any] = {"parse_math": False, "usetex": False}
 # In ems: the room for a line across a panel, up its side, and for the name of a row.

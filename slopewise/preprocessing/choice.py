@@ -8,10 +8,9 @@ from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.params import FeatureParams
 from ..core.schema import Column, Schema
-from ..core.text import listed
 from ..model.series import Series
 from ..model.target import Target
-from .derived import flattering_where, set_aside
+from .derived import flattering_where, left_out_note, set_aside
 
 
 class UsableColumns(NamedTuple):
@@ -102,8 +101,7 @@ def choose(
         else:
             choice.categories.append(column.name)
     for reason, names in left_out.items():
-        message = f"Left out {listed(names)}: {_WHY[reason]}. features.keep overrules this."
-        choice.findings.append(Finding(reason, "note", names, message))
+        choice.findings.extend(left_out_note(reason, names, _WHY[reason]))
     return (
         _with_derived(choice, schema, target, keep | fixed)
         if schema.derived or schema.where

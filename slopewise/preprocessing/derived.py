@@ -36,7 +36,7 @@ def _refuse_leak(schema: Schema, name: str, keep: Collection[str]) -> None:
         )
 
 
-def _note(kind: str, names: list[str], why: str) -> Iterator[Finding]:
+def left_out_note(kind: str, names: list[str], why: str) -> Iterator[Finding]:
     if names:
         message = f"Left out {listed(names)}: {why}. features.keep overrules this."
         yield Finding(kind, "note", names, message)
@@ -56,7 +56,7 @@ def set_aside(
     for role, name in (roles | {"data.exposure": target.exposure}).items():
         sources = schema.with_sources([name] if name else [])
         why = f"{name}, which is {role}, is derived from there"
-        findings += _note("source", [each for each in left if each in sources], why)
+        findings += left_out_note("source", [each for each in left if each in sources], why)
         left = [each for each in left if each not in sources]
     behind, outcome = schema.with_sources([target.name]), _outcome(schema, keep)
     for name in filter(schema.formula_of, (*left, *(n for n in usable if n in keep))):
@@ -64,13 +64,13 @@ def set_aside(
             _refuse_leak(schema, name, keep)
     tainted = [name for name in left if outcome & schema.with_sources([name])]
     why = f"the target is derived from {listed(sorted(outcome - {target.name}))} too"
-    findings += _note("source", tainted, why)
+    findings += left_out_note("source", tainted, why)
     gone = {name for finding in findings for name in finding.columns}
     for formula in schema.derived:
         used = formula.rescales and formula.name in numbers and formula.name not in gone
         if used and (source := formula.inputs[0]) in numbers and source in left:
             why = f"{formula.name} only shifts or rescales it, and takes its place"
-            findings += _note("replaced", [source], why)
+            findings += left_out_note("replaced", [source], why)
             left.remove(source)
     return findings
 

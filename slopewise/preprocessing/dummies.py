@@ -9,13 +9,15 @@ from ..core.arrays import Bools
 from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.names import match, nearest
-from ..core.statistics import commonest
+from ..core.statistics import commonest, slots_of
 from ..core.text import key, listed
 from ..model.design import Basis
 from ..model.features import MISSING, Category, Feature, distinct, public_level
 
 # Of one category. Rarer levels share one dummy.
 MOST_DUMMIES = 100
+# A level needs this many rows for its own; in a small table, a hundredth of them, or two.
+DUMMY_ROWS = 10
 OTHER = "(other)"
 # With this share of the rows in the pool, a column is no longer held fixed by its dummies.
 LARGE_POOL = 0.2
@@ -54,7 +56,7 @@ def _own(feature: Category, reference: int | None) -> Bools:
     """The levels that are not pooled."""
     counts = np.array(feature.counts)
     common = commonest(counts, MOST_DUMMIES)
-    fewest = min(max(math.ceil(counts.sum() / 100), 2), 10, counts.max())
+    fewest = min(max(math.ceil(counts.sum() / 100), 2), DUMMY_ROWS, counts.max())
     own = np.full(len(counts), feature.fixed_effect)
     own[common] |= counts[common] >= fewest
     own[-1] |= feature.levels[-1] == MISSING
@@ -69,8 +71,7 @@ def dummies(feature: Category, reference: int | None) -> tuple[Basis, list[int]]
     """The basis, and the rows of each level that it pools."""
     counts, own = np.array(feature.counts), _own(feature, reference)
     codes = sorted(np.flatnonzero(own).tolist(), key=lambda code: code != reference)
-    slots = np.full(len(counts), len(codes))
-    slots[codes] = np.arange(len(codes))
+    slots = slots_of(np.array(codes, int), len(counts))
     labels = distinct([public_level(feature, code) for code in codes] + [OTHER] * (not own.all()))
     shares = np.bincount(slots, counts) / counts.sum()
     basis = Basis(feature.name, "levels", shares[1:].tolist(), labels, [*(slots - 1).tolist(), -2])

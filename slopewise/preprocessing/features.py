@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..core.findings import Finding
 from ..core.names import unused
 from ..core.parts import to_rows
 from ..core.schema import Schema
-from ..core.statistics import Moments, level_counts, moments_of
+from ..core.statistics import ColumnStatistics, level_counts, moments_of
 from ..core.table import Part, Table
 from ..core.text import listed
 from ..model.features import (
@@ -34,27 +34,15 @@ _ROWS_PER_LEVEL = 8
 _RARE_SPELLING = 0.05
 
 
-@dataclass
-class ColumnStatistics:
-    """By column, and part of it."""
-
-    rows: int = 0
-    moments: dict[tuple[str, str], Moments] = field(default_factory=dict)
-    levels: dict[tuple[str, str], Counter[str]] = field(default_factory=dict)
-
-    def add(self, other: "ColumnStatistics") -> None:
-        self.rows += other.rows
-        for name, moments in other.moments.items():
-            self.moments[name] = self.moments.get(name, Moments()) + moments
-        for name, counts in other.levels.items():
-            self.levels.setdefault(name, Counter()).update(counts)
+# By column, and by the part of it that a feature reads, such as a date's month.
+FeatureStatistics = ColumnStatistics[tuple[str, str]]
 
 
-def _part_statistics(choice: UsableColumns, target: Target, stored: Part) -> ColumnStatistics:
+def _part_statistics(choice: UsableColumns, target: Target, stored: Part) -> FeatureStatistics:
     rows = to_rows(
         stored.read([*target.columns, *choice.numbers, *choice.categories, *choice.dates])
     )
-    found = ColumnStatistics(stored.rows)
+    found = FeatureStatistics(stored.rows)
     numbers = [(name, "") for name in (*target.columns, *choice.numbers)]
     for column, part in numbers + [(name, "year") for name in choice.dates]:
         found.moments[column, part] = moments_of(numbers_of(rows[column], part))
@@ -69,14 +57,14 @@ def _part_statistics(choice: UsableColumns, target: Target, stored: Part) -> Col
     return found
 
 
-def column_statistics(table: Table, choice: UsableColumns, target: Target) -> ColumnStatistics:
-    total = ColumnStatistics()
+def column_statistics(table: Table, choice: UsableColumns, target: Target) -> FeatureStatistics:
+    total = FeatureStatistics()
     for some in table.map(partial(_part_statistics, choice, target), table.parts, "Measuring"):
         total.add(some)
     return total
 
 
-def _number(found: ColumnStatistics, name: str, column: str, part: str) -> Number | None:
+def _number(found: FeatureStatistics, name: str, column: str, part: str) -> Number | None:
     moments = found.moments[column, part]
     missing = found.rows - moments.count
     if not moments.count or not (moments.varies or missing):
@@ -102,7 +90,7 @@ def _merge_gaps(counts: Counter[str]) -> tuple[Counter[str], str | None]:
 
 
 def _category(
-    found: ColumnStatistics, name: str, column: str, part: str, numeric: bool
+    found: FeatureStatistics, name: str, column: str, part: str, numeric: bool
 ) -> Category | None:
     counts, gap = _merge_gaps(found.levels[column, part])
     levels = sorted(set(counts) - {MISSING}, key=float if numeric else str)
@@ -112,7 +100,7 @@ def _category(
     return Category(name, column, part, levels, [counts[level] for level in levels], gap)
 
 
-def _of_date(found: ColumnStatistics, column: str, taken: set[str]) -> list[Feature | None]:
+def _of_date(found: FeatureStatistics, column: str, taken: set[str]) -> list[Feature | None]:
     elapsed = _number(found, column, column, "year")
     made: list[Feature | None] = [elapsed]
     for part, (years, fewest) in _CYCLES.items():
@@ -127,7 +115,7 @@ def _of_date(found: ColumnStatistics, column: str, taken: set[str]) -> list[Feat
 
 
 def learn_features(
-    found: ColumnStatistics, schema: Schema, target: Target, fixed_effects: Collection[str] = ()
+    found: FeatureStatistics, schema: Schema, target: Target, fixed_effects: Collection[str] = ()
 ) -> tuple[list[Feature], list[Finding]]:
     """In the table's order."""
     features: list[Feature] = []

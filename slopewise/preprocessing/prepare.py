@@ -34,8 +34,6 @@ class SplitSummary:
     train_rows: int
     test_rows: int
     preprocessor: Preprocessor
-    # How many of the training rows split.train_where keeps out of the fits.
-    unfitted_rows: int = 0
 
 
 def learn_preprocessor(
@@ -85,6 +83,5 @@ def split_and_prepare(
     train, test = divide(table, placement.columns, stores)
     prepared = prepare(train, placement.folds, schema, target, params, placement.series)
     findings = chosen + placement.findings + prepared.findings
-    data, rows = prepared.data, train.table.rows
-    summary = SplitSummary(findings, rows, test.table.rows, data.preprocessor, rows - data.rows)
+    summary = SplitSummary(findings, train.table.rows, test.table.rows, prepared.data.preprocessor)
     return prepared, test, summary

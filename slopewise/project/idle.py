@@ -14,7 +14,10 @@ def _leave(root: Path, stage: str, status: str) -> None:
 
 
 def _switched_off(root: Path, key: str, default: bool) -> bool:
-    """Anything but a plain `false` is left to the full reading of the params."""
+    """Anything but a plain `false` is left to the full reading of the params.
+
+    The `default` is repeated from core/params.py, whose import takes longer than an idle stage.
+    """
     from ..core.yaml12 import read_yaml
 
     params = read_yaml((root / paths.PARAMS).read_bytes(), "params.yaml")

@@ -14,7 +14,6 @@ from .lock import Hashed, Lock, read_lock
 from .revisions import Workspace, file_hash, folder_hash
 from .staleness import FlatParams, differing, flat, read_params, selected
 
-RAW = Path("data/raw")
 # These sections shape only some models, and with them the choice of `best`.
 _SHAPES = {"gd": {"gd"}, "sweep": {"ridge", "lasso", "elastic-net"}, "curves": {"curves", "blend"}}
 # These only choose what the report shows, and which model predicts.
@@ -115,7 +114,7 @@ def training_tables(*near: Path) -> Iterator[Path]:
     for root in dict.fromkeys(folder for place in places for folder in (place, *place.parents)):
         if not (root / paths.PARAMS).is_file():
             continue
-        yield from (root / RAW).rglob("*")
+        yield from (root / paths.RAW).rglob("*")
         workspace, named = Workspace(root), []
         # A damaged file hides one name of the table, and is no reason not to predict.
         with suppress(UserError):

@@ -4,11 +4,10 @@ from pathlib import Path
 
 PARAMS = Path("params.yaml")
 LOCK = Path("dvc.lock")
+RAW = Path("data/raw")
 WORK = Path("data/work")
 TABLE = WORK / "table"
 SCHEMA = WORK / "schema.json"
-TRAIN = WORK / "train"
-TEST = WORK / "test"
 SPLIT = WORK / "split"
 DATASET = SPLIT / "dataset.json"
 FACTORS = SPLIT / "factors.npy"

@@ -25,6 +25,8 @@ from . import paths
 from .stage_files import read_factors, read_fit, write_factors, write_fit
 
 Summary = TypeVar("Summary")
+# Rows are turned into text so many cells at a time, each run on a thread.
+EXPORT_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,10 @@ class Project:
     def model_file(self, name: str) -> Path:
         return self.root / paths.SAVED_MODELS / f"{name}.json"
 
+    def prediction_file(self, name: str) -> Path:
+        """For an entry of predict.files."""
+        return self.root / paths.PREDICTIONS / f"{name}.csv"
+
     def report_csv(
         self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]
     ) -> None:
@@ -119,7 +125,7 @@ class Project:
         # It brings in Arrow's functions, which most stages should not wait for.
         from ..core.export import csv_bytes
 
-        step = 200_000 // rows.num_columns + 1
+        step = EXPORT_CELLS // rows.num_columns + 1
         with (self.root / paths.REPORTS / name).open("wb") as file:
             starts = range(0, len(rows), step)
             file.writelines(on_threads(lambda at: csv_bytes(rows.slice(at, step), at == 0), starts))

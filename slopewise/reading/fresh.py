@@ -132,8 +132,3 @@ def read_all(
         for index, place in enumerate(places):
             found[place] = batch.read(slice(index * rows, (index + 1) * rows), columns[place])
     return [found[place] for place in range(len(raw))]
-
-
-def read_new(raw: pa.Array, columns: Sequence[Column], schema: Schema) -> Read:
-    """As `read_all`, for one column."""
-    return read_all([raw], [columns], schema)[0]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
@@ -14,7 +14,7 @@ from ..core.findings import Finding
 from ..core.names import match
 from ..core.parallel import on_threads, with_progress
 from ..core.params import DataParams
-from ..core.schema import Kind, Layout, Schema
+from ..core.schema import Layout, Schema
 from ..core.table import Part, Store, Table
 from ..core.text import counted, listed
 from .blocks import NO_TARGET, UNREADABLE, Account, ParsedBlock
@@ -30,7 +30,7 @@ from .files.header import Request, tidy
 from .files.opening import open_table
 from .files.source import RAGGED, Block, Source, block_rows
 from .limits import MOST_CATEGORY_LEVELS, MOST_FILLED_COLUMNS, check_width
-from .lines import LineRuns, line_in
+from .receipt import IngestSummary, Receipt, receipt_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,42 +40,15 @@ _MOST_RAGGED = 10_000
 
 
 @dataclass(frozen=True)
-class ReceiptColumn:
-    name: str
-    kind: Kind
-    unit: str
-    missing: int
-    identifier: bool
-    # If it is derived.
-    expression: str | None = None
-
-
-@dataclass(frozen=True)
-class Receipt:
-    """What was read. It names no folder of this machine, because the report gets mailed."""
-
-    path: str
-    rows_read: int
-    rows_used: int
-    # By the reason for which they were left out.
-    dropped: dict[str, int]
-    columns: list[ReceiptColumn]
-    lines: LineRuns = field(default_factory=list)
-
-    def line_of(self, row: int) -> int | None:
-        """The file's line, or the sheet's row, from 1, that gave the typed table's `row`, from 0.
-
-        None for a folder, for a format that has no lines, and past very many rows left out.
-        """
-        return line_in(self.lines, row) if 0 <= row < self.rows_used else None
-
-
-@dataclass(frozen=True)
 class Ingested:
     table: Table
     schema: Schema
     findings: list[Finding]
     receipt: Receipt
+
+    @property
+    def summary(self) -> IngestSummary:
+        return IngestSummary(self.findings, self.receipt)
 
 
 @dataclass(frozen=True)
@@ -235,16 +208,30 @@ def _open(data: DataParams, frame: "pd.DataFrame | None") -> tuple[Source, str]:
     return open_frame(frame, request), "the frame"
 
 
-def _receipt(path: str, schema: Schema, account: Account) -> Receipt:
-    derived = {formula.name: formula.expression for formula in schema.derived}
-    columns = [
-        ReceiptColumn(
-            c.name, c.kind, c.unit, account.missing[c.name], c.identifier, derived.get(c.source)
-        )
-        for c in schema.columns
-    ]
-    read = account.used + account.dropped.total()
-    return Receipt(path, read, account.used, dict(+account.dropped), columns, account.lines)
+def _check_read(name: str, plan: ReadingPlan, account: Account) -> None:
+    if not account.used + account.dropped.total():
+        raise UserError(f"There is a header but no rows in {name}. Give a table with rows.")
+    if not account.used and account.ragged:
+        raise UserError(f"{account.ragged} No row fits the header. Check data.separator.")
+    if plan.problems:
+        raise UserError(plan.problems[0])
+    if not account.used:
+        raise UserError(f"No row of {name} is left: {listed(+account.dropped)}. Check the file.")
+
+
+def _layout(job: _Job) -> Layout:
+    data, source = job.data, job.source
+    return Layout(
+        encoding=data.encoding,
+        separator=data.separator,
+        sheet=data.sheet,
+        missing=data.missing,
+        target=job.target,
+        names=tuple(source.names) if data.names or not any(source.header.written) else None,
+        replaced=tuple(source.header.written) if data.names else (),
+        shown_percents=True,
+        decoded=True,
+    )
 
 
 def ingest(data: DataParams, store: Store, frame: "pd.DataFrame | None" = None) -> Ingested:
@@ -259,28 +246,9 @@ def ingest(data: DataParams, store: Store, frame: "pd.DataFrame | None" = None) 
     else:
         job = _Job(source, _find_target(source, data), data, first)
     table, plan, account = _read(job)
-    if not account.used + account.dropped.total():
-        raise UserError(f"There is a header but no rows in {name}. Give a table with rows.")
-    if not account.used and account.ragged:
-        raise UserError(f"{account.ragged} No row fits the header. Check data.separator.")
-    if plan.problems:
-        raise UserError(plan.problems[0])
-    if not account.used:
-        raise UserError(f"No row of {name} is left: {listed(+account.dropped)}. Check the file.")
-
+    _check_read(name, plan, account)
     target = derived or plan.columns[job.target][0].name
-    layout = Layout(
-        encoding=data.encoding,
-        separator=data.separator,
-        sheet=data.sheet,
-        missing=data.missing,
-        target=job.target,
-        names=tuple(source.names) if data.names or not any(source.header.written) else None,
-        replaced=tuple(source.header.written) if data.names else (),
-        shown_percents=True,
-        decoded=True,
-    )
-    schema = Schema(target, list(chain(*plan.columns.values())), layout)
+    schema = Schema(target, list(chain(*plan.columns.values())), _layout(job))
     findings = list(_findings(source, plan, account, target))
     if extends:
         extended = extend_table(table, schema, data, plan, account, store)
@@ -288,4 +256,4 @@ def ingest(data: DataParams, store: Store, frame: "pd.DataFrame | None" = None) 
         table, schema, account = extended.table, extended.schema, extended.account
         findings += extended.findings
     findings = [with_merging_advice(finding, schema) for finding in findings]
-    return Ingested(table, schema, findings, _receipt(name, schema, account))
+    return Ingested(table, schema, findings, receipt_of(name, schema, account))

@@ -7,18 +7,13 @@ from ..study import Study
 from .effects import unit_of
 
 
-def _held(study: Study, model: str, measure: str) -> float:
-    side = "test" if study.errors.tested else "cv"
-    return study.errors.metrics[model].get(f"{side}_{measure}", math.nan)
-
-
 def _amount(study: Study, size: float) -> str:
     return f"{number(size)} {unit_of(study, study.target.name)}".rstrip()
 
 
 def _headline(study: Study) -> str:
     errors, headline = study.errors, study.errors.headline
-    ours, constant = (_held(study, m, headline.measure) for m in (errors.shown, "baseline"))
+    ours, constant = (errors.held_out(m, headline.measure) for m in (errors.shown, "baseline"))
     rows = "On rows held out in turn,"
     if errors.tested:
         rows = f"On {counted(study.split.test_rows, 'test row')}"
@@ -46,7 +41,7 @@ def _family(study: Study) -> str:
             f"{errors.headline.below:.0%} of those rows lie below their prediction, where "
             f"{target.quantile:.0%} should."
         )
-    if not math.isnan(auc := _held(study, errors.shown, "auc")) and not study.no_signal:
+    if not math.isnan(auc := errors.held_out(errors.shown, "auc")) and not study.no_signal:
         no, yes = study.outcomes
         return (
             f"Given one row with {yes} and one with {no}, it tells which is which "

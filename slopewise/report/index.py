@@ -9,7 +9,7 @@ from ..core.findings import Finding
 from ..core.text import are_years, counted, listed
 from ..linear.coefficients import Coefficient
 from ..model.features import Category, Feature
-from ..reading.ingest import ReceiptColumn
+from ..reading.receipt import ReceiptColumn
 from ..study import Study
 from .formats import cell
 

@@ -47,7 +47,7 @@ def divide(table: Table, placed: dict[str, Ints], stores: Stores) -> tuple[Place
     by_side = {side: stores(side) for side in SIDES}
     items = [
         (part, start, {name: column[start : start + part.rows] for name, column in placed.items()})
-        for part, start in zip(table.parts, table.starts, strict=True)
+        for part, start in table.numbered_parts
     ]
     made = list(table.map(partial(_divide_part, by_side), items, "Splitting"))
 

@@ -77,7 +77,7 @@ def choose_fitted(
     # Prediction never replays this condition, so it may name rows by their number.
     numbered = replace(schema, columns=[*schema.columns, Column(ROW, "number", ROW)])
     query = bind_condition(condition, SETTING, numbered)
-    items = list(zip(table.parts, table.starts, strict=True))
+    items = table.numbered_parts
     verdicts = np.concatenate(list(table.map(partial(_verdicts, query), items, "Choosing rows")))
     if (verdicts < 0).all():
         raise query.never_valued(_inputs(query, *items[0]), table.parts[0].rows)

@@ -22,6 +22,8 @@ from .timing import split_in_time
 
 # Enough to tell how often each column's values agree.
 AGREEMENT_ROWS = 50_000
+# From this share of the rows, copies narrow the coefficients' intervals enough to matter.
+MANY_COPIES = 0.02
 
 
 class Placement(NamedTuple):
@@ -52,7 +54,8 @@ def _copy_sets(table: Table, columns: list[str], target: str) -> tuple[Ints | No
         f"{found}. Copies stay on one side of every split, so the scores are fair, but they weigh "
         "more in the fit and narrow the coefficients' intervals. Remove accidental ones."
     )
-    return units, [Finding("duplicates", "warning" if copies > rows / 50 else "note", [], message)]
+    many = copies > MANY_COPIES * rows
+    return units, [Finding("duplicates", "warning" if many else "note", [], message)]
 
 
 def _clusters(table: Table, schema: Schema, columns: list[str], name: str) -> Ints:

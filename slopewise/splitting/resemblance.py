@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core.arrays import Floats, Ints, Labels
+from ..core.statistics import commonest
 
 # The regression has at most this many columns, and one for this many rows.
 MOST_CONTROLS, ROWS_PER_CONTROL, CONTROL_LEVELS = 100, 5, 30
@@ -25,7 +26,7 @@ def _terms(cells: Floats | Labels) -> list[Floats]:
     if not isinstance(cells, Labels):
         return [x := _standardized(cells), x**2]
     counts = np.bincount(cells.codes + 1)
-    common = np.argsort(-counts, kind="stable")[:CONTROL_LEVELS]
+    common = commonest(counts, CONTROL_LEVELS)
     return [1.0 * (cells.codes + 1 == code) for code in common if counts[code] > 1]
 
 

@@ -16,6 +16,7 @@ from ..dataset import Batch, Dataset, Folds, PlacedRows, join
 from ..eda.relations import explained_by_levels
 from ..evaluation.analysis import ErrorSummary
 from ..evaluation.intervals import fit_band
+from ..evaluation.metrics import ROUNDING
 from ..evaluation.validation import VALIDATION_ROWS, out_of_fold
 from ..factors.folds import factor_folds
 from ..learners import Choices, fit_again
@@ -158,7 +159,7 @@ def score_subjects(data: Dataset, errors: ErrorSummary, choices: Choices) -> Sub
         return SubjectSummary()
     seen = errors.metrics[errors.best]["cv_rmse"]
     # Errors that are rounding cannot be compared.
-    least = max(LEANS * seen, 1e-6 * errors.metrics["baseline"]["cv_rmse"])
+    least = max(LEANS * seen, ROUNDING * errors.metrics["baseline"]["cv_rmse"])
     trials = (Trial(data, column, choices) for column in candidates(data))
     # Fitting the best model again may take long, so only one column gets that far.
     trial = next((each for each in trials if each.shared_error() + seen**2 > least**2), None)

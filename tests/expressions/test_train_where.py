@@ -53,7 +53,6 @@ def test_rows_are_scored_but_never_fitted(run, small_parts):
     assert_allclose(
         sum(record["squared_errors"]["ols"]), sum(len(r) * mse(r, c) for r, c in folds), rtol=1e-6
     )
-    assert done.notes("split")["unfitted_rows"] == len(train) - len(kept)
     assert done.notes("refit")["rows"] == len(table) - 6
 
 

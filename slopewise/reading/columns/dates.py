@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.schema import Order, Rule
+from ...model.clock import MONTHS
 from .shapes import Bytes, digits_at, places
 
 DAY_MS = 86_400_000
@@ -30,7 +31,6 @@ ZONES: dict[str, Mapping[str, float]] = {
     "american": _WORLD | {"CST": -6},
 }
 
-_MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
 _NAME, _DAY = r"(?P<name>[a-z]{3,9})\.?", r"(?P<d>00?)(?:st|nd|rd|th)?"
 _TIME = r"""(?:\s*(?:星期|周).)?
@@ -122,7 +122,7 @@ def parse_date(shape: str) -> Date | None:
         return None
     parts = {name: text.lower() for name, text in found.groupdict().items() if text}
     months = [
-        n for n, name in enumerate(_MONTHS.split(), 1) if name.startswith(parts.get("name", ""))
+        n for n, name in enumerate(MONTHS.split(), 1) if name.startswith(parts.get("name", ""))
     ]
     if not months:
         return None

@@ -111,7 +111,7 @@ def extend_table(
     planner.plan()
     where = bind_condition(data.where, "data.where", planner.schema) if data.where else None
     work = partial(_extend_part, planner, where, read, store)
-    outcomes = on_threads(work, zip(table.parts, table.starts, strict=True))
+    outcomes = on_threads(work, table.numbered_parts)
     total, parts = _Outcome(Account()), []
     ends = defaultdict[str, list[Floats | None]](list)
     for outcome in with_progress(outcomes, "Deriving", len(table.parts)):
