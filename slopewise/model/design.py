@@ -96,6 +96,30 @@ class Design:
         term = self._powers[int(np.searchsorted(self.offsets, column, side="right")) - 1]
         return [self.bases[basis] for basis, _ in term]
 
+    def _is_simple_pair(self, term: list[int]) -> bool:
+        return len(term) == 2 and len(self.bases[term[0]].fill) == 1
+
+    @cached_property
+    def _pair_runs(self) -> list[tuple[int, slice, slice]]:
+        """A column, the adjacent columns that it multiplies, and where their products go.
+
+        One call for a run, where each term's own would leave threads waiting on Python.
+        """
+        spans = list(zip(self.terms, self.offsets, self.offsets[1:], strict=False))
+        own = {term[0]: slice(start, end) for term, start, end in spans if len(term) == 1}
+        runs: list[tuple[int, slice, slice]] = []
+        for term, start, end in spans:
+            if not self._is_simple_pair(term):
+                continue
+            column, others = own[term[0]].start, own[term[1]]
+            if runs:
+                last, before, products = runs[-1]
+                if (last, before.stop, products.stop) == (column, others.start, start):
+                    others, start = slice(before.start, others.stop), products.start
+                    runs.pop()
+            runs.append((column, others, slice(start, end)))
+        return runs
+
     def matrix(self, values: Values, out: Floats | None = None) -> Floats:
         """(width, rows): transposed, so that each column of the design is contiguous."""
         rows = len(values[self.bases[0].feature])
@@ -108,10 +132,14 @@ class Design:
             if len(term) == 1:
                 made[term[0]] = self.bases[term[0]].write(values, out[start:end])
                 continue
+            if self._is_simple_pair(term):
+                continue
             product, *others = (made[b] if power == 1 else made[b] ** power for b, power in powers)
             for other in others:
                 product = (product[:, None] * other).reshape(-1, rows)
             out[start:end] = product
+        for column, adjacent, products in self._pair_runs:
+            np.multiply(out[column], out[adjacent], out=out[products])
         return out
 
     @cached_property
