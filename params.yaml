@@ -9,6 +9,10 @@ data:
   names: null            # column names, for a file without a header
   missing: []            # extra codes for "no value", such as -200
   bad_lines: stop        # or skip: rows with too many or few cells
+  family: auto           # or gaussian, poisson, binomial, gamma, huber, quantile
+  quantile: 0.5          # for family: quantile
+  weights: null          # a column: how much each row counts
+  exposure: null         # a column: what a count is per
   derive: {}             # new columns, as name: SQL expression
   where: null            # SQL condition: the rows that the study is about
 features:
@@ -27,7 +31,7 @@ split:
   folds: 5
   shuffle: true
   group: null            # a column whose rows stay together
-  time: null             # a column: always train on the past
+  time: null             # a column: train on the past. null: if it is a series
   train_where: null      # SQL condition: other rows are scored, but never fitted
 gd:
   learning_rate: auto    # 0.05, or less where that would not be stable
@@ -38,9 +42,11 @@ sweep:
   alphas: auto           # or a list; scikit-learn's meaning of alpha
 curves:
   enabled: true
+  blend: false           # true: also fit blend, which is more accurate and cannot be drawn
 errors:
-  model: best            # or baseline, ols, glm, ridge, lasso, elastic-net, gd, curves
+  model: best            # or baseline, ols, glm, ridge, lasso, elastic-net, gd, curves, blend
   worst: 10              # rows to explain in the report
   coverage: 0.9          # of prediction intervals
+  refit: true            # false: predict with the models of the training rows
 predict:
   files: {}              # name: path
