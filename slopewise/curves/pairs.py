@@ -7,14 +7,17 @@ from .basis import MarginalBasis
 from .terms import Smooth, pair
 from .working import dispersion_of
 
-# The broadest functions of each basis rank its pairs. The widest pair has MOST_COLUMNS.
-RANKED, MOST_COLUMNS = 6, 120
+# The broadest functions of each basis rank its pairs. To save time, a pair gets as many columns
+# as about the root of the rows, up to MOST_COLUMNS, and twice that only if its odds are strong.
+RANKED, MOST_COLUMNS = 6, 60
 # In degrees of freedom: a column whose prior promises less is not worth its time.
 FAINT = 0.02
 # How many pairs are thought likely before looking, shared out by the features' importance.
 EXPECTED_PAIRS = 30
 # In log odds. A doubtful pair is let in, because its penalty can still shrink it away.
-LEAST_ODDS = -1.0
+LEAST_ODDS, STRONG_ODDS = -1.0, 50.0
+# On top of that, the share of the squared error that a pair must promise, to be worth its time.
+WORTH = 0.0002
 
 
 def _evidence(
@@ -63,9 +66,10 @@ def likely_pairs(
     chance = (np.array(list(shares.values())) + 1e-3) ** 0.75
     chance /= chance.sum()
     odds = gain + np.log(np.minimum(2 * EXPECTED_PAIRS * chance[first] * chance[second], 1))
+    widths = min(int(0.8 * len(residual) ** 0.5) + 1, MOST_COLUMNS) * (1 + (odds > STRONG_ODDS))
     least = FAINT * dispersion_of(residual, weight) / len(residual)
     return [
-        pair(bases[first[i]], bases[second[i]], MOST_COLUMNS, size[i], least)
+        pair(bases[first[i]], bases[second[i]], widths[i], size[i], least)
         for i in np.argsort(-odds, kind="stable")
-        if odds[i] > LEAST_ODDS
+        if odds[i] > LEAST_ODDS + WORTH * len(residual) / 2
     ]

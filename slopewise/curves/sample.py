@@ -22,6 +22,12 @@ class TrainingSample:
     # Where each group of split.group starts. Without groups, each row is one.
     starts: Ints
 
+    @property
+    def dependent(self) -> bool:
+        """Whether folds part times, groups or stretches of the table, and so show dependence."""
+        in_order = bool(np.all(np.diff(self.rows.row) > 0))
+        return in_order or self.rows.time_index is not None or self.rows.group is not None
+
 
 def search_rows(data: Dataset) -> int:
     return min(SEARCH_ROWS, SEARCH_CELLS // len(data.features))
@@ -47,7 +53,7 @@ def counted_rows(batch: Batch) -> Batch:
 
 
 def _evenly(rows: Ints, count: int) -> Ints:
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), count)).astype(int)]
+    return np.asarray(rows[np.linspace(0, len(rows) - 1, min(len(rows), count)).astype(int)])
 
 
 def thinned(batch: Batch, most: int, events: bool = False) -> Batch:

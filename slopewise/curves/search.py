@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..families import Family, Gaussian, LinkName, Quantile
+from ..families import Family, LinkName, Quantile
 from ..model.features import Feature
 from .basis import MarginalBasis, marginal_basis
 from .fine import find_fine
@@ -58,13 +59,12 @@ def _narrowed(pairs: list[Smooth]) -> list[Smooth]:
 
 
 def _grown(
-    estimate: Estimate,
-    bases: list[MarginalBasis],
-    sample: TrainingSample,
-    max_pairs: int,
-    last: bool,
+    bases: list[MarginalBasis], sample: TrainingSample, most: int, estimate: Estimate, last: bool
 ) -> Problem:
-    """The next problem: rows weighed afresh, faint columns gone, fine smooths and pairs added."""
+    """The next problem: rows weighed afresh, faint columns gone, fine smooths and pairs added.
+
+    There are to be at `most` so many pairs after the `last` round.
+    """
     shares, problem = _shares(bases, estimate), reweighted(estimate, sample)
     residual, weight = problem.response - estimate.fit, problem.weight
     clear = problem.ratios * estimate.gram.diagonal() > FAINT
@@ -72,22 +72,16 @@ def _grown(
     taken = {frozenset(term.bases) for term in terms if term.bases[1:]}
     # Until there are pairs, any of them would pass for a map.
     tried = [basis for basis in shares if last or basis.axis.slots]
-    fine = find_fine(tried, problem.fine, sample, residual, weight, max_pairs - len(taken))
+    fine = find_fine(tried, problem.fine, sample, residual, weight, most - len(taken))
     left, root = residual - sum(smooth.out_of_fold for smooth in fine), np.sqrt(weight) + 1e-12
     groups = random_intercepts(sample.starts, problem.response, left, weight)
     left = groups.whiten((left * root).astype(np.float32), root, -1) / root
     likely = likely_pairs(dict(list(shares.items())[:MOST_PAIRED]), left, weight)
     new = [term for term in likely if frozenset(term.bases) not in taken]
-    first = math.ceil(FIRST_PAIRS * max_pairs)
-    room = max_pairs - len(taken | {frozenset(smooth.bases) for smooth in fine if smooth.bases[1:]})
-    terms += _narrowed(new[: min(max_pairs - first, room) if last else first])
+    first = math.ceil(FIRST_PAIRS * most)
+    room = most - len(taken | {frozenset(smooth.bases) for smooth in fine if smooth.bases[1:]})
+    terms += _narrowed(new[: min(most - first, room) if last else first])
     return replace(problem, groups=groups, terms=terms, fine=problem.fine + fine)
-
-
-def _judged(problem: Problem, sample: TrainingSample) -> tuple[Estimate, float]:
-    """With its out-of-fold loss."""
-    estimate, equations = irls(problem, sample)
-    return estimate, equations.loss(estimate.problem)
 
 
 def _curves(features: list[Feature], sample: TrainingSample) -> list[Smooth]:
@@ -99,20 +93,33 @@ def _curves(features: list[Feature], sample: TrainingSample) -> list[Smooth]:
     return terms
 
 
-def _curves_alone(
+def _first_problem(
     terms: list[Smooth], sample: TrainingSample, family: Family, link: LinkName
-) -> tuple[Estimate, float]:
+) -> Problem:
     working, response, weight = start(family, link, sample.rows)
     groups = random_intercepts(sample.starts, response, response, weight)
     dispersion = STARTING_VARIANCE * dispersion_of(response, weight)
     problem = Problem(working, response, weight, groups, terms, dispersion)
-    estimate, loss = _judged(problem, sample)
     if not groups.ratio:
-        return estimate, loss
-    # Only now is the noise within groups known.
+        return problem
+    # It takes a fit to know the noise within groups.
+    estimate = irls(problem, sample)[0]
     response, weight = estimate.problem.response, estimate.problem.weight
     groups = random_intercepts(sample.starts, response, response - estimate.fit, weight)
-    return _judged(replace(estimate.problem, groups=groups, terms=terms), sample)
+    return replace(estimate.problem, groups=groups, terms=terms)
+
+
+def _best(problems: list[Problem], sample: TrainingSample, margin: float) -> list[Estimate]:
+    """Each fitted, less those whose out-of-fold loss passes the least by more than this share."""
+
+    def judged(problem: Problem) -> tuple[Estimate, float]:
+        estimate, equations = irls(problem, sample)
+        return estimate, equations.loss(estimate.problem) if problems[1:] else 0
+
+    estimates, losses = zip(*map(judged, problems), strict=True)
+    return [
+        e for e, loss in zip(estimates, losses, strict=True) if loss <= (1 + margin) * min(losses)
+    ]
 
 
 def _stiffened(problem: Problem, equations: NormalEquations) -> Problem:
@@ -156,19 +163,13 @@ def search(
 
     For a quantile, also each row's out-of-fold fit.
     """
-    rows, curves = sample.rows, _curves(features, sample)
-    bases = [term.bases[0] for term in curves]
-    alone = [_curves_alone(curves, sample, family, link) for link in links]
-    bar = (1 + LINK_MARGIN / len(rows) ** 0.5) * min(loss for _, loss in alone)
-    problems = [_grown(one, bases, sample, max_pairs, False) for one, loss in alone if loss <= bar]
-    best = min((_judged(problem, sample) for problem in problems), key=lambda each: each[1])[0]
-    problem = _grown(best, bases, sample, max_pairs, last=True)
-    if isinstance(family, Gaussian):
-        equations = NormalEquations(problem, sample)
-        problem = equations.learn(problem)
-    else:
-        estimate, equations = irls(problem, sample)
-        problem = estimate.problem
-    estimate = equations.solve(_stiffened(problem, equations))
+    curves = _curves(features, sample)
+    grown = partial(_grown, [term.bases[0] for term in curves], sample, max_pairs)
+    problems = [_first_problem(curves, sample, family, link) for link in links]
+    alone = _best(problems, sample, LINK_MARGIN / len(sample.rows) ** 0.5)
+    paired = _best([grown(estimate, last=False) for estimate in alone], sample, 0)[0]
+    estimate, equations = irls(grown(paired, last=True), sample)
+    if sample.dependent:
+        estimate = equations.solve(_stiffened(estimate.problem, equations))
     held_out = equations.out_of_fold(estimate.problem) if isinstance(family, Quantile) else None
     return _without_slight_pairs(estimate), held_out

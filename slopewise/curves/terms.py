@@ -15,9 +15,8 @@ FEWEST_COLUMNS = 12
 class Smooth:
     """Column j is the product of function `picks[b, j]` of each of the `bases`.
 
-    Its prior variance is `components @ profiles[:, j]`. A profile spreads variance over the
-    columns in one way, named in `kinds`, such as a straight line or a wiggle. The variance components
-    are learned.
+    Its prior variance is `components @ profiles[:, j]`. Each variance component is learned, and
+    its profile spreads it over the columns in one of the `kinds`, such as a line or a wiggle.
     """
 
     bases: tuple[MarginalBasis, ...]

@@ -27,6 +27,9 @@ from .summary import CurvesSummary
 MAX_PAIRS = 24
 # From this many rows, half of them teach a fold model nearly all that there is to learn.
 HUGE = 400_000
+# Factors explode on a row that is extreme in many features, so it is held to this multiple of the
+# largest target.
+CAP_HEADROOM = 1.5
 
 
 class _Searched(NamedTuple):
@@ -97,6 +100,9 @@ def fit_curves(
         model = model_of(drafts[place], data.features, rows.offset is not None)
         own, work = counted_rows(rows.within(training[place])), partial(tally, model, target)
         model = centred(model, target, [work(own)] if place else data.map(work, "Centring curves"))
+        if model.link == "log" and own.y.any():
+            rates = own.y if own.offset is None else own.y / np.exp(own.offset)
+            return replace(model, cap=float(np.log(CAP_HEADROOM * rates.max() / model.scale)))
         if target.family_name != "quantile":
             return model
         errors = own.y - model.predict(own.values, own.offset)

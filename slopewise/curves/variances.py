@@ -29,7 +29,8 @@ class Cholesky:
         return np.asarray(self.scales * solved)
 
     def inverse_factor(self) -> Floats:
-        return np.asarray(lapack.dtrtri(self.factor, lower=True)[0])
+        """In the factor's place, so nothing can be solved afterwards."""
+        return np.asarray(lapack.dtrtri(self.factor, lower=True, overwrite_c=True)[0])
 
 
 def cholesky(gram: Floats, ratios: Floats) -> Cholesky:

@@ -115,5 +115,5 @@ def test_switched_off_it_writes_every_output_without_loading_scipy(run):
     command = [sys.executable, "-X", "importtime", "-m", "stages.train_curves"]
     imports = call(done.folder, *command, PYTHONPATH=str(ROOT)).stderr
 
-    assert "numpy" in imports and "scipy" not in imports
+    assert "slopewise" in imports and "scipy" not in imports
     assert done.json("data/work/fits/curves.json")["status"] == "disabled"

@@ -43,3 +43,13 @@ def test_a_row_where_the_curve_has_ended_is_warned_of(run):
     inside, thin, outside = load(done.folder, "curves").predict(rows).warnings
     assert (inside, "beyond its curve" in thin, "outside the" in outside) == ("", True, True)
     assert load(done.folder, "ols").predict(rows).warnings[1] == ""
+
+
+def test_a_row_that_is_extreme_in_every_feature_is_capped_and_flagged(run):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(-1, 1, (500, 10))).add_prefix("x")
+    y = np.exp(table.sum(axis=1) + random.normal(0, 0.1, 500))
+    done = run(table.assign(y=y), "y", CURVES)
+    # The factors alone would give about exp(9), where the largest target is about exp(5).
+    extreme = load(done.folder, "curves").predict(table[:1] * 0 + 0.9)
+    assert extreme.prediction[0] == pytest.approx(1.5 * y.max()) and extreme.warnings[0]
