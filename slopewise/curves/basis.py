@@ -10,7 +10,8 @@ from ..core.statistics import commonest
 from ..model.features import Category, Feature, Values
 from ..model.grids import Axis, Interpolation, along
 
-# The dense design holds this many knots or levels of a feature. A fine smooth can add the rest.
+# The dense design holds this many quantiles of a number, and this many levels or wiggly functions
+# of any feature. A fine smooth can add the rest.
 MOST_KNOTS, DENSE_PLACES = 32, 40
 # A tail of up to this many rows, and this share of them, is too thin to draw a curve along.
 TAIL_ROWS, TAIL_SHARE = 10, 0.004
@@ -42,10 +43,10 @@ class MarginalBasis:
     crowded: bool
 
 
-def knots_of(ordered: Floats, steps: int) -> Floats:
-    """Every value if there are few; otherwise quantiles, of which a common value takes only one."""
+def knots_of(ordered: Floats, steps: int, few: int) -> Floats:
+    """Every value if they are `few`; otherwise quantiles, with only one at a common value."""
     distinct, counts = np.unique(ordered, return_counts=True)
-    if len(distinct) <= max(steps + 1, MOST_KNOTS):
+    if len(distinct) <= few:
         return distinct
     capped = np.repeat(distinct, np.minimum(counts, len(ordered) // steps + 1))
     return np.unique(np.quantile(capped, np.linspace(0, 1, steps + 1), method="nearest"))
@@ -112,8 +113,9 @@ def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis
         axis, crowded = _level_axis(feature, values)
     elif len(ordered := np.sort(column[~np.isnan(column)])):
         ordered = _trimmed(ordered)
+        # Values that recur, such as ages, may each act in their own way, so they get more knots.
         steps = int(np.clip(2 * len(ordered) ** (1 / 3), 4, MOST_KNOTS - 1))
-        axis = Axis(feature.name, knots_of(ordered, steps).tolist(), [])
+        axis = Axis(feature.name, knots_of(ordered, steps, max(3 * steps, MOST_KNOTS)).tolist(), [])
         crowded = bool(np.count_nonzero(np.diff(ordered)) > DENSE_PLACES)
     else:
         return None
@@ -128,7 +130,7 @@ def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis
     centre = np.eye(axis.size) - mass
     weighed = centre @ covariance @ centre.T * np.sqrt(mass)
     spectrum, vectors = np.linalg.eigh(np.sqrt(mass)[:, None] * weighed)
-    kept = np.flatnonzero(spectrum > 1e-9 * spectrum[-1])[::-1][:most]
+    kept = np.flatnonzero(spectrum > 1e-9 * spectrum[-1])[::-1][: min(most, DENSE_PLACES)]
     components = (weighed @ vectors[:, kept] / spectrum[kept]).T
     # A place that no row holds gets the average effect.
     functions = np.vstack([*parametric.values(), components]) * (mass > 0)

@@ -3,7 +3,7 @@
 from ..core.findings import Finding
 from ..dataset import Dataset
 from ..model.model import Model
-from .screen import MOST_FEATURES
+from .screen import MOST_CURVES
 
 
 def findings_of(
@@ -26,9 +26,9 @@ def findings_of(
             "Each sees none of the folds that it predicts, and so fewer rows than a linear "
             "model does: the cross-validated error of curves is a little too high."
         )
-    if len(data.features) > MOST_FEATURES:
+    if len(data.features) > MOST_CURVES:
         said["curves-features"] = (
-            f"The curves model uses only the {MOST_FEATURES} of {len(data.features):,} "
+            f"The curves model uses only the {MOST_CURVES} of {len(data.features):,} "
             f"features that say most about {target} on their own."
         )
     return [Finding(kind, "note", [], message) for kind, message in said.items()]

@@ -37,7 +37,8 @@ def _finer(axis: Axis, sample: TrainingSample, steps: int) -> Axis:
         return replace(axis, slots=list(range(len(axis.slots))))
     column = sample.rows.values[axis.feature]
     known = np.clip(column[~np.isnan(column)], axis.knots[0], axis.knots[-1])
-    fine = knots_of(np.sort(known), steps)
+    fine = knots_of(np.sort(known), steps, steps + 1)
+    # Each coarse knot takes the place of the next fine one.
     fine = np.delete(fine, np.searchsorted(fine, axis.knots))
     return replace(axis, knots=np.union1d(fine, axis.knots).tolist())
 

@@ -22,7 +22,7 @@ CONVERGED = 0.002
 
 
 @dataclass(frozen=True)
-class Problem:
+class WorkingProblem:
     """Penalised weighted least squares for the working `response`."""
 
     working: WorkingModel
@@ -46,7 +46,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Estimate:
-    problem: Problem
+    problem: WorkingProblem
     gram: Floats
     coef: Floats
     # Of each row, with the fine smooths as fitted without it.
@@ -69,7 +69,7 @@ def overshoots(step: Floats, gradient: Floats, ahead: Floats) -> bool:
 class NormalEquations:
     """A problem's whitened design and its cross-products, fold by fold."""
 
-    def __init__(self, problem: Problem, sample: TrainingSample) -> None:
+    def __init__(self, problem: WorkingProblem, sample: TrainingSample) -> None:
         self.sample, self.groups = sample, problem.groups
         self.root_weight = np.sqrt(problem.weight) + 1e-12
 
@@ -95,7 +95,7 @@ class NormalEquations:
         white = np.concatenate([c @ x for c, x in zip(by_fold, self.designs, strict=True)])
         return np.asarray(self.groups.whiten(white, self.root_weight, 0.5) / self.root_weight)
 
-    def learn(self, problem: Problem) -> Problem:
+    def learn(self, problem: WorkingProblem) -> WorkingProblem:
         """With the penalties and the dispersion that the marginal likelihood favours."""
         z = problem.response - problem.out_of_fold
 
@@ -111,13 +111,13 @@ class NormalEquations:
         )
         return replace(problem, terms=terms, dispersion=dispersion)
 
-    def _residual(self, problem: Problem, coef: Floats) -> Floats:
+    def _residual(self, problem: WorkingProblem, coef: Floats) -> Floats:
         """The working residual that has the loss's gradient at `coef`, at the problem's weights."""
         fit = self._fit(coef) + problem.out_of_fold
         residual, weight = problem.working.linearise(self.sample.rows, fit)
         return np.asarray(residual * weight / self.root_weight**2)
 
-    def _scored(self, problem: Problem, solve: Cholesky, coef: Floats) -> Floats:
+    def _scored(self, problem: WorkingProblem, solve: Cholesky, coef: Floats) -> Floats:
         """Fisher scoring with step halving, on the family's own loss."""
 
         def gradient_at(coef: Floats) -> Floats:
@@ -133,7 +133,7 @@ class NormalEquations:
                 coef, gradient = coef + step, ahead
         return coef
 
-    def solve(self, problem: Problem) -> Estimate:
+    def solve(self, problem: WorkingProblem) -> Estimate:
         """The terms jointly, with one sweep of backfitting over the fine smooths."""
         solve, fine = cholesky(self.gram, problem.ratios), list(problem.fine)
         problem = replace(problem, fine=fine)
@@ -151,7 +151,7 @@ class NormalEquations:
         problem = replace(problem, response=fit + self._residual(problem, coef))
         return Estimate(problem, self.gram, coef, fit)
 
-    def out_of_fold(self, problem: Problem) -> Floats:
+    def out_of_fold(self, problem: WorkingProblem) -> Floats:
         """Each row's fit without its inner fold."""
         moments, ratios = self._moments(problem.response - problem.out_of_fold), problem.ratios
         coef = [
@@ -160,11 +160,11 @@ class NormalEquations:
         ]
         return self._fit(np.array(coef)) + problem.out_of_fold
 
-    def loss(self, problem: Problem) -> float:
+    def loss(self, problem: WorkingProblem) -> float:
         return problem.working.loss(self.sample.rows, self.out_of_fold(problem))
 
 
-def reweighted(estimate: Estimate, sample: TrainingSample) -> Problem:
+def reweighted(estimate: Estimate, sample: TrainingSample) -> WorkingProblem:
     working = adapt(estimate.problem.working, sample.rows, estimate.fit, estimate.edf)
     residual, weight = working.linearise(sample.rows, estimate.fit)
     return replace(
@@ -172,7 +172,7 @@ def reweighted(estimate: Estimate, sample: TrainingSample) -> Problem:
     )
 
 
-def irls(problem: Problem, sample: TrainingSample) -> tuple[Estimate, NormalEquations]:
+def irls(problem: WorkingProblem, sample: TrainingSample) -> tuple[Estimate, NormalEquations]:
     """Least squares takes one step here, and another each time that terms are added."""
     before = np.zeros(len(problem.weight))
     steps = 1 if problem.working.gaussian else REWEIGHTINGS

@@ -6,7 +6,7 @@ from ..dataset import Batch
 from ..model.features import Category, Feature
 
 # The time to learn the penalties grows with the cube of the columns.
-MOST_FEATURES = 500
+MOST_CURVES = 500
 # The few features that matter would drown if all shared their variance components. So the leading
 # ones, one to this many rows and within these bounds, share theirs apart from the minor ones.
 ROWS_PER_LEADING, FEWEST_LEADING, MOST_LEADING = 8, 30, 200

@@ -11,7 +11,7 @@ from ..families import Family, LinkName, Quantile
 from ..model.features import Feature
 from .basis import MarginalBasis, marginal_basis
 from .fine import find_fine
-from .fitting import Estimate, NormalEquations, Problem, irls, reweighted
+from .fitting import Estimate, NormalEquations, WorkingProblem, irls, reweighted
 from .groups import random_intercepts
 from .pairs import FAINT, likely_pairs
 from .sample import TrainingSample
@@ -60,7 +60,7 @@ def _narrowed(pairs: list[Smooth]) -> list[Smooth]:
 
 def _grown(
     bases: list[MarginalBasis], sample: TrainingSample, most: int, estimate: Estimate, last: bool
-) -> Problem:
+) -> WorkingProblem:
     """The next problem: rows weighed afresh, faint columns gone, fine smooths and pairs added.
 
     There are to be at `most` so many pairs after the `last` round.
@@ -95,11 +95,11 @@ def _curves(features: list[Feature], sample: TrainingSample) -> list[Smooth]:
 
 def _first_problem(
     terms: list[Smooth], sample: TrainingSample, family: Family, link: LinkName
-) -> Problem:
+) -> WorkingProblem:
     working, response, weight = start(family, link, sample.rows)
     groups = random_intercepts(sample.starts, response, response, weight)
     dispersion = STARTING_VARIANCE * dispersion_of(response, weight)
-    problem = Problem(working, response, weight, groups, terms, dispersion)
+    problem = WorkingProblem(working, response, weight, groups, terms, dispersion)
     if not groups.ratio:
         return problem
     # It takes a fit to know the noise within groups.
@@ -109,10 +109,10 @@ def _first_problem(
     return replace(estimate.problem, groups=groups, terms=terms)
 
 
-def _best(problems: list[Problem], sample: TrainingSample, margin: float) -> list[Estimate]:
+def _best(problems: list[WorkingProblem], sample: TrainingSample, margin: float) -> list[Estimate]:
     """Each fitted, less those whose out-of-fold loss passes the least by more than this share."""
 
-    def judged(problem: Problem) -> tuple[Estimate, float]:
+    def judged(problem: WorkingProblem) -> tuple[Estimate, float]:
         estimate, equations = irls(problem, sample)
         return estimate, equations.loss(estimate.problem) if problems[1:] else 0
 
@@ -122,7 +122,7 @@ def _best(problems: list[Problem], sample: TrainingSample, margin: float) -> lis
     ]
 
 
-def _stiffened(problem: Problem, equations: NormalEquations) -> Problem:
+def _stiffened(problem: WorkingProblem, equations: NormalEquations) -> WorkingProblem:
     """Multiply every penalty while the out-of-fold loss falls.
 
     The marginal likelihood takes errors as independent, which those of neighbours in time or

@@ -19,7 +19,7 @@ from .findings import findings_of
 from .purify import purified
 from .refine import refine
 from .sample import counted_rows, counts_events, draw, search_rows, thinned, training_sample
-from .screen import MOST_FEATURES, screened
+from .screen import MOST_CURVES, screened
 from .search import search
 from .summary import CurvesSummary
 
@@ -64,7 +64,7 @@ def _searched(
     """From the sampled rows of `folds`."""
     rows = thinned(counted_rows(rows.within(folds)), search_rows(data), counts_events(data))
     sample = training_sample(rows)
-    rows, features = sample.rows, screened(data.features, sample.rows, MOST_FEATURES)
+    rows, features = sample.rows, screened(data.features, sample.rows, MOST_CURVES)
     links = [link] if link else _links(data, rows)
     estimate, out_of_fold = search(features, sample, data.target.family, links, max_pairs)
     draft, optimism = draft_of(estimate), 0.0

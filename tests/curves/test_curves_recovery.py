@@ -158,8 +158,8 @@ def test_a_typo_in_the_target_does_not_flatten_the_curve(family):
 
 
 def test_the_few_features_that_matter_are_found_among_many(run, monkeypatch):
-    monkeypatch.setattr(train, "MOST_FEATURES", 220)
-    monkeypatch.setattr(findings, "MOST_FEATURES", 220)
+    monkeypatch.setattr(train, "MOST_CURVES", 220)
+    monkeypatch.setattr(findings, "MOST_CURVES", 220)
     frame, noise = uniform(300, [f"x{n}" for n in range(230)])
     truth = 3 * frame.x229**2 + 2 * frame.x7
     curves = Curves(run, frame.assign(y=truth + 0.2 * noise), {"split.folds": 2})

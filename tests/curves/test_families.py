@@ -14,6 +14,7 @@ from sklearn.metrics import log_loss, mean_poisson_deviance
 
 from slopewise.curves import sample
 from slopewise.curves.train import fit_curves
+from slopewise.model.features import Category
 
 ROWS = 6000
 NEW = uniform(2000, "abc", seed=9)[0] * 0.95
@@ -192,12 +193,13 @@ def test_defaults_are_predicted_better_than_by_boosted_trees(shared):
     assert model.predict(train.values)[train.values["balance"] > 2200].mean() > 0.8
 
 
-def test_motor_claims_are_predicted_better_than_by_boosted_trees(shared):
+def test_motor_claims_are_predicted_as_well_as_by_boosted_trees(shared):
     table = shared.parent / "studies" / "motor_claims.csv.gz"
     data, test = dataset(table, {"data.exposure": "Exposure"}, "ClaimNb")
     model, train = fit_curves(data).fits["curves"].model, data.sample(data.rows)
+    levels = [isinstance(feature, Category) for feature in data.features]
     trees, years = (
-        HistGradientBoostingRegressor(loss="poisson", random_state=0),
+        HistGradientBoostingRegressor(loss="poisson", random_state=0, categorical_features=levels),
         np.exp(train.offset),
     )
     trees.fit(pd.DataFrame(train.values), train.y / years, sample_weight=years)
