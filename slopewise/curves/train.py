@@ -35,7 +35,7 @@ CAP_HEADROOM = 1.5
 class _Searched(NamedTuple):
     draft: Draft
     coefficients: Coefficients
-    # For a quantile: how far the errors' quantile lies higher out of fold than in the fitted rows.
+    # For a quantile: that of the out-of-fold errors, less that of the fitted rows' errors.
     optimism: float
 
 
@@ -72,7 +72,9 @@ def _searched(
         fitted = model_of(draft, features, True).predict(rows.values, rows.offset)
         errors = rows.y - draft.working.mean(rows, out_of_fold), rows.y - fitted
         out, within = (weighted_quantile(e, rows.weight, data.target.quantile) for e in errors)
-        optimism = out - within
+        # Overfitting only ever draws a quantile towards the median.
+        outwards = np.sign(data.target.quantile - 0.5)
+        optimism = float(outwards * max(outwards * (out - within), 0))
     return _Searched(draft, Coefficients(estimate), optimism)
 
 
