@@ -1,4 +1,4 @@
-"""Files that version 1 wrote. They are never regenerated: every later release must open them."""
+"""Files that releases wrote. They are never regenerated: every later release must open them."""
 
 import json
 from pathlib import Path
@@ -131,3 +131,25 @@ def test_a_saved_model_reads_no_cell_that_its_training_could_not():
     for cell in ("<5", "5+", "5 p", "5†", "0:05", "5k"):
         assert predicted(age=cell) == predicted(age="") != predicted(age="5")
     assert predicted(listed="07/07/2023 23:00 EST") == predicted(listed="07/07/2023 23:00")
+
+
+@pytest.mark.parametrize("name", ["counts", "outcomes", "series", "blend", "subjects"])
+def test_models_of_format_2_predict_as_they_did(name):
+    """Between them: links, an exposure, expressions, a clock, a remainder and subjects."""
+    case = json.loads((RELEASED / "1.1.0/predictions.json").read_bytes())[name]
+    got = load(RELEASED / f"1.1.0/{name}.json").predict(pd.DataFrame(case["rows"]))
+    assert_allclose(got[["prediction", "lower", "upper"]], np.array(case["predicted"], float), 1e-9)
+
+
+def test_results_for_compare_with_weights_and_a_loss():
+    """Of these counts and weights, in two folds, in order."""
+    y, weight = np.array([3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8]), np.tile([0.5, 1.5], 6)
+    mu = (weight * y).reshape(2, 6).mean(axis=1)[::-1].repeat(6)
+    deviance = 2 * weight * (y * np.log(y / mu) - y + mu)
+    record = parse_record((RELEASED / "1.1.0/compare.json").read_bytes(), "1.1.0")
+    assert record.losses["baseline"] == pytest.approx(deviance.reshape(6, 2).sum(axis=1))
+    assert (record.loss, record.weights) == ("Poisson deviance", [2] * 6)
+
+
+def test_the_params_of_a_later_release():
+    assert parse_params((RELEASED / "1.1.0/params.yaml").read_bytes()) == Params()
