@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+from collections import Counter
 
 import pyarrow as pa
 import pytest
@@ -50,6 +51,21 @@ def test_imports_point_one_way():
         "slopewise/cli",
         "slopewise/compare",
     }
+
+
+def defined(file):
+    """Its classes and constants. A type variable means the same wherever it stands."""
+    for node in ast.parse(file.read_bytes()).body:
+        if isinstance(node, ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.Assign | ast.AnnAssign) and "TypeVar(" not in ast.unparse(node):
+            names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+            yield from (name.id for name in names if isinstance(name.ctx, ast.Store))
+
+
+def test_no_two_classes_or_constants_share_a_name():
+    names = Counter(n for file in (ROOT / "slopewise").rglob("*.py") for n in set(defined(file)))
+    assert [name for name, count in names.items() if count > 1 and not name.islower()] == []
 
 
 def test_only_error_analysis_and_refit_open_the_test_rows(run):

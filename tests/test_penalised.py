@@ -46,10 +46,10 @@ def test_the_optimality_conditions_hold_row_by_row(seed, share):
     alphas = np.geomspace(1e-4, 30, random.integers(1, 12))
     problem = problem_of(factor_of(np.column_stack([np.ones(rows), x, y])))
     z = StandardScaler().fit_transform(x)
-    for alpha, weights in zip(alphas, sparse_path(problem, alphas, share)[0], strict=True):
-        pull = z.T @ (y - y.mean() - z @ weights) / rows - alpha * (1 - share) * weights
-        assert np.abs(pull).max() <= alpha * share * 1.0001
-        assert_allclose(pull[weights != 0], alpha * share * np.sign(weights[weights != 0]), 1e-4)
+    for alpha, coef in zip(alphas, sparse_path(problem, alphas, share)[0], strict=True):
+        gradient = z.T @ (y - y.mean() - z @ coef) / rows - alpha * (1 - share) * coef
+        assert np.abs(gradient).max() <= alpha * share * 1.0001
+        assert_allclose(gradient[coef != 0], alpha * share * np.sign(coef[coef != 0]), 1e-4)
 
 
 def many_terms(rows, width, rho=0.0, noise=1.0, seed=0):
@@ -76,9 +76,9 @@ def test_many_terms_meet_the_conditions_however_far_admm_gets(
     for model in ("lasso", "elastic-net"):
         for alpha, slopes in zip(alphas, paths[model].slopes, strict=True):
             l1, slack = alpha * L1_SHARE[model], 1e-5 if exact else 1e-3
-            pull = z.T @ (y - y.mean() - z @ slopes) / rows - (alpha - l1) * slopes
-            assert np.abs(pull).max() <= l1 * (1 + slack)
-            assert_allclose(pull[slopes != 0], l1 * np.sign(slopes[slopes != 0]), slack)
+            gradient = z.T @ (y - y.mean() - z @ slopes) / rows - (alpha - l1) * slopes
+            assert np.abs(gradient).max() <= l1 * (1 + slack)
+            assert_allclose(gradient[slopes != 0], l1 * np.sign(slopes[slopes != 0]), slack)
 
 
 @pytest.mark.parametrize(("noise", "ends_early"), [(1, True), (0, False)])
@@ -107,8 +107,8 @@ def wide():
 
 def test_more_columns_than_rows(run):
     done = run(*wide())
-    weights = done.json("data/work/models/lasso.json")["model"]["weights"]
-    assert_allclose(weights, [0] * 39 + [3], atol=1e-4)
+    coef = done.json("data/work/models/lasso.json")["model"]["weights"]
+    assert_allclose(coef, [0] * 39 + [3], atol=1e-4)
     assert done.metrics("best")["model"] == "lasso"
     assert "cv_r2" in done.metrics("ridge")
     assert done.metrics("ols") == {"status": "too-wide"}

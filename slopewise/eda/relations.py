@@ -6,6 +6,7 @@ from ..core.arrays import Floats, Labels
 from ..core.findings import Finding
 from ..core.text import listed
 
+# From this correlation, each of two columns inflates the other's variance over five times.
 COLLINEAR = 0.9
 
 
@@ -22,12 +23,11 @@ def correlations(columns: Floats) -> Floats:
     x, present = centred(columns)
     count, sums = present @ present.T, x @ present.T
     spread = x**2 @ present.T - sums**2 / count
-    spread[
-        ~(spread > 1e-24 * count * np.fmax.reduce(columns**2, axis=1)[:, None]) | (count < 3)
-    ] = np.nan
-    return np.asarray(
-        np.clip((x @ x.T - sums * sums.T / count) / np.sqrt(spread * spread.T), -1, 1)
-    )
+    # What is left of a constant column is rounding.
+    varies = spread > 1e-24 * count * np.fmax.reduce(columns**2, axis=1)[:, None]
+    spread[~varies | (count < 3)] = np.nan
+    products = x @ x.T - sums * sums.T / count
+    return np.asarray(np.clip(products / np.sqrt(spread * spread.T), -1, 1))
 
 
 def explained_by_levels(labels: Labels, y: Floats, repeats: float | None = None) -> float:

@@ -17,7 +17,20 @@ from .metrics import CURVED, Metrics
 from .validation import Validation
 
 ERROR = "actual − predicted"
-PLOTTED_ROWS = 600
+# Enough to show a pattern in a small panel, and the local means that are drawn through them.
+PATTERN_POINTS, LOCAL_MEANS = 600, 12
+# With many rows any flaw is clear, so a check also needs a sizeable one: the share of the squared
+# error that a bend explains, the ratio of the errors in two fifths of the predictions, and the
+# correlation of neighbours in time.
+BEND_SHARE, SPREAD_RATIO, TIME_CORRELATION = 0.02, 1.5, 0.15
+# Tails are heavy with this share of the errors beyond three sigmas, five times a bell curve's, and
+# with at least so many of them.
+HEAVY_TAIL_SHARE, HEAVY_TAIL_ROWS = 0.015, 5
+# Of a bell curve, the share within one sigma.
+ONE_SIGMA = 0.6827
+# A model overfits if it has learned something, and training R² leads by the wide gap; or by the
+# narrow one, where that is half of its error in validation.
+LEARNED_R2, WIDE_GAP, NARROW_GAP = 0.2, 0.25, 0.1
 
 
 @dataclass(frozen=True)
@@ -52,8 +65,8 @@ def _slices(x: Floats, count: int) -> list[Ints]:
 
 def _trend(x_label: str, y_label: str, x: Floats, y: Floats) -> Pattern:
     points = np.array([x, y])[:, ~np.isnan(x)]
-    means = np.array([points[:, rows].mean(axis=1) for rows in _slices(points[0], 12)]).T
-    plotted = np.argsort(points[0], kind="stable")[:: points.shape[1] // PLOTTED_ROWS + 1]
+    means = np.array([points[:, rows].mean(axis=1) for rows in _slices(points[0], LOCAL_MEANS)]).T
+    plotted = np.argsort(points[0], kind="stable")[:: points.shape[1] // PATTERN_POINTS + 1]
     return Pattern(x_label, y_label, points[:, plotted], "local mean", means)
 
 
@@ -82,8 +95,9 @@ def _curvature(evidence: Evidence, data: Dataset, model: str) -> Check:
     for bend in map(_bend, along):
         clear = not evidence.exact and abs(evidence.z(bend * error)) > threshold(len(along))
         shares.append(float((bend @ error) ** 2 / (bend @ bend * (error @ error))) if clear else 0)
-    worst = int(np.argmax(shares)) if max(shares) > 0.02 else 0
-    failed, name = shares[worst] > 0.02, numbers[worst - 1].name if worst else "the prediction"
+    worst = int(np.argmax(shares)) if max(shares) > BEND_SHARE else 0
+    failed = shares[worst] > BEND_SHARE
+    name = numbers[worst - 1].name if worst else "the prediction"
     fix = "a new column that explains it" if model in CURVED else "a higher features.degree"
     if worst and model not in CURVED and not numbers[worst - 1].part:
         fix += f", or {_bending_column(numbers[worst - 1], data)}"
@@ -102,7 +116,7 @@ def _spread(evidence: Evidence, advice: str) -> Check:
     contrast = np.zeros(len(size))
     contrast[wild], contrast[calm] = 1, -1
     clear = evidence.z(contrast * (size - size[contrast != 0].mean())) > threshold(10)
-    failed = clear and not evidence.exact and size[wild].mean() > 1.5 * size[calm].mean()
+    failed = clear and not evidence.exact and size[wild].mean() > SPREAD_RATIO * size[calm].mean()
     verdict = "The errors are of about one size for low and high predictions."
     if failed:
         low, high = (number(np.median(evidence.predicted[rows])) for rows in (calm, wild))
@@ -117,9 +131,9 @@ def _spread(evidence: Evidence, advice: str) -> Check:
 
 def _tails(evidence: Evidence, advice: str) -> Check:
     error = evidence.error - np.median(evidence.error)
-    sigma = np.quantile(np.abs(error), 0.6827)
+    sigma = np.quantile(np.abs(error), ONE_SIGMA)
     far = int(np.sum(np.abs(error) > 3 * sigma))
-    failed = not evidence.exact and far >= max(5, 0.015 * len(error))
+    failed = not evidence.exact and far >= max(HEAVY_TAIL_ROWS, HEAVY_TAIL_SHARE * len(error))
     verdict = "Very large errors are about as rare as a bell curve expects."
     if failed:
         verdict = (
@@ -141,7 +155,7 @@ def _autocorrelation(evidence: Evidence, time_index: Ints) -> Check:
     error = evidence.error[np.argsort(time_index, kind="stable")]
     centred = error - error.mean()
     r = centred[1:] @ centred[:-1] / (centred @ centred or np.inf)
-    failed = not evidence.exact and r > max(0.15, 3 / len(error) ** 0.5)
+    failed = not evidence.exact and r > max(TIME_CORRELATION, 3 / len(error) ** 0.5)
     verdict = "An error says little about the next one in time."
     if failed:
         verdict = (
@@ -167,7 +181,7 @@ def _overfit(metrics: dict[str, Metrics], validation: Validation, design: Design
     told = {
         name: f"{name} ({train:.2f} against {number(valid, 2)})"
         for name, (train, valid) in pairs.items()
-        if train > 0.2 and (train - valid > 0.25 or train - valid > max(0.1, 1 - train))
+        if train > LEARNED_R2 and train - valid > min(WIDE_GAP, max(NARROW_GAP, 1 - train))
     }
     verdict = "No model scores far better on its training rows than on rows it has not seen."
     # Rare levels flatter its training score; while it leads in validation there is nothing to mend.
@@ -204,10 +218,7 @@ def run_checks(
     if target.gaussian and not np.isin(evidence.batch.y, (0, 1)).all():
         could_log = not target.log_transform and model not in CURVED and target.low > 0
         advice = " Try features.log_target: true." * could_log
-        checks += [
-            _spread(evidence, advice),
-            _tails(evidence, advice),
-        ]
+        checks += [_spread(evidence, advice), _tails(evidence, advice)]
     if target.gaussian:
         checks.append(_overfit(metrics, validation, data.design))
     return checks + in_time

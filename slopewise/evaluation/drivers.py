@@ -12,7 +12,12 @@ from ..model.model import Model
 from ..model.preprocessor import Preprocessor
 from ..model.unusual import USUAL_GAP, written
 
+# Each try predicts the rows again, so only the largest terms' features are tried, on a few rows.
 DRIVER_ROWS, CANDIDATE_TERMS, MOST_DRIVERS = 1000, 16, 5
+# A feature that moves predictions by less than this share of what the first does is no driver.
+FAINTEST_DRIVER = 0.02
+# A sentence compares levels that a reader will meet: the commonest, and none far rarer.
+COMPARED_LEVELS, RAREST_SHARE = 12, 0.02
 # With fewer values than this, one column can follow another by chance.
 FEWEST_FOLLOWED_VALUES = 5
 
@@ -47,7 +52,7 @@ def leading_features(model: Model, features: list[Feature], values: Values) -> l
         for name in likely
     }
     ranked = sorted(moved, key=lambda name: -moved[name])
-    return [likely[name] for name in ranked if moved[name] > 0.02 * moved[ranked[0]]]
+    return [likely[name] for name in ranked if moved[name] > FAINTEST_DRIVER * moved[ranked[0]]]
 
 
 def _follows(x: Floats, y: Floats) -> bool:
@@ -76,9 +81,8 @@ def _partners(feature: Feature, preprocessor: Preprocessor, values: Values) -> l
 
     def tied(other: Feature) -> bool:
         x, y = values[feature.name], values[other.name]
-        derived = other.column in sources([feature.column]) or feature.column in sources(
-            [other.column]
-        )
+        made_from_it = feature.column in sources([other.column])
+        derived = made_from_it or other.column in sources([feature.column])
         if derived and other.column != feature.column:
             return True
         return (
@@ -94,8 +98,8 @@ def _partners(feature: Feature, preprocessor: Preprocessor, values: Values) -> l
 def _settings(feature: Feature, along: list[str], values: Values) -> list[dict[str, float]]:
     """Common values of the feature, each with what its partners have in the nearest rows."""
     if isinstance(feature, Category):
-        codes = commonest(feature.counts, 12)
-        codes = codes[np.array(feature.counts)[codes] >= max(feature.counts) / 50]
+        codes = commonest(feature.counts, COMPARED_LEVELS)
+        codes = codes[np.array(feature.counts)[codes] >= RAREST_SHARE * max(feature.counts)]
         return [{feature.name: code} for code in codes]
     column = values[feature.name]
     if not len(present := known(column)):

@@ -16,7 +16,7 @@ from ..dataset import Batch, Dataset, Folds
 from ..model.design import Design
 from .factor import Factor, PackedFactor, factor_from_products, factor_of, merge
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # This many fits merge their own folds, each on a thread. More share their merging.
 FEW_FITS = 6
@@ -64,7 +64,7 @@ class FoldFactors:
             rest = [[fold for fold in folds if fold not in common] for folds in half]
             yield from self._shared(rest, self.merged(sorted(common), known) if common else known)
 
-    def map(self, work: Callable[[Factor], Result], fits: list[list[int]]) -> Iterator[Result]:
+    def map(self, work: Callable[[Factor], Output], fits: list[list[int]]) -> Iterator[Output]:
         """Work on the factor of each fit's folds, holding only a few such factors at a time."""
         return on_threads(lambda parts: work(self.merged(*parts)), self._shared(fits, None))
 

@@ -70,9 +70,8 @@ def _working(link: LinkName, rows: Batch, eta: Floats) -> tuple[Floats, Floats]:
         return rows.y, rows.weight
     family = Poisson() if link == "log" else Binomial()
     step, weight = family.working(rows.y, inverse_link(link, eta + _offset(rows)))
-    return eta + step.clip(-LARGEST_WORKING_RESIDUAL, LARGEST_WORKING_RESIDUAL), rows.weight * (
-        weight + 1e-6 * weight.mean()
-    )
+    step = step.clip(-LARGEST_WORKING_RESIDUAL, LARGEST_WORKING_RESIDUAL)
+    return eta + step, rows.weight * (weight + 1e-6 * weight.mean())
 
 
 def _links(target: Target, y: Floats) -> list[LinkName]:

@@ -6,7 +6,7 @@ One step costs two matrix products for all of them, where an active set solves a
 import numpy as np
 
 from ..core.arrays import Floats
-from .problem import Problem
+from .problem import PenalisedProblem
 
 # Progress is checked every few steps. After this many checks, an active set finishes sooner.
 STEPS, MOST_CHECKS = 10, 300
@@ -17,7 +17,7 @@ THRESHOLD_SHARE = 0.4
 
 
 def _steps(
-    problem: Problem, l1: Floats, l2: Floats, slopes: Floats, dual: Floats, rho: Floats
+    problem: PenalisedProblem, l1: Floats, l2: Floats, slopes: Floats, dual: Floats, rho: Floats
 ) -> tuple[Floats, Floats, Floats]:
     for _ in range(STEPS):
         smooth = problem.shrunk((rho * slopes - dual) / (rho + l2), rho + l2)
@@ -32,7 +32,7 @@ def _steps(
     return slopes, dual, np.sqrt(rho * wanted)
 
 
-def approach(problem: Problem, l1: Floats, l2: Floats, tolerance: float) -> Floats:
+def approach(problem: PenalisedProblem, l1: Floats, l2: Floats, tolerance: float) -> Floats:
     """Slopes for each row of `l1` and `l2`, within `tolerance` of the KKT conditions if it can."""
     slopes = np.zeros((len(l1), len(problem.target)))
     dual, rho = np.clip(problem.target, -l1, l1), np.ones_like(l1)

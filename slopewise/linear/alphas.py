@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from .penalised import L1_SHARE
-from .problem import Problem
+from .problem import PenalisedProblem
 from .scores import Candidates
 
 # Alphas are cheap to solve down to this share of the one that leaves nothing.
@@ -19,12 +19,12 @@ OVERFIT = 2
 LEAST_GAIN = 1e-3
 
 
-def _emptying(model: str, problem: Problem) -> float:
+def _emptying(model: str, problem: PenalisedProblem) -> float:
     """The smallest alpha at which lasso or elastic net leaves nothing."""
     return float(np.abs(problem.target).max(initial=0)) / L1_SHARE[model] or 1
 
 
-def grid(model: str, problem: Problem, rows: int) -> Floats:
+def grid(model: str, problem: PenalisedProblem, rows: int) -> Floats:
     """1, 2, 5, 10... from a penalty that changes nothing to one that leaves nothing."""
     if share := L1_SHARE[model]:
         high = _emptying(model, problem)
@@ -35,7 +35,7 @@ def grid(model: str, problem: Problem, rows: int) -> Floats:
     return np.array([float(f"{step}e{power}") for power in powers for step in (1, 2, 5)][:-2])
 
 
-def in_stages(model: str, problem: Problem, alphas: Floats) -> list[Floats]:
+def in_stages(model: str, problem: PenalisedProblem, alphas: Floats) -> list[Floats]:
     """The cheap alphas, and then the smaller ones two at a time. Each stage's are rising."""
     if not L1_SHARE[model]:
         return [alphas]

@@ -12,6 +12,7 @@ from ..factors.factor import Factor
 from .inference import Inference
 from .residuals import MOST_INFLUENTIAL
 
+# The usual rules of thumb, for Cook's distance and for the variance inflation factor.
 INFLUENTIAL, INFLATED = 0.5, 5
 
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from ..core.arrays import Floats
 from .admm import approach
-from .problem import JITTER, Problem
+from .problem import JITTER, PenalisedProblem
 
 # The share of each model's penalty that is on absolute values.
 L1_SHARE = {"ridge": 0.0, "lasso": 1.0, "elastic-net": 0.5}
 # The KKT conditions must hold to this share of the penalty.
-TOLERANCE = 1e-3
+KKT_TOLERANCE = 1e-3
 # Past this many terms an active set's solves are slow, and ADMM goes first.
 MANY_TERMS = 400
 
@@ -28,7 +28,7 @@ class Solved(NamedTuple):
     violations: Floats
 
 
-def ridge_path(problem: Problem, alphas: Floats) -> Solved:
+def ridge_path(problem: PenalisedProblem, alphas: Floats) -> Solved:
     slopes = problem.shrunk(np.zeros(len(problem.target)), alphas[:, None] / problem.weight)
     return Solved(slopes, np.zeros(len(alphas)))
 
@@ -79,7 +79,11 @@ def _penalties(alphas: Floats, l1_share: float) -> Floats:
 
 
 def sparse_path(
-    problem: Problem, alphas: Floats, l1_share: float, near: Floats | None = None, slack: float = 0
+    problem: PenalisedProblem,
+    alphas: Floats,
+    l1_share: float,
+    near: Floats | None = None,
+    slack: float = 0,
 ) -> Solved:
     """Each alpha starts from the next larger one's slopes, or else from its own in `near`.
 
@@ -97,16 +101,18 @@ def sparse_path(
     return Solved(slopes, problem.violations(slopes, l1, l2))
 
 
-def solve_paths(problem: Problem, alphas: Mapping[str, Floats], exact: bool) -> dict[str, Solved]:
+def solve_paths(
+    problem: PenalisedProblem, alphas: Mapping[str, Floats], exact: bool
+) -> dict[str, Solved]:
     """By model. Unless `exact`, a fit of many terms stops once it is well within the tolerance."""
     sparse = [model for model in alphas if L1_SHARE[model]]
     near: dict[str, Floats] = {}
     if sparse and len(problem.target) > MANY_TERMS:
         l1, l2 = np.hstack([_penalties(alphas[model], L1_SHARE[model]) for model in sparse])
         ends = np.cumsum([len(alphas[model]) for model in sparse])[:-1]
-        rough = approach(problem, l1, l2, TOLERANCE / 2)
+        rough = approach(problem, l1, l2, KKT_TOLERANCE / 2)
         near = dict(zip(sparse, np.split(rough, ends), strict=True))
-    slack = TOLERANCE if near and not exact else 0
+    slack = KKT_TOLERANCE if near and not exact else 0
     return {
         model: sparse_path(problem, tried, L1_SHARE[model], near.get(model), slack)
         if model in sparse

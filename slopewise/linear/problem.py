@@ -14,7 +14,7 @@ NULL = 1e-14
 
 
 @dataclass(frozen=True)
-class Problem:
+class PenalisedProblem:
     """Stand-ins for standardized X and for y, over √m, once any fixed effects are out of both."""
 
     # Its rows are X's principal axes, so they are orthogonal. Their squared lengths are `sizes`.
@@ -65,7 +65,7 @@ def _principal_axes(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     return np.multiply(axes, lengths[:, None], order="C"), sizes, axes @ (y @ x) / lengths
 
 
-def problem_of(factor: Factor, fixed: int = 0) -> Problem:
+def problem_of(factor: Factor, fixed: int = 0) -> PenalisedProblem:
     """The first `fixed` columns of X are fixed effects."""
     scaling = factor.scaling()
     # Without its first row and column, the factor is that of the centred columns.
@@ -77,4 +77,4 @@ def problem_of(factor: Factor, fixed: int = 0) -> Problem:
         rest -= levels @ absorbed
     x, y = rest[:, :-1], rest[:, -1]
     mean = float(factor.means[-1])
-    return Problem(*_principal_axes(x, y), y @ x, absorbed, scaling, mean, factor.weight)
+    return PenalisedProblem(*_principal_axes(x, y), y @ x, absorbed, scaling, mean, factor.weight)

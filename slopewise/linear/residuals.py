@@ -10,7 +10,8 @@ from ..dataset import Batch, Dataset, join
 from ..factors.folds import RUN_CELLS, by_level, chunks, few_in_use, weighted
 from .solve import LeastSquares
 
-SAMPLE, MOST_INFLUENTIAL = 1200, 5
+# The rows whose leverage is kept for a plot, and the most influential ones that join them.
+INFLUENCE_ROWS, MOST_INFLUENTIAL = 1200, 5
 
 
 @dataclass
@@ -73,7 +74,7 @@ def _products(q: Floats, axes: Floats | None) -> Floats:
 
 def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualSums:
     rank = len(solution.kept)
-    chosen = sampled(batch.row, SAMPLE / data.rows)
+    chosen = sampled(batch.row, INFLUENCE_ROWS / data.rows)
     zeros = partial(np.zeros, (rank, rank))
     sums = ResidualSums(
         np.zeros((2, rank)), 0, zeros(), zeros(), np.zeros(rank), zeros(), batch.take(chosen)

@@ -13,7 +13,7 @@ from ..dataset import Dataset
 from ..factors.folds import FoldFactors
 from ..learning import FoldScores, Learned
 from ..model.model import Fit, Status
-from .penalised import L1_SHARE, TOLERANCE
+from .penalised import KKT_TOLERANCE, L1_SHARE
 from .trials import try_alphas
 
 
@@ -86,7 +86,7 @@ def _choose(scores: FoldScores) -> tuple[int, int]:
 
 def _findings(data: Dataset, path: AlphaPath, violations: Floats, asked: bool) -> list[Finding]:
     findings = []
-    if len(unconverged := path.alphas[violations > TOLERANCE]):
+    if len(unconverged := path.alphas[violations > KKT_TOLERANCE]):
         message = (
             f"{path.model} did not converge at alpha {listed(f'{a:g}' for a in unconverged)}, so "
             "its coefficients there are approximate. Use larger sweep.alphas."

@@ -13,7 +13,7 @@ from ..dataset import Dataset
 from ..factors.folds import FoldFactors
 from .alphas import exhausted, grid, in_stages
 from .penalised import MANY_TERMS, Solved, solve_paths
-from .problem import Problem, problem_of
+from .problem import PenalisedProblem, problem_of
 from .scores import Candidates, score
 
 # With fewer rows than this to a term, the smallest alphas all but interpolate, and solve slowly.
@@ -46,7 +46,7 @@ class _Problems:
     def solve(self, alphas: Mapping[str, Floats]) -> list[dict[str, tuple[Solved, Floats]]]:
         """By fit and model: the path, and its coefficients of [1 | X]."""
 
-        def work(problem: Problem) -> dict[str, tuple[Solved, Floats]]:
+        def work(problem: PenalisedProblem) -> dict[str, tuple[Solved, Floats]]:
             paths = solve_paths(problem, alphas, exact=problem is self.final)
             return {m: (path, problem.with_intercept(path.slopes)) for m, path in paths.items()}
 

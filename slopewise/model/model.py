@@ -15,6 +15,8 @@ from .remainder import Remainder
 
 # A remainder leaves at least this share of the distance to a mean that is impossible, such as 0.
 KEPT_SHARE = 0.2
+# So many floats stay in the CPU's cache. In a shorter run, NumPy's calls cost more than the work.
+CACHED_FLOATS, SHORTEST_RUN = 200_000, 2048
 
 Recipe = Design | Grids
 # Why there is no model.
@@ -115,7 +117,8 @@ class Fit:
 
 def runs(values: Values, recipe: Recipe) -> Iterator[tuple[slice, Values]]:
     """The rows in runs short enough for the recipe's work to stay in the CPU's cache."""
-    rows, step = len(next(iter(values.values()))), max(2048, 200_000 // max(recipe.cost, 1))
+    rows = len(next(iter(values.values())))
+    step = max(SHORTEST_RUN, CACHED_FLOATS // max(recipe.cost, 1))
     if rows <= step:
         yield slice(None), values
         return

@@ -20,6 +20,5 @@ class Subjects:
         """The bounds, with the wider ones for a row whose subject is new or is not given."""
         unseen = self.known.column not in rows or self.known.read(rows) == len(self.known.levels)
         low, high = self.band.around(predicted)
-        return np.where(unseen, np.minimum(low, lower), lower), np.where(
-            unseen, np.maximum(high, upper), upper
-        )
+        low, high = np.minimum(low, lower), np.maximum(high, upper)
+        return np.where(unseen, low, lower), np.where(unseen, high, upper)

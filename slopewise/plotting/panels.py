@@ -195,9 +195,8 @@ def panels_of(study: Study) -> Panels:
     if terms:
         draw = partial(curves.importance, terms, f"typical effect on {study.target.name}")
         caption = "The standard deviation of each effect in curves."
-        caption += f" The top {curves.MOST_RANKED} of {len(terms)}." * bool(
-            terms[curves.MOST_RANKED :]
-        )
+        if len(terms) > curves.MOST_RANKED:
+            caption += f" The top {curves.MOST_RANKED} of {len(terms)}."
         caption += " a:b is a pair." * any(term.margins[1:] for term in terms)
         found["curves"].append(Panel("importance", draw, caption))
     drawn = [term for term in terms if all(len(m.knots) or m.levels for m in term.margins)]

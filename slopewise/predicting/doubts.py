@@ -110,15 +110,14 @@ class Doubts:
             each.name: gaps_are_usual([f for f in features if self._inputs[f.column] is each])
             for each in inputs
         }
-        self._exposure = saved.preprocessor.target.exposure
-        self._outside = {
-            f.name: [
-                f"{name}: beyond its curve ({written_range(drawn)}), where few rows lie",
-                f"{name}: outside the training range ({written_range(f)})",
-            ]
-            for f in self._numbers
-            for name, drawn in [(self._inputs[f.column].name, self._drawn[f.name])]
-        }
+        self._outside = {feature.name: self._range_warnings(feature) for feature in self._numbers}
+
+    def _range_warnings(self, feature: Number) -> list[str]:
+        name, drawn = self._inputs[feature.column].name, self._drawn[feature.name]
+        return [
+            f"{name}: beyond its curve ({written_range(drawn)}), where few rows lie",
+            f"{name}: outside the training range ({written_range(feature)})",
+        ]
 
     def _suspects(self, values: Values) -> Iterator[Feature]:
         if self._numbers:
@@ -149,11 +148,11 @@ class Doubts:
         if not (self._series and isinstance(self._time, Number)):
             return []
         feature, time = self._time, typed.values[self._time.name]
+        reach = reach_of(feature.low, feature.high, self._series.step)
         said = {
             "not known, so no trend or season applies": np.isnan(time),
             f"before the training range ({written_range(feature)})": time < feature.low,
-            "so far ahead that the trend is no longer continued": time
-            > reach_of(feature.low, feature.high, self._series.step),
+            "so far ahead that the trend is no longer continued": time > reach,
         }
         return [(np.flatnonzero(rows), 0, [f"{feature.name}: {why}"]) for why, rows in said.items()]
 
@@ -176,7 +175,7 @@ class Doubts:
             doubts.append((rows, -verdicts[rows].astype(int), _OUTSIDE))
         doubts.append((np.flatnonzero((predicted < 0) & (self._target.low >= 0)), 0, [_NEGATIVE]))
         if offset is not None:
-            message = f"{self._exposure}: missing or negative, so there is no prediction"
+            message = f"{self._target.exposure}: missing or negative, so there is no prediction"
             doubts.append((np.flatnonzero(np.isnan(offset)), 0, [message]))
         doubts.append((np.flatnonzero(capped), 0, [_CAPPED]))
         return _joined(doubts, len(predicted))

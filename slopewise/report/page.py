@@ -17,7 +17,7 @@ from .formats import score_keys
 from .html import TEMPLATES, render
 
 # These bound the time and the page's size. `Result.plot` draws any of the rest.
-MOST_FEATURES, MOST_PAIRS = 100, 3
+DRAWN_FEATURES, DRAWN_PAIRS = 100, 3
 # The curves that stand beside their ranking, in the page and in curves.svg.
 LEADING_CURVES = 5
 
@@ -32,7 +32,7 @@ class Report:
 def _groups(panels: Panels) -> dict[str, list[Panel]]:
     groups = dict(panels.subjects)
     groups["curves"] = groups["curves"] + panels.curves[:LEADING_CURVES]
-    return groups | {"pairs": panels.pairs[:MOST_PAIRS]}
+    return groups | {"pairs": panels.pairs[:DRAWN_PAIRS]}
 
 
 def _figures(groups: dict[str, list[Panel]], drawings: dict[Panel, Drawing]) -> dict[str, str]:
@@ -49,7 +49,7 @@ def _stories(worst: list[Story]) -> list[tuple[Story, int]]:
 def make_report(study: Study, table_hash: str | None = None) -> Report:
     panels, entries = panels_of(study), index.entries(study)
     groups = _groups(panels)
-    features = dict(list(panels.features.items())[:MOST_FEATURES])
+    features = dict(list(panels.features.items())[:DRAWN_FEATURES])
     wanted = dict.fromkeys(p for group in (*groups.values(), features.values()) for p in group)
     with own_style():
         drawings = {panel: draw(panel) for panel in wanted}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ..core.params import MODELS
 from ..curves.summary import TermEffect
-from ..model.features import Category
+from ..model.features import Category, Feature
 from ..model.unusual import written
 from ..study import Study
 
@@ -57,23 +57,17 @@ def _curves(study: Study) -> list[TermEffect]:
     ]
 
 
+def _kind(feature: Feature) -> str:
+    if isinstance(feature, Category):
+        return "level"
+    return "date" if feature.part == "year" else "number"
+
+
 def _terms(study: Study) -> Iterator[TableRow]:
     for term in _curves(study):
-        margin, feature = term.margins[0], study.features[term.margins[0].feature]
-        kind = (
-            "level"
-            if isinstance(feature, Category)
-            else "date"
-            if feature.part == "year"
-            else "number"
-        )
-        yield (
-            term.name,
-            kind,
-            term.importance,
-            len(margin.levels) or None,
-            margin.level_count or None,
-        )
+        margin = term.margins[0]
+        kind, shown = _kind(study.features[margin.feature]), len(margin.levels)
+        yield term.name, kind, term.importance, shown or None, margin.level_count or None
 
 
 def _effects(study: Study) -> Iterator[TableRow]:
