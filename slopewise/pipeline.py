@@ -21,7 +21,7 @@ from .linear.sweep import fit_sweep
 from .model.model import Status
 from .model.saved import SavedModel
 from .preprocessing.prepare import split_and_prepare
-from .preprocessing.target import check_rows
+from .preprocessing.target_checks import check_rows
 from .reading.ingest import ingest
 from .refit import refit
 from .study import Study

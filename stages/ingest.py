@@ -2,7 +2,7 @@
 
 from .boot import run  # isort: skip
 
-from slopewise.preprocessing.target import check_rows
+from slopewise.preprocessing.target_checks import check_rows
 from slopewise.project.project import Project
 from slopewise.reading.ingest import ingest
 

@@ -1,12 +1,9 @@
 """Bring a project to this release: work out every change, then make all of them or none."""
 
-import contextlib
 import os
 import re
-import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from tempfile import mkdtemp
 
 from ..core.errors import UserError
 from ..core.params import load_params
@@ -14,6 +11,7 @@ from ..core.text import listed
 from ..core.yaml12 import read_yaml
 from ..project import paths
 from ..project.git import git
+from .applying import Changes, applied, prune
 from .merging import merge_lines, merge_params, merge_requirements
 from .merging_yaml import merge_yaml
 from .release import (
@@ -31,8 +29,6 @@ from .release import (
 from .running import dvc_project, ensure_repository
 from .tracking import track_table
 
-# Each path's new content, or None to remove it.
-Changes = dict[str, bytes | None]
 _OLD_IMPORT = re.compile(rb"\bstages\.lib\b|from \.+lib\b|from (stages|\.+) import .*\blib\b")
 
 
@@ -122,49 +118,6 @@ def _left_behind(root: Path, graph: str, dropped: list[str], new: Release) -> It
             yield f"The stage {stage!r} depends on {listed(gone)}, which this release has not."
 
 
-@contextlib.contextmanager
-def _applied(root: Path, changes: Changes) -> Iterator[None]:
-    """Make the changes, and undo them if that or the block fails."""
-    (root / ".dvc/tmp").mkdir(parents=True, exist_ok=True)
-    held = Path(mkdtemp(dir=root / ".dvc/tmp"))
-    touched = []
-    try:
-        for index, (path, content) in enumerate(changes.items()):
-            place, former, draft = root / path, held / str(index), held / "draft"
-            if content is None:
-                touched.append((place, former, True))
-                place.rename(former)
-                continue
-            # Replaced in one step, so that a killed upgrade leaves no file absent or cut short.
-            if existed := place.exists():
-                shutil.copy2(place, former)
-            draft.write_bytes(content)
-            place.parent.mkdir(parents=True, exist_ok=True)
-            touched.append((place, former, existed))
-            draft.replace(place)
-        yield
-    except BaseException:
-        for place, former, existed in reversed(touched):
-            if former.exists():
-                former.replace(place)
-            elif not existed:
-                place.unlink(missing_ok=True)
-        shutil.rmtree(held)
-        raise
-    else:
-        shutil.rmtree(held)
-    finally:
-        _prune(root, changes)
-
-
-def _prune(root: Path, touched: Iterable[str]) -> None:
-    """Remove the folders that were emptied: Python would still import one."""
-    folders = {root / folder for path in touched for folder in Path(path).parents[:-1]}
-    for folder in sorted(folders, reverse=True):
-        if folder.is_dir() and {inside.name for inside in folder.iterdir()} <= {"__pycache__"}:
-            shutil.rmtree(folder)
-
-
 def _releases(root: Path) -> tuple[Release, Release]:
     if is_slopewise_itself(root):
         raise UserError("This is slopewise's own source, which `git pull` brings up to date.")
@@ -212,12 +165,12 @@ def upgrade(root: Path) -> list[str]:
             changes[name] = text.replace("\n", "\r\n" if had_crlf else "\n").encode()
     # The old record is written first and the new one last, so a killed upgrade can be run again.
     with (
-        _applied(root, {RECORD: old.to_bytes(), **changes}),
-        _applied(root, {RECORD: new.to_bytes()}),
+        applied(root, {RECORD: old.to_bytes(), **changes}),
+        applied(root, {RECORD: new.to_bytes()}),
     ):
         _check_graph(root, "The upgraded pipeline would not run")
     # A killed upgrade may have emptied others.
-    _prune(root, old.hashes)
+    prune(root, old.hashes)
     return [
         f"Upgraded from slopewise {old.version} to {new.version}.",
         *track_table(root),

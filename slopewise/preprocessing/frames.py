@@ -22,7 +22,7 @@ from ..model.target import Target
 from ..splitting.placing import place_rows
 from .choice import choose
 from .features import column_statistics, learn_features
-from .target import check_rows
+from .target_checks import check_rows
 
 # By pandas' names for what a column holds. Anything else is a category.
 _DURATIONS = ("timedelta", "timedelta64")

@@ -17,7 +17,8 @@ from ..splitting.placing import place_rows
 from .choice import choose, undropped
 from .features import column_statistics, learn_features
 from .series import for_lines, learn_series
-from .target import check_weights, choose_target, learn_target
+from .target import choose_target, learn_target
+from .target_checks import check_weights
 from .terms import lay_out
 
 

@@ -11,7 +11,7 @@ from ..core.text import counted, listed
 from ..model.design import Basis, Design
 from ..model.features import Category, Feature, Number, is_fixed_effect
 from .dummies import dummies, pooling_findings, reference_codes
-from .target import LARGEST
+from .target_checks import LARGEST
 
 # The factors' memory grows with the square of this, and the sweep's time with the cube.
 MOST_TERMS = 2500
