@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Floats
-from ..core.statistics import commonest
+from ..core.statistics import commonest, slots_of
 from ..model.features import Category, Feature, Values
 from ..model.grids import Axis, Interpolation, along
 
@@ -55,9 +55,7 @@ def knots_of(ordered: Floats, steps: int, few: int) -> Floats:
 def _level_axis(feature: Category, values: Values) -> tuple[Axis, bool]:
     """The commonest levels have a place each; the others share the last with unseen ones."""
     counts = np.bincount(values[feature.name], minlength=len(feature.levels) + 1)
-    own = np.sort(commonest(counts, DENSE_PLACES))
-    slots = np.full(len(counts), len(own))
-    slots[own] = np.arange(len(own))
+    slots = slots_of(np.sort(commonest(counts, DENSE_PLACES)), len(counts))
     return Axis(feature.name, [], slots.tolist()), bool(np.count_nonzero(counts) > DENSE_PLACES)
 
 

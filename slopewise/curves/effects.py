@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.statistics import commonest, moments_of
+from ..core.statistics import commonest, moments_of, slots_of
 from ..dataset import Batch
 from ..model.features import Category, Feature
 from ..model.grids import Axis, Effect, locate
@@ -24,11 +24,9 @@ def _margin(axis: Axis, feature: Feature, paired: bool) -> tuple[Margin, Floats 
     if isinstance(feature, Category):
         codes = np.sort(commonest(feature.counts, SHOWN_LEVELS))
         codes = codes[np.array(feature.counts)[codes] > 1]
-        slots = np.full(len(axis.slots), len(codes))
-        slots[codes] = np.arange(len(codes))
         levels = [feature.levels[code] for code in codes]
         margin = Margin(feature.name, np.empty(0), levels, len(feature.levels))
-        return margin, codes, Axis(feature.name, [], slots.tolist())
+        return margin, codes, Axis(feature.name, [], slots_of(codes, len(axis.slots)).tolist())
     knots = np.array(axis.knots)
     if paired and len(knots) > SHOWN_PAIR_KNOTS:
         knots = knots[np.linspace(0, len(knots) - 1, SHOWN_PAIR_KNOTS).round().astype(int)]
