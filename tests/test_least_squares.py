@@ -67,6 +67,14 @@ def test_each_fit_gets_the_factor_of_its_own_folds(count, rows, width, forward):
         assert_allclose(factor.r.T @ factor.r, x.T @ x, atol=1e-10)
 
 
+def test_folds_may_be_factored_in_several_passes(run, monkeypatch, small_parts):
+    monkeypatch.setattr("slopewise.factors.folds.PART_FACTOR_CELLS", 1)
+    done = run(BOSTON, "MEDV", {}, OLS)
+    train = done.rows("train")
+    theirs = sm.OLS(train.MEDV, design(train, "MEDV")).fit()
+    assert_allclose(done.coefficients.std_error, theirs.bse, rtol=1e-9)
+
+
 def design(train, target):
     """Built with pandas: filled means, indicators, and dummies less the first."""
     columns = {"intercept": np.ones(len(train))}

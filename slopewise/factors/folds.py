@@ -25,6 +25,8 @@ FEW_FITS = 6
 PRODUCT_ROWS, PRODUCT_ROWS_PER_COLUMN = 1000, 5
 # Runs of this many cells keep Python's share of a pass small, and so its threads busy.
 RUN_CELLS = 150_000
+# One part's factors may take 40 MB, since several parts' wait their turn.
+PART_FACTOR_CELLS = 5_000_000
 # With this many dummies of one category, sorting the rows costs less than multiplying zeros.
 MANY_DUMMIES = 50
 
@@ -144,11 +146,21 @@ def _factor_rows(data: Dataset, rows: Batch) -> Factor:
     return merge(factor_of(weighted(data, chunk).T) for chunk in chunks(data.design, rows))
 
 
-def _factor_batch(data: Dataset, batch: Batch) -> list[tuple[int, Factor, Moments]]:
+def _factor_batch(
+    data: Dataset, folds: list[int], batch: Batch
+) -> list[tuple[int, Factor, Moments]]:
     return [
         (fold, _factor_rows(data, rows), moments_of(rows.y, rows.sample_weight))
-        for fold, rows in batch.by_fold()
+        for fold, rows in batch.within(folds).by_fold()
     ]
+
+
+def _passes(data: Dataset) -> list[list[int]]:
+    """The folds of each pass over the rows: all in one, unless a part's factors would be large."""
+    folds, width = data.folds.trains_on(None), data.design.width
+    rows_per_fold = max(part.rows for part in data.source.table.parts) // len(folds) + 1
+    step = max(1, PART_FACTOR_CELLS // (width * min(width, rows_per_fold)))
+    return [folds[start : start + step] for start in range(0, len(folds), step)]
 
 
 def factor_folds(data: Dataset) -> FoldFactors:
@@ -159,13 +171,14 @@ def factor_folds(data: Dataset) -> FoldFactors:
         known = [total.of(fold)] if fold in total.packed else []
         total.packed[fold] = PackedFactor.of(merge([*known, merge(waiting.pop(fold))]))
 
-    for found in data.map(partial(_factor_batch, data), "Factoring"):
-        for fold, factor, target in found:
+    for folds in _passes(data):
+        by_part = data.map(partial(_factor_batch, data, folds), "Factoring")
+        for fold, factor, target in chain.from_iterable(by_part):
             total.targets[fold] = total.targets.get(fold, Moments()) + target
             waiting[fold].append(factor)
             # A wide table's part has few rows of each fold: too few to rewrite its factor for.
             if sum(len(each.r) for each in waiting[fold]) > data.design.width // 5:
                 take_in(fold)
-    for fold in list(waiting):
-        take_in(fold)
+        for fold in list(waiting):
+            take_in(fold)
     return total
