@@ -100,6 +100,17 @@ def test_ending_the_grid_early_loses_nothing(run, monkeypatch, noise, ends_early
     assert list(lasso({"sweep.alphas": list(full.index)}).index) == list(full.index)
 
 
+def test_many_folds_give_the_same_fit_on_any_number_of_threads(run, monkeypatch):
+    fits = []
+    for threads in "13":
+        monkeypatch.setenv("SLOPEWISE_THREADS", threads)
+        done = run(
+            BOSTON, "MEDV", {"split.folds": 9}, ["ingest", "split_scale", "regularization_sweep"]
+        )
+        fits.append(done.json("data/work/fits/lasso.json"))
+    assert fits[0] == fits[1]
+
+
 def wide():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 40))).add_prefix("x")
     return table.assign(y=3 * table.x39), "y", {"sweep.alphas": [1e-5], "split.test_size": 0}

@@ -8,9 +8,9 @@ from itertools import chain
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.parallel import on_threads, thread_count, with_progress
+from ..core.parallel import on_threads, with_progress
 from ..dataset import Dataset
-from ..factors.folds import FoldFactors
+from ..factors.folds import FEW_FITS, FoldFactors
 from .alphas import exhausted, grid, in_stages
 from .penalised import MANY_TERMS, Solved, solve_paths
 from .problem import PenalisedProblem, problem_of
@@ -61,7 +61,7 @@ def try_alphas(
     """By model. A list is tried in full; None is the automatic grid, which may end early."""
     width = data.design.width
     staged = width - fixed > MANY_TERMS and data.rows < FEW_ROWS_PER_TERM * width
-    room = HELD_PROBLEM_CELLS // (width * min(width, data.rows)) if staged else thread_count()
+    room = HELD_PROBLEM_CELLS // (width * min(width, data.rows)) if staged else FEW_FITS
     problems = _Problems(data, factors, fixed, room)
 
     def stages_of(model: str) -> list[Floats]:
