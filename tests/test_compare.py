@@ -79,7 +79,7 @@ def test_stale_results_are_called_stale(clone, change, cause):
 def test_a_run_that_stopped_half_way_is_stale(project):
     set_params(project, {"gd.epochs": 7})
     call(project, "dvc", "repro", "train-gd")
-    assert "stale: data/work/fits" in compare(project, "main").stdout
+    assert "and data/work/fits changed" in compare(project, "main").stdout
 
 
 def test_unknown_revisions_and_formats(clone):

@@ -17,6 +17,8 @@ pytestmark = [
 SABOTEUR = """
 import os, resource, signal, sys
 stage, fault = os.environ["FAULT"].split()
+# A test run in the background inherits a SIGINT that is ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 if sys.orig_argv[-1] == f"stages.{stage}":
     writes = []
     def strike(event, details):
@@ -24,7 +26,8 @@ if sys.orig_argv[-1] == f"stages.{stage}":
             writes.append(details[0])
             if fault == "full":
                 resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
-            elif len(writes) == 2:
+            # eda writes only one file.
+            elif len(writes) == (1 if stage == "eda" else 2):
                 for process in (os.environ["DVC_PID"], os.getpid()):
                     os.kill(int(process), getattr(signal, fault))
     sys.addaudithook(strike)
