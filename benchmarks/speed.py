@@ -114,6 +114,9 @@ def boston(folder: Path, given: argparse.Namespace) -> None:
     ours, project = from_nothing(folder, {}, given.repeats)
     theirs = peer(folder, ROOT / "data/boston.csv", "MEDV", "textbook", given.repeats)
     show("Boston, all stages", ours, "textbook", theirs)
+    settings = {"data.path": ROOT / "data/boston.csv", "data.target": "MEDV"}
+    fitted = median([in_python(folder, settings) for _ in range(given.repeats)])
+    show("Boston, `slopewise.fit` with its imports", fitted, "`dvc repro`", ours)
 
     bare = folder / "bare"
     bare.mkdir()

@@ -1,6 +1,7 @@
 """Learn the variance components, and so the penalties, by maximising the marginal likelihood."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,15 +23,16 @@ class Cholesky:
     """Solves (gram + diag(1 / scales²)) x = b, scaled so that a scale may be zero."""
 
     scales: Floats
+    # Upper triangular, and in the order that LAPACK takes without a copy.
     factor: Floats
 
     def __call__(self, right: Floats) -> Floats:
-        solved = lapack.dpotrs(self.factor, self.scales * right, lower=True)[0]
+        solved = lapack.dpotrs(self.factor, self.scales * right)[0]
         return np.asarray(self.scales * solved)
 
     def inverse_factor(self) -> Floats:
-        """In the factor's place, so nothing can be solved afterwards."""
-        return np.asarray(lapack.dtrtri(self.factor, lower=True, overwrite_c=True)[0])
+        """Lower triangular, in the factor's place, so nothing can be solved afterwards."""
+        return np.asarray(lapack.dtrtri(self.factor, overwrite_c=True)[0].T)
 
 
 def cholesky(gram: Floats, ratios: Floats) -> Cholesky:
@@ -41,9 +43,9 @@ def cholesky(gram: Floats, ratios: Floats) -> Cholesky:
         system = gram * scales
         system *= scales[:, None]
         np.fill_diagonal(system, system.diagonal() * (1 + slack) + 1)
-        factor, failed = lapack.dpotrf(system.T, lower=True, overwrite_a=True)
-        if not failed:
-            return Cholesky(scales, factor)
+        # NumPy's lets other threads run meanwhile, and SciPy's does not.
+        with suppress(np.linalg.LinAlgError):
+            return Cholesky(scales, np.asarray(np.linalg.cholesky(system), float).T)
     raise np.linalg.LinAlgError("The curves' equations have no solution.")
 
 
