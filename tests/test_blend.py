@@ -44,7 +44,7 @@ def planted():
 @pytest.mark.parametrize("seed", range(3))
 def test_plain_arrays_predict_as_scikit_learns_forests(seed):
     random = np.random.default_rng(seed)
-    x, new = random.normal(size=(2, 80, 4)).round(2)
+    x, new = random.normal(size=(2, 80, 4))
     first, second = (fit_trees(x, z, np.ones(80), seed, 0.1) for z in (x[:, 0] * x[:, 1], x[:, 2]))
     expected = 0.3 * first.predict(new) + 0.6 * second.predict(new)
     assert_allclose(as_forest([(first, 0.3), (second, 0.6)]).predict(new), expected, atol=1e-4)

@@ -10,7 +10,8 @@ def _leave(root: Path, stage: str, status: str) -> None:
     """What Project.save writes of a learner that has no model."""
     for folder, content in ((paths.FITS, {"status": status}), (paths.NOTES, {"findings": []})):
         (root / folder).mkdir(parents=True, exist_ok=True)
-        (root / folder / f"{stage}.json").write_bytes(json.dumps(content).encode() + b"\n")
+        text = json.dumps(content, separators=(",", ":"))
+        (root / folder / f"{stage}.json").write_bytes(text.encode() + b"\n")
 
 
 def _switched_off(root: Path, key: str, default: bool) -> bool:

@@ -26,7 +26,7 @@ class _FitFile:
 
 def write_fit(path: Path, fit: Fit | Status) -> None:
     if isinstance(fit, str):
-        return write_json(path, _FitFile(fit))
+        return write_json(path, {"status": fit})
     distinct = list(dict.fromkeys([fit.model, *fit.folds]))
     models = [replace(m, recipe=_SHARED) if isinstance(m.recipe, Design) else m for m in distinct]
     return write_json(path, _FitFile(None, models, list(map(distinct.index, fit.folds))))
