@@ -72,8 +72,12 @@ class Batch:
         return self.where(np.isin(self.fold, folds))
 
     def by_fold(self) -> Iterator[tuple[int, "Batch"]]:
-        for fold in (np.flatnonzero(np.bincount(self.fold - UNJUDGED)) + UNJUDGED).tolist():
-            yield fold, self.where(self.fold == fold)
+        """The folds that have rows here, each with its rows in their order."""
+        counts = np.bincount(self.fold - UNJUDGED)
+        present, ends = np.flatnonzero(counts), np.cumsum(counts)
+        ordered = self.take(np.argsort(self.fold, kind="stable")) if len(present) > 1 else self
+        for at in present.tolist():
+            yield at + UNJUDGED, ordered.take(slice(ends[at] - counts[at], ends[at]))
 
     def runs(self, length: int) -> Iterator["Batch"]:
         return (self.take(slice(start, start + length)) for start in range(0, len(self), length))
@@ -100,7 +104,7 @@ class PlacedRows:
     def parts(self) -> list[tuple[Part, Part]]:
         return list(zip(self.table.parts, self.placement.parts, strict=True))
 
-    @property
+    @cached_property
     def placed(self) -> list[str]:
         """The names of those columns."""
         return list(self.placement.parts[0].read().column_names)

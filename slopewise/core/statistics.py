@@ -62,16 +62,17 @@ def known(values: Floats) -> Floats:
 
 def moments_of(values: Floats, sample_weight: Floats | None = None) -> Moments:
     """Missing values are passed over. With `sample_weight`, there must be none."""
-    if not len(values := known(values)):
-        return Moments()
+    low = float(values.min(initial=np.inf))
+    if np.isnan(low):
+        return moments_of(known(values))
     weight = float(len(values) if sample_weight is None else sample_weight.sum())
     if not weight:
         return Moments()
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = float(np.average(values, weights=sample_weight))
+        mean = float(np.sum(values if sample_weight is None else values * sample_weight)) / weight
         centred = values - mean
         squares = float(centred @ (centred if sample_weight is None else centred * sample_weight))
-    return Moments(len(values), weight, mean, squares, float(values.min()), float(values.max()))
+    return Moments(len(values), weight, mean, squares, low, float(values.max()))
 
 
 def pooled(moments: Iterable[Moments]) -> Moments:

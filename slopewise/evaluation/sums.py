@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats
 from ..core.statistics import Moments, moments_of
 from ..dataset import Batch
 from ..families import Family, Gaussian, feasible
@@ -17,9 +17,6 @@ class RowErrors:
     squared: Floats
     absolute: Floats
     loss: Floats
-
-    def take(self, rows: Ints) -> "RowErrors":
-        return RowErrors(*(each.take(rows, axis=1) for each in vars(self).values()))
 
 
 def row_errors(family: Family, batch: Batch, predicted: Floats) -> RowErrors:

@@ -8,6 +8,7 @@ from operator import add
 import numpy as np
 
 from ..core.arrays import Floats, Ints, sampled
+from ..core.statistics import Moments
 from ..dataset import UNJUDGED, Batch, Dataset, join
 from ..learning import FoldScores
 from ..model.model import Fit, predict_all
@@ -58,44 +59,61 @@ def out_of_fold(fits: list[Fit], batch: Batch) -> Floats:
     predicted = np.empty((len(fits), len(batch)))
     for fold, rows in batch.by_fold():
         models = [fit.folds[fold] for fit in fits]
-        predicted[:, batch.fold == fold] = predict_all(models, rows.values, rows.offset)
+        predicted[:, np.flatnonzero(batch.fold == fold)] = predict_all(
+            models, rows.values, rows.offset
+        )
     return predicted
 
 
 def _identity(batch: Batch) -> bytes:
     columns = [batch.row, batch.y, batch.fold, batch.block]
     columns += [] if batch.sample_weight is None else [batch.sample_weight]
-    return np.column_stack(columns).astype("<f8").tobytes()
+    return np.stack(columns, axis=1, dtype="<f8").tobytes()
+
+
+def _sample_of(data: Dataset, rows: Batch) -> Ints:
+    size = min(VALIDATION_ROWS, max(FEWEST_VALIDATION_ROWS, VALIDATION_CELLS // len(data.features)))
+    chosen = sampled(rows.row, size / data.rows)
+    telling = rows.fold[chosen] >= data.folds.first_telling
+    return chosen[telling & (rows.weight[chosen] > 0)]
 
 
 def _validate_batch(data: Dataset, fits: dict[str, Fit], batch: Batch) -> tuple[Validation, bytes]:
-    family = data.target.family
-    seen = batch if batch.fitted is None else batch.where(batch.fitted > 0)
-    fitted = predict_all([fit.model for fit in fits.values()], seen.values, seen.offset)
-    train = summed(seen, row_errors(family, seen, fitted))
+    family, count = data.target.family, len(fits)
+    train = nothing = ErrorSums(Moments(), *np.zeros((3, count)))
+    by_fold, (squared, loss) = [nothing] * data.folds.count, np.zeros((2, count, BLOCKS))
+    samples, sample_predicted = [batch.take(np.arange(0))], [np.empty((count, 0))]
+    for fold, rows in batch.by_fold():
+        # In one call, so that the final models and the fold's share their design.
+        models = [fit.model for fit in fits.values()]
+        models += [fit.folds[fold] for fit in fits.values() if fold != UNJUDGED]
+        fitted, predicted = np.split(predict_all(models, rows.values, rows.offset), [count])
+        seen = slice(None) if rows.fitted is None else np.flatnonzero(rows.fitted)
+        trained = replace(rows, values={}).take(seen)
+        train += summed(trained, row_errors(family, trained, fitted[:, seen]))
+        if fold == UNJUDGED:
+            continue
+        errors = row_errors(family, rows, predicted)
+        by_fold[fold], block = summed(rows, errors), rows.block.astype(np.intp)
+        squared += [np.bincount(block, each, BLOCKS) for each in errors.squared]
+        loss += [np.bincount(block, each, BLOCKS) for each in errors.loss]
+        samples.append(rows.take(chosen := _sample_of(data, rows)))
+        sample_predicted.append(predicted[:, chosen])
 
-    batch = batch.where(batch.fold != UNJUDGED)
-    predicted = out_of_fold(list(fits.values()), batch)
-    errors, scored = row_errors(family, batch, predicted), replace(batch, values={})
-    in_fold = (np.flatnonzero(batch.fold == fold) for fold in range(data.folds.count))
-    by_fold = [summed(scored.take(rows), errors.take(rows)) for rows in in_fold]
-
-    size = min(VALIDATION_ROWS, max(FEWEST_VALIDATION_ROWS, VALIDATION_CELLS // len(data.features)))
-    chosen = sampled(batch.row, size / data.rows)
-    telling = batch.fold >= data.folds.first_telling
-    chosen = chosen[telling[chosen] & (batch.weight[chosen] > 0)]
+    judged, sample = replace(batch, values={}).where(batch.fold != UNJUDGED), join(samples)
+    order = np.argsort(sample.row)
     return Validation(
         list(fits),
         train,
         by_fold,
-        np.array([np.bincount(batch.block, each, BLOCKS) for each in errors.squared]),
-        np.array([np.bincount(batch.block, each, BLOCKS) for each in errors.loss]),
-        np.bincount(batch.block, minlength=BLOCKS),
-        np.bincount(batch.block, batch.weight, BLOCKS).astype(float),
+        squared,
+        loss,
+        np.bincount(judged.block, minlength=BLOCKS),
+        np.bincount(judged.block, judged.weight, BLOCKS).astype(float),
         "",
-        batch.take(chosen),
-        predicted[:, chosen],
-    ), _identity(batch)
+        sample.take(order),
+        np.hstack(sample_predicted)[:, order],
+    ), _identity(judged)
 
 
 def validate(data: Dataset, fits: dict[str, Fit]) -> Validation:

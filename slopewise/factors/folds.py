@@ -25,6 +25,8 @@ FEW_FITS = 6
 PRODUCT_ROWS, PRODUCT_ROWS_PER_COLUMN = 1000, 5
 # Runs of this many cells keep Python's share of a pass small, and so its threads busy.
 RUN_CELLS = 150_000
+# Centres need only be near the means, which so many rows tell.
+CENTRING_ROWS = 200
 # One part's factors may take 40 MB, since several parts' wait their turn.
 PART_FACTOR_CELLS = 5_000_000
 # With this many dummies of one category, sorting the rows costs less than multiplying zeros.
@@ -126,8 +128,8 @@ def _by_products(data: Dataset, rows: Batch) -> Factor | None:
         columns = augmented(data, chunk)
         if centres is None:
             # A column of mostly zeros is near enough to centred, and keeps its zeros.
-            filled = 2 * np.count_nonzero(columns[1:], axis=1) > len(chunk)
-            centres = np.append(0, columns[1:].mean(axis=1) * filled)
+            some = columns[1:, :: len(chunk) // CENTRING_ROWS + 1]
+            centres = np.append(0, some.mean(axis=1) * (np.mean(some != 0, axis=1) > 0.5))
         columns -= centres[:, None]
         if chunk.sample_weight is not None:
             columns *= np.sqrt(chunk.sample_weight)

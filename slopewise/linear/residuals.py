@@ -73,8 +73,8 @@ def _products(q: Floats, axes: Floats | None) -> Floats:
 
 
 def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualSums:
-    rank = len(solution.kept)
-    chosen = sampled(batch.row, INFLUENCE_ROWS / data.rows)
+    rank, share = len(solution.kept), INFLUENCE_ROWS / data.rows
+    chosen = sampled(batch.row, share)
     zeros = partial(np.zeros, (rank, rank))
     sums = ResidualSums(
         np.zeros((2, rank)), 0, zeros(), zeros(), np.zeros(rank), zeros(), batch.take(chosen)
@@ -94,17 +94,17 @@ def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualS
         lengths = solution.lengths[used], solution.residual_length
         sums.gradient[:, used] += _gradient(x, error, *lengths)
         sums.squared_error += float(error @ error)
-        sums.nonzero[used] += np.count_nonzero(x, axis=1)
+        sums.nonzero[used] += (x != 0).view(np.uint8).sum(axis=1, dtype=np.uint32)
         if lone.any():
             sums.lone += _products(q[:, lone], axes)
         q *= left_out
         sums.meat += _products(q, axes)
         points.append([chunk.row, leverage, error, left_out**2 * leverage])
     found = np.hstack(points)
+    heaviest = np.argpartition(-found[3], min(MOST_INFLUENTIAL, len(batch) - 1))
+    shown = np.union1d(sampled(found[0], share), heaviest[:MOST_INFLUENTIAL])
     # Back in the batch's order.
-    found = found.take(np.argsort(found[0], kind="stable"), axis=1)
-    heaviest = np.argpartition(-found[3], min(MOST_INFLUENTIAL, len(batch.y) - 1))
-    sums.points = found[:, np.union1d(chosen, heaviest[:MOST_INFLUENTIAL])]
+    sums.points = found[:, shown[np.argsort(found[0, shown])]]
     return sums
 
 

@@ -28,22 +28,18 @@ class Basis:
 
     @cached_property
     def _slots(self) -> Ints:
-        return np.array(self.slots)
+        return np.array(self.slots, np.int16)
 
-    def write(self, values: Values, out: Floats) -> Floats:
-        """Fill `out`, which is (len(fill), rows)."""
+    def write(self, values: Values, out: Floats) -> None:
+        """Fill `out`, which is (len(fill), rows). A missing number is left as NaN."""
         column = values[self.feature]
         if self.kind == "levels":
-            slot = self._slots[column]
-            np.equal(slot, np.arange(len(out))[:, None], out=out)
+            slot = self._slots.take(column)
+            out[:] = slot == np.arange(len(out), dtype=np.int16)[:, None]
             if (unseen := slot == -2).any():
                 out[:, unseen] = np.array(self.fill)[:, None]
-        elif self.kind == "gap":
-            out[0] = np.isnan(column)
         else:
-            out[0] = column
-            np.copyto(out[0], self.fill[0], where=np.isnan(column))
-        return out
+            out[0] = np.isnan(column) if self.kind == "gap" else column
 
     def names(self, power: int) -> list[str]:
         if self.kind == "value":
@@ -100,44 +96,68 @@ class Design:
         return len(term) == 2 and len(self.bases[term[0]].fill) == 1
 
     @cached_property
+    def _spans(self) -> list[tuple[list[int], slice]]:
+        """Each term with its columns."""
+        return list(zip(self.terms, map(slice, self.offsets, self.offsets[1:]), strict=True))
+
+    @cached_property
+    def _own(self) -> dict[int, slice]:
+        """Each basis is a term of its own before it joins a product. These are its columns."""
+        return {term[0]: span for term, span in self._spans if len(term) == 1}
+
+    @cached_property
+    def _number_runs(self) -> list[tuple[slice, Floats]]:
+        """Adjacent columns of numbers, with their fills. One look for gaps serves a whole run."""
+        runs = []
+        for levels, group in itertools.groupby(self._own, lambda b: self.bases[b].kind == "levels"):
+            if not levels:
+                own = list(group)
+                span = slice(self._own[own[0]].start, self._own[own[-1]].stop)
+                runs.append((span, np.array([self.bases[b].fill for b in own])))
+        return runs
+
+    @cached_property
+    def _other_products(self) -> list[tuple[list[tuple[int, int]], slice]]:
+        """The powers and the columns of each product that is in none of the `_pair_runs`."""
+        return [
+            (powers, span)
+            for (term, span), powers in zip(self._spans, self._powers, strict=True)
+            if len(term) > 1 and not self._is_simple_pair(term)
+        ]
+
+    @cached_property
     def _pair_runs(self) -> list[tuple[int, slice, slice]]:
         """A column, the adjacent columns that it multiplies, and where their products go.
 
         One call for a run, where each term's own would leave threads waiting on Python.
         """
-        spans = list(zip(self.terms, self.offsets, self.offsets[1:], strict=False))
-        own = {term[0]: slice(start, end) for term, start, end in spans if len(term) == 1}
         runs: list[tuple[int, slice, slice]] = []
-        for term, start, end in spans:
+        for term, span in self._spans:
             if not self._is_simple_pair(term):
                 continue
-            column, others = own[term[0]].start, own[term[1]]
+            column, others, start = self._own[term[0]].start, self._own[term[1]], span.start
             if runs:
                 last, before, products = runs[-1]
                 if (last, before.stop, products.stop) == (column, others.start, start):
                     others, start = slice(before.start, others.stop), products.start
                     runs.pop()
-            runs.append((column, others, slice(start, end)))
+            runs.append((column, others, slice(start, span.stop)))
         return runs
 
     def matrix(self, values: Values, out: Floats | None = None) -> Floats:
         """(width, rows): transposed, so that each column of the design is contiguous."""
         rows = len(values[self.bases[0].feature])
         out = np.empty((self.width, rows)) if out is None else out
-        made: dict[int, Floats] = {}
-        for term, powers, start, end in zip(
-            self.terms, self._powers, self.offsets, self.offsets[1:], strict=False
-        ):
-            # Each basis is a term of its own before it joins a product.
-            if len(term) == 1:
-                made[term[0]] = self.bases[term[0]].write(values, out[start:end])
-                continue
-            if self._is_simple_pair(term):
-                continue
-            product, *others = (made[b] if power == 1 else made[b] ** power for b, power in powers)
+        for basis, span in self._own.items():
+            self.bases[basis].write(values, out[span])
+        for span, fills in self._number_runs:
+            if (gaps := np.isnan(out[span])).any():
+                np.copyto(out[span], fills, where=gaps)
+        for powers, span in self._other_products:
+            product, *others = (out[self._own[basis]] ** power for basis, power in powers)
             for other in others:
                 product = (product[:, None] * other).reshape(-1, rows)
-            out[start:end] = product
+            out[span] = product
         for column, adjacent, products in self._pair_runs:
             np.multiply(out[column], out[adjacent], out=out[products])
         return out
