@@ -115,7 +115,7 @@ class PlacedRows:
 
     def fitted(self) -> "PlacedRows":
         """Without the rows that split.train_where keeps out. All learning starts from these."""
-        if self.whole or "fitted" not in self.placed:
+        if self.whole or not self.table.parts or "fitted" not in self.placed:
             return self
         cells, placement = [], []
         for parts in self.parts:

@@ -58,7 +58,7 @@ def run_in_memory(
     errors = evaluate(data, test, fits, params.errors).summary
     choices = choices_of(params.gd, sweep.summary, curves.summary, blend.summary)
     subjects = score_subjects(data, errors, choices)
-    final = refit(data, test, fits, choices, errors, subjects, params)
+    final = refit(train, test, fits, choices, errors, subjects, params)
     learners = gd.summary, ols.summary, sweep.summary, glm.summary, curves.summary, blend.summary
     return Study(
         params, ingested, eda, split, *learners, errors, subjects, final.summary

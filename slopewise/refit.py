@@ -9,18 +9,18 @@ from .core.findings import Finding
 from .core.params import Params
 from .core.parts import to_values
 from .core.statistics import level_counts
-from .dataset import Dataset, Folds, PlacedRows
+from .dataset import Dataset, PlacedRows
 from .evaluation.analysis import ErrorSummary
 from .evaluation.horizon import widened
 from .families import LinkName
 from .learners import Choices, StraightLine, fit_again, fit_straight_line
-from .linear.clusters import cluster_field
 from .linear.coefficients import Coefficient, quotable
 from .model.features import Category, labels_of
 from .model.model import Fit, Status
 from .model.saved import Claim, SavedModel
 from .model.subjects import Subjects
-from .preprocessing.prepare import Prepared, prepare
+from .preprocessing.all_rows import prepare_all_rows
+from .preprocessing.prepare import Prepared
 from .subjects.unseen import SubjectSummary
 
 
@@ -31,7 +31,6 @@ class RefitSummary:
     # The family's straight-line model on all rows. t, p and the interval use the larger error.
     coefficients: list[Coefficient]
     quotable: list[str]
-    clustered: bool
     # `ols` or `glm`. Under a log or logit link, exp(estimate) is a ratio of means or of odds.
     model: str
     link: LinkName
@@ -49,7 +48,9 @@ class Refitted:
     models: dict[str, SavedModel | Status]
 
 
-def _known_subjects(data: Dataset, column: str) -> Category:
+def _known_subjects(data: Dataset, column: str | None) -> Category | None:
+    if column is None:
+        return None
     parts = (to_values(part.read([column])[0]) for part in data.source.table.parts)
     counts = sum((level_counts(labels_of(cells, "")) for cells in parts), Counter[str]())
     levels = sorted(counts)
@@ -57,27 +58,41 @@ def _known_subjects(data: Dataset, column: str) -> Category:
 
 
 def _saved(
-    name: str, data: Dataset, fit: Fit, errors: ErrorSummary, subjects: SubjectSummary
-) -> SavedModel:
-    rmse, mae = errors.held_out(name, "rmse"), errors.held_out(name, "mae")
-    claim = Claim(rmse, mae, subjects.unseen_rmse.get(name))
-    saved = SavedModel(
-        name, data.preprocessor, widened(fit, data).model, errors.bands.get(name), claim
+    data: Dataset, fits: Mapping[str, Fit], errors: ErrorSummary, subjects: SubjectSummary
+) -> dict[str, SavedModel]:
+    """The `fits` of these rows, with what their scores claim."""
+    models, known = {}, _known_subjects(data, subjects.column) if fits else None
+    for name, fit in fits.items():
+        rmse, mae = errors.held_out(name, "rmse"), errors.held_out(name, "mae")
+        claim, model = Claim(rmse, mae, subjects.unseen_rmse.get(name)), widened(fit, data).model
+        models[name] = SavedModel(name, data.preprocessor, model, errors.bands.get(name), claim)
+        if known and name in subjects.bands:
+            models[name] = replace(models[name], subjects=Subjects(known, subjects.bands[name]))
+    return models
+
+
+def _fits_in(learned: Mapping[str, Fit | Status]) -> dict[str, Fit]:
+    return {name: fit for name, fit in learned.items() if isinstance(fit, Fit)}
+
+
+def _not_refitted(name: str, status: Status) -> Finding:
+    message = (
+        f"On all rows {name} has no model (status: {status}), so it predicts as it was "
+        "fitted on the training rows."
     )
-    if subjects.column is None or name not in subjects.bands:
-        return saved
-    known = _known_subjects(data, subjects.column)
-    return replace(saved, subjects=Subjects(known, subjects.bands[name]))
+    return Finding("refit", "note", [], message)
 
 
 def _fit_all(
     names: list[str], whole: Prepared, line: StraightLine, choices: Choices
 ) -> dict[str, Fit | Status]:
-    fits = {line.name: line.fit}
+    fits: dict[str, Fit | Status] = {}
     for name in names:
-        if name == "blend":
+        if name == line.name:
+            fits[name] = line.fit
+        elif name == "blend":
             fits |= blend_if_asked(whole.data, fits["curves"], True, choices.blend_mix).fits
-        elif name != line.name:
+        else:
             fits[name] = fit_again(name, whole.data, whole.factors, choices)
     return fits
 
@@ -92,7 +107,7 @@ def _terms(data: Dataset) -> dict[str, list[str]]:
 
 
 def refit(
-    train: Dataset,
+    train: Prepared,
     test: PlacedRows,
     fits: Mapping[str, Fit | Status],
     choices: Choices,
@@ -101,33 +116,23 @@ def refit(
     params: Params,
 ) -> Refitted:
     """Fill values, levels and knots are learned again too."""
-    schema, series = train.preprocessor.schema, train.preprocessor.series
-    whole = prepare(train.source + test, Folds(0), schema, train.target, params, series)
+    whole, trained = prepare_all_rows(train, test, params), _fits_in(fits)
     line = fit_straight_line(whole.data, whole.factors)
-    fitted = {name: fit for name, fit in fits.items() if isinstance(fit, Fit)}
     wanted = params.errors.refit and errors.tested
-    refitted = _fit_all(list(fitted), whole, line, choices) if wanted else {}
-    models: dict[str, SavedModel | Status] = dict(errors.statuses)
-    findings = list(line.findings)
-    for name, fit in fitted.items():
-        if isinstance(again := refitted.get(name), Fit):
-            models[name] = _saved(name, whole.data, again, errors, subjects)
-            continue
-        models[name] = _saved(name, train, fit, errors, subjects)
-        if again:
-            message = (
-                f"On all rows {name} has no model (status: {again}), so it predicts as it was "
-                "fitted on the training rows."
-            )
-            findings.append(Finding("refit", "note", [], message))
+    again = _fit_all(list(trained), whole, line, choices) if wanted else {}
+    refitted = _fits_in(again)
+    kept = {name: fit for name, fit in trained.items() if name not in refitted}
+    saved = _saved(whole.data, refitted, errors, subjects)
+    saved |= _saved(train.data, kept, errors, subjects)
+    models: dict[str, SavedModel | Status] = {**errors.statuses, **{n: saved[n] for n in trained}}
+    failed = [_not_refitted(n, status) for n, status in again.items() if isinstance(status, str)]
     if fits["glm"] == "same-as-ols":
         models["glm"] = models["ols"]
     summary = RefitSummary(
-        findings,
+        line.findings + failed,
         whole.data.rows,
         line.coefficients,
         quotable(whole.data),
-        bool(cluster_field(whole.data)),
         line.name,
         whole.data.target.family.link,
         whole.data.fixed_effects,

@@ -5,6 +5,7 @@ from .boot import run  # isort: skip
 from slopewise.evaluation.analysis import ErrorSummary
 from slopewise.linear.coefficients import Coefficient
 from slopewise.model.saved import save_model
+from slopewise.preprocessing.prepare import Prepared
 from slopewise.project.choices import load_choices
 from slopewise.project.project import Project
 from slopewise.refit import refit
@@ -16,8 +17,8 @@ def main(project: Project) -> None:
         project.notes("errors", ErrorSummary),
         project.notes("subjects", SubjectSummary),
     )
-    train, test, choices = project.train(), project.test(), load_choices(project)
-    final = refit(train, test, project.fits(), choices, errors, subjects, project.params)
+    train, choices = Prepared(project.train(), project.factors()), load_choices(project)
+    final = refit(train, project.test(), project.fits(), choices, errors, subjects, project.params)
     for name, saved in final.models.items():
         save_model(project.model_file(name), saved)
     project.save_notes("refit", final.summary)

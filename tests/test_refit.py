@@ -58,3 +58,34 @@ def test_levels_that_only_test_rows_have_are_learned():
     for model in ("ols", "gd", "curves"):
         assert_allclose(refitted.predict(table[-9:], model).prediction, table.y[-9:], atol=0.4)
         assert kept.predict(table[-9:], model).warnings.str.contains("unseen level").all()
+
+
+@pytest.mark.parametrize(
+    "change", ["none", "no test rows", "gaps", "test gaps", "other level", "weights", "train_where"]
+)
+def test_all_rows_count_whether_or_not_the_training_factors_serve(change):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.normal(size=200), "kind": list("abcd") * 50, "w": 1.0})
+    table["y"] = table.x**2 + (table.kind == "b") + random.normal(size=200)
+    params = {"split": {"shuffle": False}, "features": {"degree": 2}, "curves": {"enabled": False}}
+    if change == "no test rows":
+        params["split"]["test_size"] = 0
+    elif change == "gaps":
+        table.loc[::7, "x"] = np.nan
+    elif change == "test gaps":
+        table.loc[190:, "x"] = np.nan
+    elif change == "other level":
+        table.loc[190:, "kind"] = "aa"
+    elif change == "weights":
+        table["w"], params["data"] = np.linspace(1, 9, 200), {"weights": "w"}
+    elif change == "train_where":
+        params["split"]["train_where"] = "x < 1"
+    result = slopewise.fit(table, "y", params)
+
+    rows = table.query(params["split"].get("train_where", "w > 0"))
+    filled = rows.x.fillna(rows.x.mean())
+    x = pd.get_dummies(rows.kind, drop_first=True).assign(x=filled, square=filled**2)
+    x = (x.assign(gap=rows.x.isna()) if rows.x.hasnans else x).astype(float)
+    theirs = sm.WLS(rows.y, sm.add_constant(x), rows.w).fit()
+    assert_allclose(np.sort(result.coefficients.estimate), np.sort(theirs.params), rtol=1e-8)
+    assert_allclose(np.sort(result.coefficients.std_error), np.sort(theirs.bse), rtol=1e-8)

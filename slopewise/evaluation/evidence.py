@@ -20,6 +20,10 @@ class Evidence:
         """Above zero where the model is too low."""
         return self.batch.y - self.predicted
 
+    @property
+    def rmse(self) -> float:
+        return float(np.average(self.error**2, weights=self.batch.weight) ** 0.5)
+
     @cached_property
     def exact(self) -> bool:
         """Whether the errors are rounding, in which no pattern means anything."""

@@ -26,7 +26,6 @@ from .terms import lay_out
 class Prepared:
     data: Dataset
     factors: FoldFactors
-    findings: list[Finding]
 
 
 @dataclass(frozen=True)
@@ -53,22 +52,24 @@ def learn_preprocessor(
     return preprocessor, features + for_lines(added, features), choice.findings + findings
 
 
-def prepare(
+def learn_dataset(
     rows: PlacedRows,
     folds: Folds,
     schema: Schema,
     target: Target,
     params: Params,
     series: Series | None = None,
-) -> Prepared:
-    """Learn the features and the design from these rows, and factor each fold."""
+) -> tuple[Dataset, list[Finding]]:
+    """Learn the features and the design from these rows. The design's means are yet to come."""
     rows = rows.fitted()
     preprocessor, linear, learned = learn_preprocessor(rows.table, schema, target, params, series)
     design, pooled = lay_out(linear, schema, params.features)
-    data = Dataset(rows, preprocessor, design, folds, params.split.seed)
-    factors = factor_folds(data)
-    design = replace(design, means=factors.means[:-1].tolist())
-    return Prepared(replace(data, design=design), factors, learned + pooled)
+    return Dataset(rows, preprocessor, design, folds, params.split.seed), learned + pooled
+
+
+def with_factors(data: Dataset, factors: FoldFactors) -> Prepared:
+    design = replace(data.design, means=factors.means[:-1].tolist())
+    return Prepared(replace(data, design=design), factors)
 
 
 def split_and_prepare(
@@ -82,7 +83,7 @@ def split_and_prepare(
     placement = place_rows(table, schema, params.split, params.features.cluster)
     check_weights(table, target, placement.columns["fold"])
     train, test = divide(table, placement.columns, stores)
-    prepared = prepare(train, placement.folds, schema, target, params, placement.series)
-    findings = chosen + placement.findings + prepared.findings
-    summary = SplitSummary(findings, train.table.rows, test.table.rows, prepared.data.preprocessor)
-    return prepared, test, summary
+    data, learned = learn_dataset(train, placement.folds, schema, target, params, placement.series)
+    findings = chosen + placement.findings + learned
+    summary = SplitSummary(findings, train.table.rows, test.table.rows, data.preprocessor)
+    return with_factors(data, factor_folds(data)), test, summary

@@ -1,7 +1,7 @@
 """Score the models again on folds that keep each subject whole. The split itself stays."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,7 @@ from ..core.text import number
 from ..dataset import Batch, Dataset, Folds, PlacedRows, join
 from ..eda.relations import explained_by_levels
 from ..evaluation.analysis import ErrorSummary
+from ..evaluation.evidence import Evidence
 from ..evaluation.intervals import fit_band
 from ..evaluation.metrics import ROUNDING
 from ..evaluation.validation import VALIDATION_ROWS, out_of_fold
@@ -80,41 +81,29 @@ def _held_out(data: Dataset, column: str, fit: Fit, batch: Batch) -> tuple[Batch
     return replace(batch, values={}), predicted
 
 
-@dataclass(frozen=True)
-class Unseen:
-    """Some rows, and their predictions by models that never saw their subject."""
-
-    rows: Batch
-    predicted: Floats
-
-    @property
-    def rmse(self) -> float:
-        return float(
-            np.average((self.rows.y - self.predicted) ** 2, weights=self.rows.weight) ** 0.5
-        )
-
-
 class Trial:
     """One column taken as the subject."""
 
     def __init__(self, data: Dataset, column: str, choices: Choices) -> None:
         self.data, self.subject = _by_subject(data, column)
         self.column, self.choices, self.factors = column, choices, factor_folds(self.data)
+        # By model: some rows, as predicted by fits that never saw their subject.
+        self.unseen = cache(self._score)
 
-    def unseen(self, model: str) -> Unseen | None:
+    def _score(self, model: str) -> Evidence | None:
         if isinstance(fit := fit_again(model, self.data, self.factors, self.choices), str):
             return None
         work = partial(_held_out, self.data, self.column, fit)
         rows, predicted = zip(*self.data.map(work, "Scoring new subjects"), strict=True)
-        return Unseen(join(rows), np.concatenate(predicted))
+        return Evidence(join(rows), np.concatenate(predicted))
 
     def shared_error(self) -> float:
         """The variance of what ridge misses about whole subjects: all that leaning could gain."""
         if (ridge := self.unseen("ridge")) is None:
             return 0.0
-        error = ridge.rows.y - ridge.predicted
+        error = ridge.error
         subject = self.subject[
-            np.searchsorted(self.data.source.placement.numbers("row"), ridge.rows.row)
+            np.searchsorted(self.data.source.placement.numbers("row"), ridge.batch.row)
         ]
         return explained_by_levels(Labels(subject, []), error, FEWEST_REPEATS) * float(error.var())
 
@@ -133,20 +122,18 @@ def _finding(column: str, count: int, model: str, seen: float, unseen: float) ->
     )
 
 
-def _summary(trial: Trial, errors: ErrorSummary, best: Unseen) -> SubjectSummary:
+def _summary(trial: Trial, errors: ErrorSummary, best: Evidence) -> SubjectSummary:
     count, seen = int(trial.subject.max()) + 1, errors.metrics[errors.best]["cv_rmse"]
     finding = _finding(trial.column, count, errors.best, seen, best.rmse)
     summary = SubjectSummary([finding], trial.column, count)
-    scored = {errors.best: best}
     for model in errors.metrics:
         # A remainder learns subjects by heart, so on new ones blend is no better than its curves.
         like = "curves" if model == "blend" else model
-        if (unseen := scored.get(like) or trial.unseen(like)) is None:
+        if (unseen := trial.unseen(like)) is None:
             continue
-        scored[model] = unseen
         summary.unseen_rmse[model] = unseen.rmse
         if usual := errors.bands.get(model):
-            rows = unseen.rows
+            rows = unseen.batch
             summary.bands[model] = fit_band(
                 unseen.predicted, rows.y, usual.coverage, rows.sample_weight, usual.floor
             )

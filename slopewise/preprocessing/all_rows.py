@@ -1,0 +1,39 @@
+"""The training and the test rows as one Dataset, for the refit."""
+
+from dataclasses import replace
+
+from ..core.params import Params
+from ..core.statistics import pooled
+from ..dataset import UNJUDGED, Dataset, Folds, PlacedRows
+from ..factors.factor import PackedFactor, merge
+from ..factors.folds import FoldFactors, factor_folds
+from ..model.features import Category, Number
+from .prepare import Prepared, learn_dataset, with_factors
+
+
+def _coding(data: Dataset, filled: set[str]) -> object:
+    """All that turns rows into weighted columns, if they have gaps only in `filled` features."""
+    bases = [b if b.feature in filled else replace(b, fill=[]) for b in data.design.bases]
+    levels = [(f.levels, f.gap) for f in data.features if isinstance(f, Category)]
+    return bases, data.design.terms, levels, data.target.mean_weight
+
+
+def _as_one_fold(*some: FoldFactors) -> FoldFactors:
+    factor = merge(factors.of(fold) for factors in some for fold in factors.packed)
+    target = pooled(moments for factors in some for moments in factors.targets.values())
+    return FoldFactors({UNJUDGED: PackedFactor.of(factor)}, {UNJUDGED: target})
+
+
+def prepare_all_rows(train: Prepared, test: PlacedRows, params: Params) -> Prepared:
+    """Fill values and levels are learned again."""
+    data, known = train.data, train.data.preprocessor
+    whole, _ = learn_dataset(
+        data.source + test, Folds(0), known.schema, data.target, params, known.series
+    )
+    filled = {f.name for f in data.features if isinstance(f, Number) and f.missing}
+    if known.series or _coding(whole, filled) != _coding(data, filled):
+        return with_factors(whole, factor_folds(whole))
+    # The training rows' columns are as they were, and so are their factors.
+    added = whole.on(test.fitted())
+    more = [factor_folds(added)] if added.rows else []
+    return with_factors(whole, _as_one_fold(train.factors, *more))
