@@ -10,7 +10,7 @@ from .dataset import Dataset
 from .factors.baseline import fit_baseline
 from .factors.folds import FoldFactors
 from .families import LinkName
-from .glm.findings import separated
+from .glm.findings import separated, unconverged
 from .glm.inference import glm_table
 from .glm.train import estimate, fit_glm
 from .linear.coefficients import Coefficient
@@ -53,7 +53,7 @@ def fit_straight_line(data: Dataset, factors: FoldFactors) -> StraightLine:
         return StraightLine("ols", ols.fits["ols"], ols.summary.cautious, [])
     if (found := estimate(data, factors, exact=True)) is None:
         return StraightLine("glm", "too-wide", [], [])
-    findings = found.findings + separated(data, found.separation)
+    findings = unconverged(found.stopped_short) + separated(data, found.separation)
     return StraightLine("glm", found.fit, list(glm_table(data, found).values()), findings)
 
 

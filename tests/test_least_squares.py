@@ -60,7 +60,8 @@ def test_each_fit_gets_the_factor_of_its_own_folds(count, rows, width, forward):
     folds, random = Folds(count, forward), np.random.default_rng(count)
     cells = {fold: random.normal(size=(rows, width)) for fold in folds.trains_on(None)}
     factors = FoldFactors({k: PackedFactor.of(factor_of(x)) for k, x in cells.items()}, {})
-    for seen, factor in zip(folds.training_folds, factors.for_fits(folds), strict=True):
+    fits = folds.training_folds
+    for seen, factor in zip(fits, factors.for_fits(fits), strict=True):
         x = np.vstack([cells[fold] for fold in seen])
         assert factor.rows == len(x)
         assert not np.tril(factor.r, -1).any()

@@ -12,7 +12,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.parallel import on_threads
 from ..core.statistics import Moments, moments_of, pooled
-from ..dataset import Batch, Dataset, Folds
+from ..dataset import Batch, Dataset
 from ..model.design import Design
 from .factor import Factor, PackedFactor, factor_from_products, factor_of, merge
 
@@ -72,9 +72,9 @@ class FoldFactors:
         """Work on the factor of each fit's folds, holding only a few such factors at a time."""
         return on_threads(lambda parts: work(self.merged(*parts)), self._shared(fits, None))
 
-    def for_fits(self, folds: Folds) -> list[Factor]:
-        """What each fit may see: first all the rows, then all but each fold in turn."""
-        return list(self.map(lambda factor: factor, folds.training_folds))
+    def for_fits(self, fits: list[list[int]]) -> list[Factor]:
+        """The factor of each fit's folds."""
+        return list(self.map(lambda factor: factor, fits))
 
     def squared_errors(self, coef: Floats) -> dict[int, Floats]:
         """By fold, for coefficients of [1 | X] along the last axis."""

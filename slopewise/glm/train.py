@@ -1,11 +1,11 @@
 """`glm`: minimise  Σ sample_weight × loss(y, inverse_link(x·coef + offset))  for the family."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.findings import Finding
 from ..dataset import Dataset
 from ..factors.factor import Factor
 from ..factors.folds import FoldFactors
@@ -22,6 +22,9 @@ from .summary import GAUSSIAN, GlmSummary
 # Up to this many rows × columns², every digit comes cheap. Past it, fits that are only scored
 # stop once they are far inside their standard errors.
 EXACT_WORK = 5e7
+# A fit holds some eight matrices of columns². So many folds are fitted together that one such
+# matrix for each comes to these cells, but no fewer than the usual five.
+WAVE_CELLS, SMALLEST_WAVE = 6_000_000, 5
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class GlmEstimate:
     """The fit, and what the final model's standard errors are made from."""
 
     fit: Fit
-    findings: list[Finding]
+    # By fit, the final one first.
+    stopped_short: list[bool]
     rows: DesignRows
     whole: Factor
     least_squares: LeastSquares
@@ -40,9 +44,15 @@ class GlmEstimate:
     scale: float
 
 
-def estimate(data: Dataset, fold_factors: FoldFactors, exact: bool) -> GlmEstimate | None:
-    """None if there are as many independent columns as rows."""
-    factors = fold_factors.for_fits(data.folds)
+def estimate(
+    data: Dataset, fold_factors: FoldFactors, exact: bool, held_out: Sequence[int] = ()
+) -> GlmEstimate | None:
+    """The final fit, and one without each `held_out` fold.
+
+    None if there are as many independent columns as rows.
+    """
+    training = [data.folds.trains_on(fold) for fold in (None, *held_out)]
+    factors = fold_factors.for_fits(training)
     # Each fit leaves out the columns that least squares does.
     solutions = list(map(solve, factors))
     if factors[0].rows <= len(solutions[0].kept):
@@ -55,7 +65,7 @@ def estimate(data: Dataset, fold_factors: FoldFactors, exact: bool) -> GlmEstima
             coordinates.to_theta[:, solution.kept] @ solution.inverse,
             coordinates.to_theta @ solution.coef,
         )
-        for folds, solution in zip(data.folds.training_folds, solutions, strict=True)
+        for folds, solution in zip(training, solutions, strict=True)
     ]
     if link == "identity":
         spread = solutions[0].residual_length / factors[0].weight ** 0.5
@@ -70,16 +80,25 @@ def estimate(data: Dataset, fold_factors: FoldFactors, exact: bool) -> GlmEstima
         Model(data.design, coef[1:], float(coef @ means), link, 1, cap, bool(data.target.exposure))
         for coef in coefs
     )
-    findings = unconverged([fit.outcome == "unconverged" for fit in fits])
+    short = [fit.outcome == "unconverged" for fit in fits]
     return GlmEstimate(
-        Fit(final, folds), findings, rows, factors[0], solutions[0], coefs[0], separation, scale
+        Fit(final, folds), short, rows, factors[0], solutions[0], coefs[0], separation, scale
     )
 
 
 def fit_glm(data: Dataset, factors: FoldFactors) -> Learned[GlmSummary]:
     if data.target.gaussian:
         return GAUSSIAN
-    found = estimate(data, factors, data.rows * data.design.width**2 <= EXACT_WORK)
-    if found is None:
-        return Learned({"glm": "too-wide"}, GlmSummary([too_wide(data)]))
-    return Learned({"glm": found.fit}, GlmSummary(found.findings))
+    width, folds = data.design.width, range(data.folds.count)
+    exact, step = data.rows * width**2 <= EXACT_WORK, max(SMALLEST_WAVE, WAVE_CELLS // width**2)
+    models: list[Model] = []
+    stopped_short: list[bool] = []
+    # Each wave makes the final fit again, as the folds start from it. The last wave's is kept.
+    for start in range(0, len(folds) or 1, step):
+        if (found := estimate(data, factors, exact, folds[start : start + step])) is None:
+            return Learned({"glm": "too-wide"}, GlmSummary([too_wide(data)]))
+        models = [found.fit.model, *models[1:], *found.fit.folds]
+        stopped_short = [found.stopped_short[0], *stopped_short[1:], *found.stopped_short[1:]]
+        # The next wave needs the room.
+        del found
+    return Learned({"glm": Fit(models[0], models[1:])}, GlmSummary(unconverged(stopped_short)))

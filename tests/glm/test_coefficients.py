@@ -150,3 +150,16 @@ def test_passes_over_parts_give_the_fit_in_memory(family, run, request):
     assert done.metrics("glm")["cv_loss"] == pytest.approx(held.metrics.cv_loss["glm"], rel=2e-3)
     if family == "poisson":
         assert contents(done.folder) == contents(done.again({}, stages).folder)
+
+
+def test_folds_may_be_fitted_in_several_waves(run, monkeypatch, tmp_path):
+    monkeypatch.setattr(train, "WAVE_CELLS", 1)
+    drawn("poisson").to_csv(file := tmp_path / "counts.csv", index=False)
+    done = run(file, "y", {"data.family": "poisson", "split.folds": 12}, STAGES[:-2])
+    rows = done.rows("train")
+    x, errors = design(rows, "y", "_row", "_fold"), []
+    for fold in range(12):
+        held = rows["_fold"] == fold
+        theirs = sm.GLM(rows.y[~held], x[~held], LIKELIHOODS["poisson"]).fit()
+        errors += list(rows.y[held] - theirs.predict(x[held]))
+    assert_allclose(done.metrics("glm")["cv_rmse"], np.mean(np.square(errors)) ** 0.5, rtol=1e-6)
