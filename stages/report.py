@@ -2,6 +2,7 @@
 
 from .boot import run  # isort: skip
 
+from slopewise.core.parallel import on_forks
 from slopewise.project.notes import load_study, table_hash
 from slopewise.project.paths import PAGE
 from slopewise.project.project import Project
@@ -15,7 +16,7 @@ def main(project: Project) -> None:
     project.report_json("findings.json", [found.public for found in study.findings])
     for name, (header, rows) in plot_data(study).items():
         project.report_csv(name, header, rows)
-    report = make_report(study, table_hash(project))
+    report = make_report(study, table_hash(project), on_forks)
     project.save_page(report.page, report.figures)
     print(f"\n{summarise(study, PAGE.as_posix())}\n")
 

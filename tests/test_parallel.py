@@ -20,6 +20,12 @@ def test_results_keep_their_order_when_later_ones_finish_first(monkeypatch):
     assert list(parallel.each(work, range(9), "Counting")) == list(range(9))
 
 
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_forks_give_results_in_order(monkeypatch, threads):
+    monkeypatch.setenv("SLOPEWISE_THREADS", threads)
+    assert parallel.on_forks(str, range(9)) == list("012345678")
+
+
 def test_only_a_few_parts_are_held_at_once(monkeypatch):
     monkeypatch.setenv("SLOPEWISE_THREADS", "2")
     items = itertools.count()

@@ -1,15 +1,19 @@
 """An ordered map over the parts of a table: on threads, or on a Dask cluster."""
 
 import os
+import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+# Each takes a tenth of a second to warm up.
+MOST_FORKS = 4
 
 
 def thread_count() -> int:
@@ -37,6 +41,21 @@ def on_threads(work: Callable[[Item], Output], items: Iterable[Item]) -> Iterato
     """For work on what this process holds in memory."""
     with ThreadPoolExecutor(thread_count()) as pool:
         yield from _in_order(lambda item: pool.submit(work, item).result, items, thread_count() + 1)
+
+
+def on_forks(work: Callable[[Item], Output], items: Sequence[Item]) -> list[Output]:
+    """For pure Python, which threads cannot share. Only a stage may ask: it has no other threads.
+
+    Only Linux forks safely, and elsewhere a new process would spend its gain on imports.
+    """
+    if sys.platform != "linux" or thread_count() == 1:
+        return list(map(work, items))
+    from multiprocessing import get_context
+
+    # Ctrl-C is left to the stage. Unlike an executor's workers, a pool's end if it is killed.
+    count, unheeded = min(thread_count(), MOST_FORKS), (signal.SIGINT, signal.SIG_IGN)
+    with get_context("fork").Pool(count, signal.signal, unheeded) as pool:
+        return pool.map(work, items, chunksize=1)
 
 
 def with_progress(results: Iterable[Output], label: str, total: int | None) -> Iterator[Output]:

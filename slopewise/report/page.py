@@ -1,6 +1,7 @@
 """The report: one file with nothing to fetch. And the figures that git holds, from its panels."""
 
 from base64 import b64encode
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import groupby
@@ -20,6 +21,9 @@ from .html import TEMPLATES, render
 DRAWN_FEATURES, DRAWN_PAIRS = 100, 3
 # The curves that stand beside their ranking, in the page and in curves.svg.
 LEADING_CURVES = 5
+
+# `map`, or the same on several cores.
+DrawEach = Callable[[Callable[[Panel], Drawing], Sequence[Panel]], Iterable[Drawing]]
 
 
 @dataclass(frozen=True)
@@ -46,13 +50,13 @@ def _stories(worst: list[Story]) -> list[tuple[Story, int]]:
     return [(first, len(copies)) for _, (first, *copies) in alike]
 
 
-def make_report(study: Study, table_hash: str | None = None) -> Report:
+def make_report(study: Study, table_hash: str | None = None, draw_each: DrawEach = map) -> Report:
     panels, entries = panels_of(study), index.entries(study)
     groups = _groups(panels)
     features = dict(list(panels.features.items())[:DRAWN_FEATURES])
     wanted = dict.fromkeys(p for group in (*groups.values(), features.values()) for p in group)
     with own_style():
-        drawings = {panel: draw(panel) for panel in wanted}
+        drawings = dict(zip(wanted, draw_each(draw, list(wanted)), strict=True))
     script = (TEMPLATES / "search.js").read_text(encoding="utf-8")
     anchors = {
         study.features[e.name].column: e.anchor for e in entries[::-1] if e.name in study.features
