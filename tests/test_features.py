@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import r2_score
 
 from slopewise import load
+from slopewise.model.features import month_and_day
 
 
 def test_planted_terms_come_back_by_name(run):
@@ -93,3 +94,11 @@ def test_columns_named_like_ours(run):
     errors = run(table, "actual").csv("errors.csv")
     assert list(errors)[6:] == ["lower_2", "_row_2", "a.b", "actual_2"]
     assert_allclose(errors.lower_2, table.lower[errors._row])
+
+
+@pytest.mark.parametrize("days", [40, 80_000])
+def test_months_and_days_are_those_of_pandas(days):
+    seconds = np.random.default_rng(0).uniform(-days, days, 500) * 86_400
+    dates = pd.to_datetime(seconds, unit="s")
+    month, day = month_and_day(seconds)
+    assert (month + 1).tolist() == list(dates.month) and (day + 1).tolist() == list(dates.day)

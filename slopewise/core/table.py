@@ -6,11 +6,11 @@ rows gives the same numbers on either.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from io import BytesIO
+from io import BufferedIOBase, BytesIO
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -93,7 +93,7 @@ class Table:
         on_disk = all(isinstance(part, FilePart) for part in self.parts)
         return each(work, items, label) if on_disk else on_threads(work, items)
 
-    def scratch(self) -> IO[bytes]:
+    def scratch(self) -> BufferedIOBase:
         """Room for a copy of the rows, where they lie. It is gone once closed, or after a kill."""
         first = self.parts[0]
         return (

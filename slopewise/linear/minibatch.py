@@ -1,8 +1,9 @@
 """Mini-batch gradient descent, streaming rows. The final fit and every fold's step together."""
 
 from collections.abc import Iterator
+from io import BufferedIOBase
 from threading import Lock
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def _scaled_rows(data: Dataset, scaling: Scaling) -> Iterator[Floats]:
 class Shards:
     """The training rows, dealt at random into shards, so that a sorted table gives fair batches."""
 
-    def __init__(self, data: Dataset, scaling: Scaling, file: IO[bytes]) -> None:
+    def __init__(self, data: Dataset, scaling: Scaling, file: BufferedIOBase) -> None:
         self.width, self.file, self.lock = data.design.width + 3, file, Lock()
         self.random = np.random.default_rng(data.seed)
         count = data.rows * self.width // PART_CELLS + 1
@@ -51,15 +52,15 @@ class Shards:
             for pieces, piece in zip(self.pieces, dealt, strict=True):
                 pieces.append((file.tell(), file.write(piece.tobytes())))
 
-    def _read(self, start: int, length: int) -> bytes:
-        with self.lock:
-            self.file.seek(start)
-            return self.file.read(length)
-
     def _shuffled(self, pick: tuple[int, int]) -> Floats:
         shard, seed = pick
-        stored = b"".join(self._read(*piece) for piece in self.pieces[shard])
-        rows = np.frombuffer(stored).reshape(-1, self.width)
+        starts, lengths = zip(*self.pieces[shard], strict=True)
+        stored = np.empty(sum(lengths), np.uint8)
+        with self.lock:
+            for start, room in zip(starts, np.split(stored, np.cumsum(lengths)[:-1]), strict=True):
+                self.file.seek(start)
+                self.file.readinto(room.data)
+        rows = stored.view(float).reshape(-1, self.width)
         return rows.take(np.random.default_rng(seed).permutation(len(rows)), axis=0)
 
     def batches(self, size: int) -> Iterator[Floats]:

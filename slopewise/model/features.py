@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,17 @@ _MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 Values = dict[str, NDArray[Any]]
 
 
+def month_and_day(seconds: Floats) -> tuple[Ints, Ints]:
+    """Both from 0. NumPy's calendar is slow, so where days repeat, each is worked out once."""
+    days = np.floor(seconds / DAY).astype(np.int64)
+    which: slice | Ints = slice(None)
+    if len(days) and days.max() - (first := days.min()) < len(days):
+        days, which = np.arange(first, days.max() + 1), days - first
+    months = days.astype("datetime64[D]").astype("datetime64[M]")
+    starts = months.astype("datetime64[D]").astype(np.int64)
+    return (months.astype(np.int64) % 12)[which], (days - starts)[which]
+
+
 def numbers_of(cells: Floats | Labels, part: str) -> Floats:
     """A column as it is; or dates as a `year` with a fraction, or as a place in a season."""
     assert not isinstance(cells, Labels)
@@ -34,10 +46,10 @@ def numbers_of(cells: Floats | Labels, part: str) -> Floats:
         return cells % DAY / 3600
     if part == "day of year":
         # From 0, as in a leap year, so that a date has one number in every year.
-        days = np.floor(np.nan_to_num(cells) / DAY).astype(np.int64).astype("datetime64[D]")
-        months = days.astype("datetime64[M]")
-        day = _MONTH_STARTS[months.astype(int) % 12] + (days - months).astype(int)
-        return np.where(np.isnan(cells), np.nan, day)
+        days, known = np.full(len(cells), np.nan), ~np.isnan(cells)
+        month, day = month_and_day(cells[known])
+        days[known] = _MONTH_STARTS[month] + day
+        return days
     return 1970 + cells / YEAR if part == "year" else cells
 
 
@@ -52,7 +64,7 @@ def labels_of(cells: Floats | Labels, part: str) -> Labels:
         return Labels(codes, [f"{value + 0:.15g}" for value in numbers.tolist()])
     seconds = np.floor(cells[known]).astype(np.int64)
     if part == "month":
-        codes[known] = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(int) % 12
+        codes[known] = month_and_day(cells[known])[0]
     else:
         codes[known] = (seconds // DAY + 3) % 7 if part == "weekday" else seconds // 3600 % 24
     return Labels(codes, CALENDAR[part])
@@ -114,8 +126,11 @@ class Category:
         """Each row's place in `levels`, or len(levels) for one that training did not see."""
         labels = labels_of(rows[self.column], self.part)
         exact, unseen = self._exact, len(self.levels)
-        codes = [exact[n] if n in exact else self._loose.get(key(n), unseen) for n in labels.names]
-        return np.array([*codes, exact.get(MISSING, unseen)])[labels.codes]
+        # Each pass looks up every level of every part, so the usual case stays out of Python.
+        codes = np.fromiter(map(exact.get, [*labels.names, MISSING], repeat(unseen)), np.intp)
+        for at in np.flatnonzero(codes[:-1] == unseen).tolist():
+            codes[at] = self._loose.get(key(labels.names[at]), unseen)
+        return codes[labels.codes]
 
 
 Feature = Number | Category

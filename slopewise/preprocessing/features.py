@@ -5,13 +5,11 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from ..core.findings import Finding
 from ..core.names import unused
 from ..core.parts import to_rows
 from ..core.schema import Schema
-from ..core.statistics import ColumnStatistics, level_counts, moments_of
+from ..core.statistics import ColumnStatistics, known, level_counts, moments_of
 from ..core.table import Part, Table
 from ..core.text import listed
 from ..model.features import (
@@ -22,6 +20,7 @@ from ..model.features import (
     Feature,
     Number,
     labels_of,
+    month_and_day,
     numbers_of,
 )
 from ..model.target import Target
@@ -47,10 +46,8 @@ def _part_statistics(choice: UsableColumns, target: Target, stored: Part) -> Fea
     for column, part in numbers + [(name, "year") for name in choice.dates]:
         found.moments[column, part] = moments_of(numbers_of(rows[column], part))
     for name in choice.dates:
-        days = numbers_of(rows[name], "").astype("datetime64[s]").astype("datetime64[D]")
-        found.moments[name, "day"] = moments_of(
-            (days - days.astype("datetime64[M]")) / np.timedelta64(1, "D")
-        )
+        day = month_and_day(known(numbers_of(rows[name], "")))[1]
+        found.moments[name, "day"] = moments_of(day.astype(float))
     cycles = [(name, part) for name in choice.dates for part in CALENDAR]
     for column, part in [(name, "") for name in choice.categories] + cycles:
         found.levels[column, part] = level_counts(labels_of(rows[column], part), MISSING)
