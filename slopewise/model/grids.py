@@ -1,9 +1,11 @@
 """The recipe of the curves model: each term interpolates in a grid of one or two axes."""
 
 import math
-from collections.abc import Sequence
+import operator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from .features import Values, distinct
 
 # With fewer, the number of NumPy calls decides the time, and not the work in them.
 MANY_ROWS = 1000
+# Up to this many, counting the knots below a value is faster than searching for it among them.
+COUNTED_KNOTS = 200
 
 
 @dataclass(frozen=True)
@@ -31,55 +35,65 @@ class Axis:
         return max(self.slots) + 1 if self.slots else len(self.knots) + 1
 
     @cached_property
-    def _table(self) -> tuple[Floats, Floats]:
-        return np.array(self.knots), np.array(self.slots or range(len(self.knots)), float)
+    def _table(self) -> tuple[Floats, Ints]:
+        return np.array(self.knots, float), np.array(self.slots or range(len(self.knots)), np.intp)
 
     def position(self, values: Values) -> Floats:
         """2.25 is a quarter of the way from place 2 to place 3; NaN is the last place."""
         knots, places = self._table
         column = values[self.feature]
         if self.slots:
-            return np.asarray(places[column])
+            return np.asarray(places[column], float)
         if len(knots) == 1:
             return np.isnan(column).astype(float)
-        if len(column) < MANY_ROWS or len(knots) > 64:
-            return np.asarray(np.interp(column, knots, places))
-        # Counting the knots below is faster than np.interp's search for them.
-        column = np.clip(column, knots[0], knots[-1])
-        passed = (column >= knots[1:-1, None]).view(np.uint8)
-        place = passed.sum(axis=0, dtype=np.uint8).astype(np.intp)
-        return np.asarray(place + (column - knots.take(place)) / np.diff(knots).take(place))
+        return np.asarray(np.interp(column, knots, places))
 
 
-# Along one axis: how far each row's next knot lies in the flat grid, and that knot's share.
-Move = tuple[Ints, Floats]
+# Along one axis: how far apart its knots lie in the flat grid, and each row's share of the next.
+# A row at the last knot or with no value has a share of 0, so what lies next does not matter.
+Move = tuple[int | Ints, Floats]
 
 
-def _split(position: Floats, size: int | Ints) -> tuple[Ints, Move]:
-    """The place at or below each `Axis.position`, and the move to the next."""
+def _split(position: Floats, size: int | Ints) -> tuple[Ints, Floats]:
+    """The place at or below each `Axis.position`, and the share of the next."""
     position = np.fmin(position, size - 1)
     place = position.astype(np.intp)
-    share = position - place
-    return place, ((share > 0).view(np.int8), share)
+    return place, position - place
+
+
+def _counted(knots: Floats, column: Floats) -> tuple[Ints, Floats]:
+    """As `_split` of the position, for many rows and few knots."""
+    share = column.astype(float, copy=False).clip(knots[0], knots[-1])
+    passed = (share >= knots[1:, None]).view(np.uint8)
+    place = passed.sum(axis=0, dtype=np.uint8).astype(np.intp)
+    share -= knots.take(place)
+    share /= np.append(knots[1:] - knots[:-1], 1).take(place)
+    if (missing := np.isnan(share)).any():
+        place[missing], share[missing] = len(knots), 0
+    return place, share
 
 
 def _interpolate(flat: Floats, corner: Ints, moves: Sequence[Move]) -> Floats:
     """Linear along each move, from the lowest corner of each row's cell."""
     if not moves:
-        return flat.take(corner)
-    (step, share), *others = moves
-    low = _interpolate(flat, corner, others)
-    return np.asarray(low + share * (_interpolate(flat, corner + step, others) - low))
+        return flat.take(corner, mode="clip")
+    (stride, share), *others = moves
+    low, rise = _interpolate(flat, corner, others), _interpolate(flat, corner + stride, others)
+    rise -= low
+    rise *= share
+    low += rise
+    return low
 
 
 def _spread(amounts: Floats, corner: Ints, moves: Sequence[Move], size: int) -> Floats:
     """The transpose of `_interpolate`."""
     if not moves:
         return np.asarray(np.bincount(corner, amounts, size), float)
-    (step, share), *others = moves
+    (stride, share), *others = moves
     moved = amounts * share
-    low = _spread(amounts - moved, corner, others, size)
-    return low + _spread(moved, corner + step, others, size)
+    sums = _spread(amounts - moved, corner, others, size)
+    sums[stride:] += _spread(moved, corner, others, size)[:-stride]
+    return sums
 
 
 @dataclass(frozen=True)
@@ -97,8 +111,8 @@ class Interpolation:
     def index(self) -> Ints:
         """(corners, rows): the places in the flat grid among which each row is shared."""
         index = self.corner[None]
-        for step, _ in self.moves:
-            index = np.concatenate([index, index + step])
+        for stride, share in self.moves:
+            index = np.concatenate([index, index + stride * (share > 0)])
         return index
 
     @cached_property
@@ -109,31 +123,50 @@ class Interpolation:
             shares = np.concatenate([shares * (1 - share), shares * share])
         return shares
 
-    def sums(self, amounts: Floats | float = 1.0) -> Floats:
-        """A grid of the rows' amounts: the transpose of `read`."""
-        each = np.broadcast_to(amounts, self.corner.shape)
+    def sums(self, amounts: Floats | None = None) -> Floats:
+        """A grid of the rows' amounts, or of their number: the transpose of `read`."""
+        each = np.ones(len(self.corner)) if amounts is None else amounts
         return _spread(each, self.corner, self.moves, math.prod(self.shape)).reshape(self.shape)
 
     def take(self, rows: slice) -> "Interpolation":
-        moves = [(step[rows], share[rows]) for step, share in self.moves]
+        moves = [(stride, share[rows]) for stride, share in self.moves]
         return Interpolation(self.corner[rows], moves, self.shape)
 
 
 def along(axis: Axis, values: Values) -> Interpolation:
-    place, move = _split(axis.position(values), axis.size)
-    return Interpolation(place, [] if axis.slots else [move], (axis.size,))
+    column, (knots, places) = values[axis.feature], axis._table
+    if axis.slots:
+        return Interpolation(places.take(column), [], (axis.size,))
+    if len(column) >= MANY_ROWS and len(knots) <= COUNTED_KNOTS:
+        place, share = _counted(knots, column)
+    else:
+        place, share = _split(axis.position(values), axis.size)
+    return Interpolation(place, [(1, share)], (axis.size,))
 
 
 def crossed(first: Interpolation, second: Interpolation | None = None) -> Interpolation:
     if second is None:
         return first
-    width = np.array(second.shape)
-    moves = [(step * width, share) for step, share in first.moves] + second.moves
+    (width,) = second.shape
+    moves = [(stride * width, share) for stride, share in first.moves] + second.moves
     return Interpolation(first.corner * width + second.corner, moves, first.shape + second.shape)
 
 
 def locate(axes: Sequence[Axis], values: Values) -> Interpolation:
     return crossed(*(along(axis, values) for axis in axes))
+
+
+def locate_all(terms: Sequence[Sequence[Axis]], values: Values) -> Iterator[Interpolation]:
+    """For each term's axes. An axis that terms share is searched once, and kept no longer."""
+    uses = Counter(id(axis) for axes in terms for axis in axes)
+    margins: dict[int, Interpolation] = {}
+    for axes in terms:
+        margins |= {id(axis): along(axis, values) for axis in axes if id(axis) not in margins}
+        yield crossed(*(margins[id(axis)] for axis in axes))
+        for key in map(id, axes):
+            uses[key] -= 1
+            if not uses[key]:
+                del margins[key]
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,24 +217,30 @@ class Grids:
         """(terms, rows)."""
         if (rows := len(values[self.axes[0].feature])) < MANY_ROWS:
             return self._all_at_once(values, coef)
-        out, margins = np.empty((len(self.terms), rows)), [along(a, values) for a in self.axes]
-        for part, term, start in zip(out, self.terms, self.offsets, strict=False):
-            part[:] = crossed(*(margins[axis] for axis in term)).read(coef[start:])
+        out = np.empty((len(self.terms), rows))
+        for place, part in enumerate(self._one_by_one(values, coef)):
+            out[place] = part
         return out
+
+    def _one_by_one(self, values: Values, coef: Floats) -> Iterator[Floats]:
+        axes = [[self.axes[axis] for axis in term] for term in self.terms]
+        for located, start in zip(locate_all(axes, values), self.offsets, strict=False):
+            yield located.read(coef[start:])
 
     def _all_at_once(self, values: Values, coef: Floats) -> Floats:
         """The same figures in few calls, whatever the number of terms."""
         singles, first, second, sizes = self._layout
-        place, (step, share) = _split(np.array([a.position(values) for a in self.axes]), sizes)
+        place, share = _split(np.array([axis.position(values) for axis in self.axes]), sizes)
         starts, width = self.offsets[:-1, None], sizes[second]
-        moves = [(step[singles], share[singles])]
-        curves = _interpolate(coef, starts[: len(singles)] + place[singles], moves)
+        curves = _interpolate(coef, starts[: len(singles)] + place[singles], [(1, share[singles])])
         corner = starts[len(singles) :] + place[first] * width + place[second]
-        moves = [(step[first] * width, share[first]), (step[second], share[second])]
-        return np.concatenate([curves, _interpolate(coef, corner, moves)])
+        pairs = _interpolate(coef, corner, [(width, share[first]), (1, share[second])])
+        return np.concatenate([curves, pairs])
 
     def total(self, values: Values, coef: Floats) -> Floats:
-        return np.asarray(self.contributions(values, coef).sum(axis=0))
+        if len(values[self.axes[0].feature]) < MANY_ROWS:
+            return np.asarray(self._all_at_once(values, coef).sum(axis=0))
+        return reduce(operator.iadd, self._one_by_one(values, coef))
 
     @property
     def cost(self) -> int:
