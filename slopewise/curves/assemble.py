@@ -54,11 +54,11 @@ def grids_model(
     return Model(grids, np.concatenate([effect.grid.ravel() for effect in effects]), base, link)
 
 
-def model_of(draft: Draft, features: list[Feature], uses_offset: bool) -> Model:
+def model_of(draft: Draft, moves: list[Effect], features: list[Feature]) -> Model:
     working = draft.working
-    base = float(working.origin + working.unit * draft.intercept)
-    model = grids_model([*draft.coarse, *draft.fine], features, base, working.link)
-    return replace(model, coef=working.unit * model.coef, uses_offset=uses_offset)
+    base = float(working.origin + working.unit * draft.coef[0])
+    model = grids_model(moves + draft.effects, features, base, working.link)
+    return replace(model, coef=working.unit * model.coef)
 
 
 def effects_of(model: Model) -> list[Effect]:

@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
-from scipy.linalg import solveh_banded
 
 from ..core.arrays import Floats
 from ..model.grids import Axis, Interpolation
 
 # The pull of each knot towards zero, beside a pull of 1 towards each neighbour.
 ANCHOR = 0.02
+# A curve of so few places is solved as a dense matrix, which spares the time to load SciPy.
+FEW_PLACES = 64
 
 
 def _band_shape(shape: tuple[int, ...], levels: bool) -> tuple[int, int]:
@@ -43,16 +44,24 @@ def penalty(axes: list[Axis]) -> Floats:
     return band
 
 
+def _dense(band: Floats) -> Floats:
+    """The matrix of a curve's two diagonals."""
+    return np.asarray(np.diag(band[0]) + np.diag(band[1, :-1], 1) + np.diag(band[1, :-1], -1))
+
+
 def solve(summed: Floats, band: Floats) -> Floats:
     """The flat grid, from `products` and a multiple of `penalty`."""
-    if len(band) == 1:
-        return np.asarray(summed[1] / (summed[0] + band[0]))
     system = np.add(summed[:-1], band, order="F")
+    if len(band) == 1:
+        return np.asarray(summed[1] / system[0])
+    if len(band) == 2 and band.shape[1] <= FEW_PLACES:
+        return np.asarray(np.linalg.solve(_dense(system), summed[-1]), float)
+    from scipy.linalg import solveh_banded
+
     return np.asarray(solveh_banded(system, summed[-1], True, lower=True, check_finite=False))
 
 
 def inverse_diagonal(summed: Floats, band: Floats) -> Floats:
-    """Of the matrix that `solve` inverts: the grid's posterior variances over the dispersion."""
-    if len(band) == 1:
-        return np.asarray(1 / (summed[0] + band[0]))
-    return np.diagonal(solveh_banded(summed[:-1] + band, np.eye(band.shape[1]), lower=True)).copy()
+    """Of the matrix that `solve` inverts: a curve's posterior variances over the dispersion."""
+    system = summed[:-1] + band
+    return np.array(np.linalg.inv(_dense(system)).diagonal() if len(band) > 1 else 1 / system[0])

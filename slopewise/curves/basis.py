@@ -29,18 +29,21 @@ Singles = NDArray[np.float32]
 class MarginalBasis:
     """`functions` is (functions, places) and `columns` is (functions, rows). All average zero.
 
-    The first are named in `parametric`. The others are the principal components of the prior,
-    broadest first, and `spectrum` holds their variances.
+    They are the principal components of the prior, broadest first, and `spectrum` holds their
+    variances. A number of over two knots has one more function after those: a straight line.
     """
 
     axis: Axis
     located: Interpolation
     functions: Floats
-    parametric: list[str]
     spectrum: Floats
     columns: Singles
     # The rows hold more values than the axis has places.
     crowded: bool
+
+
+# Those of a term: one, or two.
+Bases = tuple[MarginalBasis, ...]
 
 
 def knots_of(ordered: Floats, steps: int, few: int) -> Floats:
@@ -71,37 +74,21 @@ def _trimmed(ordered: Floats) -> Floats:
     )
 
 
-def _lines(knots: Floats, ordered: Floats) -> Floats:
-    """Two rises from 0 to 1: straight, and bent like a logarithm as far as the data is skewed."""
-    low, middle, high = np.quantile(ordered, [0.02, 0.5, 0.98])
-    if high == low:
-        low, high = knots[0], knots[-1]
+def _curve_prior(knots: Floats, ordered: Floats, mass: Floats) -> tuple[Floats, Floats]:
+    """A straight line, and the covariance of a trend plus a random walk on the knots."""
+    low, high = np.quantile(ordered, [0.02, 0.98])
     # A wild value would otherwise own the line.
-    straight = (np.clip(knots, 2 * low - high, 2 * high - low) - low) / (high - low)
-    centre = np.clip((middle - low) / (high - low), 0.1, 0.9)
-    # The bend that puts the median halfway between `low` and `high`.
-    bend = (1 - 2 * centre) / (centre * (1 - centre)) or 1e-6
-    least = min(centre, 1 - centre) / max(centre, 1 - centre) / 2
-    bent = np.arcsinh(1.5 * np.log(np.maximum(1 + bend * (straight - centre), least)) / bend)
-    lines = np.array([straight - straight[0], bent - bent[0]])
-    return np.asarray(lines / np.maximum(lines[:, -1:], 1e-12))
-
-
-def _curve_prior(knots: Floats, ordered: Floats, mass: Floats) -> tuple[dict[str, Floats], Floats]:
-    """The parametric functions, and the covariance of a trend plus a random walk on the knots."""
-    parametric, covariance = {}, np.diag(np.append(np.zeros(len(knots)), GAP_VARIANCE))
-    if len(knots) > 1:
-        share, lines = mass[:-1] / mass[:-1].sum(), _lines(knots, ordered)
-        way = (np.cumsum(share) - share / 2 + lines[1]) / 2
-        walk = -np.abs(way[:, None] - way) / 2
-        walk += share @ walk @ share - (walk @ share)[:, None] - walk @ share
-        lines -= (lines @ share)[:, None]
-        lines /= np.maximum(np.sqrt(lines**2 @ share), LEAST_SPREAD)[:, None]
-        covariance[:-1, :-1] = walk + TREND_VARIANCE * np.outer(lines[1], lines[1])
-        parametric = {"straight": np.append(lines[0], 0), "bent": np.append(lines[1], 0)}
-    if mass[-1]:
-        parametric["missing"] = (np.arange(len(mass)) == len(knots)) - mass[-1]
-    return parametric, covariance
+    line = np.clip(knots, 2 * low - high, 2 * high - low) if high > low else knots
+    line, share = (line - line[0]) / (np.ptp(line) or 1), mass[:-1] / mass[:-1].sum()
+    # The walk's steps lie halfway between those of the values and those of their ranks.
+    way = (np.cumsum(share) - share / 2 + line) / 2
+    walk = -np.abs(way[:, None] - way) / 2
+    walk += share @ walk @ share - (walk @ share)[:, None] - walk @ share
+    line -= line @ share
+    line /= max(np.sqrt(line**2 @ share), LEAST_SPREAD)
+    covariance = np.pad(walk + TREND_VARIANCE * np.outer(line, line), (0, 1))
+    covariance[-1, -1] = GAP_VARIANCE
+    return np.append(line, 0), covariance
 
 
 def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis | None:
@@ -121,20 +108,20 @@ def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis
     mass = located.sums() / len(column)
     if np.count_nonzero(mass) < 2:
         return None
+    lines, covariance = [], LEVEL_VARIANCE * np.eye(axis.size)
     if axis.knots:
-        parametric, covariance = _curve_prior(np.array(axis.knots), ordered, mass)
-    else:
-        parametric, covariance = {}, LEVEL_VARIANCE * np.eye(axis.size)
+        line, covariance = _curve_prior(np.array(axis.knots), ordered, mass)
+        lines = [line] if len(axis.knots) > 2 else []
     centre = np.eye(axis.size) - mass
     weighed = centre @ covariance @ centre.T * np.sqrt(mass)
     spectrum, vectors = np.linalg.eigh(np.sqrt(mass)[:, None] * weighed)
     kept = np.flatnonzero(spectrum > 1e-9 * spectrum[-1])[::-1][: min(most, DENSE_PLACES)]
     components = (weighed @ vectors[:, kept] / spectrum[kept]).T
     # A place that no row holds gets the average effect.
-    functions = np.vstack([*parametric.values(), components]) * (mass > 0)
+    functions = np.vstack([components, *lines]) * (mass > 0)
     dense = np.zeros((axis.size, len(column)), np.float32)
     for index, share in zip(located.index, located.share, strict=True):
         dense[index, np.arange(len(column))] += share
     columns = functions.astype(np.float32) @ dense
     shares = spectrum[kept] / max(spectrum.sum(), LEAST_SPREAD)
-    return MarginalBasis(axis, located, functions, list(parametric), shares, columns, crowded)
+    return MarginalBasis(axis, located, functions, shares, columns, crowded)

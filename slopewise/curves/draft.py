@@ -1,6 +1,7 @@
-"""An estimate as grids, without its rows: small enough to send to a pass over the table."""
+"""An estimate as grids, without its rows: what is refined, and becomes a model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..model.grids import Axis, Effect
 from . import banded
 from .fitting import Estimate
 from .terms import placed
-from .variances import cholesky
+from .variances import posterior_root
 from .working import WorkingModel
 
 
@@ -29,54 +30,51 @@ def fine_effect(axes: list[Axis], strength: float, summed: Floats) -> FineEffect
     return FineEffect(axes, grid, strength, variance)
 
 
+class DenseTerm(NamedTuple):
+    axes: list[Axis]
+    # For each axis, (columns, places).
+    functions: list[Floats]
+    columns: slice
+
+    def effect(self, coef: Floats) -> Effect:
+        scaled = self.functions[0].T * coef[self.columns]
+        return Effect(self.axes, scaled @ self.functions[1] if self.axes[1:] else scaled.sum(1))
+
+
 @dataclass(frozen=True)
 class Draft:
-    """The working model's fit is `intercept` plus every effect."""
+    """The working model's fit is the intercept, `coef[0]`, plus every effect."""
 
     working: WorkingModel
-    intercept: float
-    coarse: list[Effect]
+    terms: list[DenseTerm]
     fine: list[FineEffect]
+    coef: Floats
+    # X'WX, scaled up to the rows that `coef` has learned from.
+    gram: Floats
+    ratios: Floats
+    dispersion: float
+    # Where groups' own errors limit what is known, more of their rows would only teach those.
+    limited_by_groups: bool
 
+    @property
+    def effects(self) -> list[Effect]:
+        return [*(term.effect(self.coef) for term in self.terms), *self.fine]
 
-class Coefficients:
-    """What an estimate knows of its dense terms, less the rows."""
-
-    def __init__(self, estimate: Estimate) -> None:
-        problem = estimate.problem
-        self.terms = [
-            ([basis.axis for basis in term.bases], term.functions, where)
-            for term, where in placed(problem.terms)
-        ]
-        self.coef, self.gram = estimate.coef, estimate.gram
-        self.ratios, self.dispersion = problem.ratios, problem.dispersion
-        # Where groups' own errors limit what is known, more of their rows would only teach those.
-        self.limited_by_groups = self.gram[0, 0] < problem.weight.sum() / 2
-        # The information in all rows over that in the sample, once they have been read.
-        self.growth = 1.0
-
-    def put(self, coef: Floats, draft: Draft) -> Draft:
-        coarse = []
-        for axes, functions, where in self.terms:
-            scaled = functions[0].T * coef[where]
-            coarse.append(Effect(axes, scaled @ functions[1] if axes[1:] else scaled.sum(axis=1)))
-        return replace(draft, intercept=coef[0], coarse=coarse)
-
-    def variances(self, draft: Draft) -> list[Effect]:
+    @property
+    def variances(self) -> list[Effect]:
         """The posterior variances of the one-feature effects.
 
         As with mgcv's `seWithMean`, a curve's includes that of the overall mean, without which
         a band would shrink to nothing around a curve that is penalised away.
         """
-        solve = cholesky(gram := self.growth * self.gram, self.ratios)
-        root, of_mean = solve.inverse_factor() * solve.scales, 1 / gram[0, 0]
+        root, of_mean = posterior_root(self.gram, self.ratios), 1 / self.gram[0, 0]
         found = [
-            (axes, np.sum((root[:, where] @ functions[0]) ** 2, axis=0) + of_mean)
-            for axes, functions, where in self.terms
+            (axes, np.sum((root[:, columns] @ functions[0]) ** 2, axis=0) + of_mean)
+            for axes, functions, columns in self.terms
             if not axes[1:]
         ]
-        found += [(fine.axes, fine.variance) for fine in draft.fine if fine.variance is not None]
-        scale = self.dispersion * draft.working.unit**2
+        found += [(fine.axes, fine.variance) for fine in self.fine if fine.variance is not None]
+        scale = self.dispersion * self.working.unit**2
         return [Effect(axes, scale * variance) for axes, variance in found]
 
 
@@ -89,4 +87,12 @@ def draft_of(estimate: Estimate) -> Draft:
         fine.append(fine_effect(smooth.axes, smooth.strength, summed))
         # Smooths that overlap must not each claim what the one before has taken.
         left = partial - smooth.located.read(fine[-1].grid)
-    return Coefficients(estimate).put(estimate.coef, Draft(problem.working, 0.0, [], fine))
+    terms = [
+        DenseTerm([basis.axis for basis in term.bases], term.functions, columns)
+        for term, columns in placed(problem.terms)
+    ]
+    coef, gram = estimate.coef, estimate.gram
+    limited = gram[0, 0] < problem.weight.sum() / 2
+    return Draft(
+        problem.working, terms, fine, coef, gram, problem.ratios, problem.dispersion, limited
+    )

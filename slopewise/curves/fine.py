@@ -8,12 +8,13 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..model.grids import Axis, Interpolation, crossed, locate
 from .banded import penalty, products, solve
-from .basis import MarginalBasis, knots_of
+from .basis import Bases, MarginalBasis, knots_of
 from .sample import TrainingSample
 
 # The finest curve, and the finest side of a map, whose banded solve grows with its fourth power.
 CURVE_STEPS, MAP_STEPS = 512, 80
-# Only the leading numbers are tried, and the few of their maps whose z-scores pass AGREEMENT.
+# Only the leading numbers are tried, and the few of their curves and maps whose z-scores pass
+# AGREEMENT.
 LEADING_NUMBERS, MOST_MAPS, AGREEMENT = 10, 3, 4
 # A penalty's strength, in rows, starts here and walks by this factor, within these bounds.
 FIRST_STRENGTH, STRIDE, WEAKEST, STRONGEST = 4.0, 2.5, 0.01, 1e3
@@ -21,7 +22,7 @@ FIRST_STRENGTH, STRIDE, WEAKEST, STRONGEST = 4.0, 2.5, 0.01, 1e3
 
 @dataclass(frozen=True, eq=False)
 class FineSmooth:
-    bases: tuple[MarginalBasis, ...]
+    bases: Bases
     axes: list[Axis]
     located: Interpolation
     # Of the penalty.
@@ -43,7 +44,7 @@ def _finer(axis: Axis, sample: TrainingSample, steps: int) -> Axis:
     return replace(axis, knots=np.union1d(fine, axis.knots).tolist())
 
 
-def _blank(bases: tuple[MarginalBasis, ...], sample: TrainingSample) -> FineSmooth:
+def _blank(bases: Bases, sample: TrainingSample) -> FineSmooth:
     rows = len(sample.rows)
     steps = min(int(0.6 * rows**0.5), MAP_STEPS) if bases[1:] else min(rows // 8, CURVE_STEPS)
     axes = [_finer(basis.axis, sample, steps) for basis in bases]
@@ -105,7 +106,11 @@ def find_fine(
     singles = [(basis,) for basis in crowded if basis.axis.slots or basis in numbers]
     found = []
     for group in [*maps[: min(MOST_MAPS, most_maps)], *singles]:
-        smooth = refit(_blank(group, sample), residual, weight, sample.folds)
+        smooth = _blank(group, sample)
+        jagged = _agreement(smooth.located.corner, weight * residual, sample.folds) > AGREEMENT
+        if not (jagged or group[1:] or group[0].axis.slots):
+            continue
+        smooth = refit(smooth, residual, weight, sample.folds)
         gain = weight * (residual**2 - (residual - smooth.out_of_fold) ** 2)
         # A map is the best of many, so it must gain two standard errors.
         if gain.sum() > (2 * np.sqrt(gain @ gain) if group[1:] else 0):

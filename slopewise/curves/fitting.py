@@ -12,7 +12,7 @@ from .fine import FineSmooth, refit
 from .groups import RandomIntercepts
 from .sample import TrainingSample
 from .terms import Smooth, design
-from .variances import Cholesky, cholesky, learn_components, prior_variances
+from .variances import learn_components, posterior_root, prior_variances
 from .working import WorkingModel, adapt
 
 # Outside least squares: the most steps with one X'WX, which are cheap, and the most X'WX.
@@ -67,10 +67,20 @@ def overshoots(step: Floats, gradient: Floats, ahead: Floats) -> bool:
 
 
 class NormalEquations:
-    """A problem's whitened design and its cross-products, fold by fold."""
+    """The whitened design of the problem in hand, and its cross-products, fold by fold."""
 
-    def __init__(self, problem: WorkingProblem, sample: TrainingSample) -> None:
-        self.sample, self.groups = sample, problem.groups
+    def __init__(self, sample: TrainingSample) -> None:
+        self.sample = sample
+        self.built_for: object = None
+        self.designs: tuple[Singles, ...] = ()
+
+    def _build(self, problem: WorkingProblem) -> None:
+        """Unless it is built already, as when two links start from the same terms and weights."""
+        key = problem.terms, problem.weight.tobytes(), problem.groups.ratio
+        if key == self.built_for:
+            return
+        # The old design goes first, as the new one needs the room.
+        self.built_for, self.groups, self.designs = key, problem.groups, ()
         self.root_weight = np.sqrt(problem.weight) + 1e-12
 
         def of_fold(fold: slice) -> tuple[Singles, Singles]:
@@ -78,7 +88,7 @@ class NormalEquations:
             x = self.groups.within(fold).whiten(design(problem.terms, fold, root), root)
             return x, x @ x.T
 
-        self.designs, self.grams = zip(*on_threads(of_fold, sample.folds), strict=True)
+        self.designs, self.grams = zip(*on_threads(of_fold, self.sample.folds), strict=True)
         self.gram: Floats = reduce(np.add, self.grams[1:], self.grams[0].astype(float))
 
     def _whitened(self, z: Floats) -> Singles:
@@ -95,7 +105,7 @@ class NormalEquations:
         white = np.concatenate([c @ x for c, x in zip(by_fold, self.designs, strict=True)])
         return np.asarray(self.groups.whiten(white, self.root_weight, 0.5) / self.root_weight)
 
-    def learn(self, problem: WorkingProblem) -> WorkingProblem:
+    def _learned(self, problem: WorkingProblem) -> WorkingProblem:
         """With the penalties and the dispersion that the marginal likelihood favours."""
         z = problem.response - problem.out_of_fold
 
@@ -117,16 +127,17 @@ class NormalEquations:
         residual, weight = problem.working.linearise(self.sample.rows, fit)
         return np.asarray(residual * weight / self.root_weight**2)
 
-    def _scored(self, problem: WorkingProblem, solve: Cholesky, coef: Floats) -> Floats:
+    def _scored(self, problem: WorkingProblem, root: Floats, coef: Floats) -> Floats:
         """Fisher scoring with step halving, on the family's own loss."""
+        ratios = problem.ratios
 
         def gradient_at(coef: Floats) -> Floats:
             of_loss = self._moments(self._residual(problem, coef)).sum(axis=0)
-            return np.asarray(of_loss - coef / solve.scales**2)
+            return np.asarray(of_loss - coef / ratios)
 
         gradient, length = gradient_at(coef), 1.0
         for _ in range(SCORING_STEPS):
-            step = length * solve(gradient)
+            step = length * gradient @ root.T @ root
             if overshoots(step, gradient, ahead := gradient_at(coef + step)):
                 length /= 2
             else:
@@ -135,29 +146,46 @@ class NormalEquations:
 
     def solve(self, problem: WorkingProblem) -> Estimate:
         """The terms jointly, with one sweep of backfitting over the fine smooths."""
-        solve, fine = cholesky(self.gram, problem.ratios), list(problem.fine)
+        root, fine = posterior_root(self.gram, problem.ratios), list(problem.fine)
         problem = replace(problem, fine=fine)
-        coef = solve(self._moments(problem.response - problem.out_of_fold).sum(axis=0))
+        coef = self._moments(problem.response - problem.out_of_fold).sum(axis=0) @ root.T @ root
         if fine:
             left = problem.response - self._fit(coef)
             for place, smooth in enumerate(fine):
                 partial = left - problem.out_of_fold + smooth.out_of_fold
                 fine[place] = refit(smooth, partial, problem.weight, self.sample.folds)
-            coef = solve(self._moments(problem.response - problem.out_of_fold).sum(axis=0))
+            coef = self._moments(problem.response - problem.out_of_fold).sum(axis=0) @ root.T @ root
         if problem.working.gaussian:
             return Estimate(problem, self.gram, coef, self._fit(coef) + problem.out_of_fold)
-        coef = self._scored(problem, solve, coef)
+        coef = self._scored(problem, root, coef)
         fit = self._fit(coef) + problem.out_of_fold
         problem = replace(problem, response=fit + self._residual(problem, coef))
         return Estimate(problem, self.gram, coef, fit)
 
+    def irls(self, problem: WorkingProblem) -> Estimate:
+        """Least squares takes one step here, and another each time that terms are added."""
+        before = np.zeros(len(problem.weight))
+        for _ in range(REWEIGHTINGS):
+            self._build(problem)
+            estimate = self.solve(self._learned(problem))
+            fit, weight = estimate.fit, problem.weight
+            size = weight @ (fit - np.average(fit, weights=weight)) ** 2
+            settled = weight @ (fit - before) ** 2 < CONVERGED * size + problem.dispersion
+            if settled or problem.working.gaussian:
+                break
+            problem, before = reweighted(estimate, self.sample), fit
+        return estimate
+
     def out_of_fold(self, problem: WorkingProblem) -> Floats:
         """Each row's fit without its inner fold."""
-        moments, ratios = self._moments(problem.response - problem.out_of_fold), problem.ratios
-        coef = [
-            cholesky(self.gram - gram, ratios)(moments.sum(axis=0) - moment)
-            for gram, moment in zip(self.grams, moments, strict=True)
-        ]
+        moments, ratios, coef = (
+            self._moments(problem.response - problem.out_of_fold),
+            problem.ratios,
+            [],
+        )
+        for gram, moment in zip(self.grams, moments, strict=True):
+            root = posterior_root(self.gram - gram, ratios)
+            coef.append((moments.sum(axis=0) - moment) @ root.T @ root)
         return self._fit(np.array(coef)) + problem.out_of_fold
 
     def loss(self, problem: WorkingProblem) -> float:
@@ -170,19 +198,3 @@ def reweighted(estimate: Estimate, sample: TrainingSample) -> WorkingProblem:
     return replace(
         estimate.problem, working=working, response=estimate.fit + residual, weight=weight
     )
-
-
-def irls(problem: WorkingProblem, sample: TrainingSample) -> tuple[Estimate, NormalEquations]:
-    """Least squares takes one step here, and another each time that terms are added."""
-    before = np.zeros(len(problem.weight))
-    steps = 1 if problem.working.gaussian else REWEIGHTINGS
-    while True:
-        equations = NormalEquations(problem, sample)
-        estimate, steps = equations.solve(equations.learn(problem)), steps - 1
-        fit, weight = estimate.fit, problem.weight
-        size = weight @ (fit - np.average(fit, weights=weight)) ** 2
-        if not steps or weight @ (fit - before) ** 2 < CONVERGED * size + problem.dispersion:
-            return estimate, equations
-        # The next design needs the room.
-        del equations
-        problem, before = reweighted(estimate, sample), fit

@@ -1,23 +1,26 @@
 """Find the pairs of features that the residuals call for."""
 
+import itertools
+
 import numpy as np
 
 from ..core.arrays import Floats
-from .basis import MarginalBasis
+from .basis import Bases, MarginalBasis
 from .terms import Smooth, pair
 from .working import dispersion_of
 
 # The broadest functions of each basis rank its pairs. To save time, a pair gets as many columns
-# as about the root of the rows, up to MOST_COLUMNS, and twice that only if its odds are strong.
-RANKED, MOST_COLUMNS = 6, 60
-# In degrees of freedom: a column whose prior promises less is not worth its time.
-FAINT = 0.02
-# How many pairs are thought likely before looking, shared out by the features' importance.
+# as about the root of the rows, up to MOST_COLUMNS, and twice that only if its evidence is strong.
+RANKED, MOST_COLUMNS, STRONG_EVIDENCE = 6, 60, 50.0
+# To bound time and memory, the new pairs are narrowed to this many columns in all. But with fewer
+# than FEWEST_COLUMNS, one could not follow its features beyond their trends.
+ROUND_COLUMNS, FEWEST_COLUMNS = 600, 12
+# How many pairs are thought likely before looking.
 EXPECTED_PAIRS = 30
 # In log odds. A doubtful pair is let in, because its penalty can still shrink it away.
-LEAST_ODDS, STRONG_ODDS = -1.0, 50.0
+LEAST_ODDS = -1.0
 # On top of that, the share of the squared error that a pair must promise, to be worth its time.
-WORTH = 0.0002
+WORTH = 0.0005
 
 
 def _evidence(
@@ -33,7 +36,7 @@ def _evidence(
     spectra = np.zeros((count, RANKED))
     for i, basis in enumerate(bases):
         used = min(RANKED, len(basis.spectrum))
-        columns[i, :used] = basis.columns[len(basis.parametric) :][:used]
+        columns[i, :used] = basis.columns[:used]
         spectra[i, :used] = basis.spectrum[:used]
     flat = columns.reshape(count * RANKED, -1)
     first, second = np.triu_indices(count, 1)
@@ -55,21 +58,16 @@ def _evidence(
 
 
 def likely_pairs(
-    shares: dict[MarginalBasis, float], residual: Floats, weight: Floats
+    bases: list[MarginalBasis], taken: list[Bases], most: int, residual: Floats, weight: Floats
 ) -> list[Smooth]:
-    """Most likely first. `shares` is each basis's part in the fit so far."""
-    bases = list(shares)
-    if len(bases) < 2:
+    """At `most` so many new ones, the likeliest first."""
+    if not (pairs := list(itertools.combinations(bases, 2))):
         return []
     gain, size = _evidence(bases, residual, weight)
-    first, second = np.triu_indices(len(bases), 1)
-    chance = (np.array(list(shares.values())) + 1e-3) ** 0.75
-    chance /= chance.sum()
-    odds = gain + np.log(np.minimum(2 * EXPECTED_PAIRS * chance[first] * chance[second], 1))
-    widths = min(int(0.8 * len(residual) ** 0.5) + 1, MOST_COLUMNS) * (1 + (odds > STRONG_ODDS))
-    least = FAINT * dispersion_of(residual, weight) / len(residual)
-    return [
-        pair(bases[first[i]], bases[second[i]], widths[i], size[i], least)
-        for i in np.argsort(-odds, kind="stable")
-        if odds[i] > LEAST_ODDS + WORTH * len(residual) / 2
-    ]
+    gain[[two in taken or two[::-1] in taken for two in pairs]] = -np.inf
+    least = LEAST_ODDS + np.log(max(len(pairs) / EXPECTED_PAIRS, 1)) + WORTH * len(residual) / 2
+    likely = [i for i in np.argsort(-gain, kind="stable")[:most] if gain[i] > least]
+    usual = min(int(0.8 * len(residual) ** 0.5) + 1, MOST_COLUMNS)
+    terms = [pair(pairs[i], usual * (1 + (gain[i] > STRONG_EVIDENCE)), size[i]) for i in likely]
+    share = ROUND_COLUMNS / max(sum(term.width for term in terms), 1)
+    return [term.only(slice(max(FEWEST_COLUMNS, int(share * term.width)))) for term in terms]

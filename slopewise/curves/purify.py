@@ -4,8 +4,6 @@ No prediction changes. Without this, a pair of related features and their curves
 and cancel, and none of them reads as an effect.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..core.arrays import Floats
@@ -36,13 +34,14 @@ def _averages(axes: list[Axis], values: Values, effect: Floats) -> list[Floats]:
     return grids
 
 
-def purified(draft: Draft, values: Values) -> Draft:
-    coarse = {axis.feature: axis for effect in draft.coarse for axis in effect.axes}
+def purifying_moves(draft: Draft, values: Values) -> list[Effect]:
+    """Effects whose sum is zero everywhere."""
+    coarse = {axis.feature: axis for term in draft.terms for axis in term.axes}
     moves = []
-    for pair in (*draft.coarse, *draft.fine):
+    for pair in draft.effects:
         axes = [coarse[axis.feature] for axis in pair.axes if axis.feature in coarse]
         if len(axes) == 2:
             down, across = _averages(axes, values, pair.of(values))
             moves += [Effect(axes[:1], down), Effect(axes[1:], across)]
             moves.append(Effect(axes, -down[:, None] - across))
-    return replace(draft, coarse=draft.coarse + moves)
+    return moves

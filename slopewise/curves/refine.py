@@ -1,22 +1,24 @@
 """Carry drafts made on a sample to all of their rows, in a few passes over the table."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Floats
 from ..dataset import Batch, Dataset
-from ..model.grids import along, crossed
+from ..model.grids import Effect, locate_all
 from . import banded
-from .draft import Coefficients, Draft, fine_effect
+from .draft import Draft, fine_effect
 from .fitting import overshoots
-from .variances import cholesky
+from .variances import posterior_root
+from .working import WorkingModel
 
-# Rows times effects that are located at once, which stay in the CPU's cache.
-LOCATED_CELLS = 250_000
+# Rows that are located at once. More would take memory, and save no time.
+LOCATED_ROWS = 25_000
 # Rows imagined in each cell, so that a step cannot overshoot where the sample is thin.
 DAMPING = 2.0
 # Outside least squares: passes for the dense terms, and for each fine effect.
@@ -26,81 +28,84 @@ DENSE_PASSES, FINE_PASSES = 4, 2
 class Newton:
     """Newton steps for the dense terms: the gradient from every row, the Hessian from a sample."""
 
-    def __init__(self, sampled: Coefficients) -> None:
-        self.sampled, self.coef, self.length = sampled, sampled.coef, 1.0
-        self.step = self.gradient = np.zeros(len(self.coef))
+    def __init__(self, sampled: Draft) -> None:
+        self.sampled, self.hessian = sampled, sampled.gram.copy()
+        for _, functions, at in sampled.terms:
+            self.hessian[at, at] += DAMPING * math.prod(f @ f.T for f in functions)
+        self.start, self.gradient, self.length = sampled.coef, np.zeros(len(sampled.coef)), 1.0
 
-    def stepped(self, draft: Draft, sums: list[Floats]) -> Draft:
-        """`sums` are the working weights and the gradient in all, then the gradient by grid."""
-        (mass, *gradient), *grids = sums
-        sampled, hessian = self.sampled, self.sampled.gram.copy()
-        for (_, functions, where), grid in zip(sampled.terms, grids, strict=True):
-            half = functions[0] @ grid
-            gradient.extend((half * functions[1]).sum(axis=1) if functions[1:] else half)
-            hessian[where, where] += DAMPING * math.prod(f @ f.T for f in functions)
-        ahead = gradient - (self.coef + self.step) / sampled.ratios
-        if overshoots(self.step, self.gradient, ahead):
+    def stepped(self, draft: Draft, sums: Floats) -> Draft:
+        """From the `_sums` at the draft. If the last step overshot, half of it is taken instead."""
+        ends = np.cumsum([2, *(math.prod(a.size for a in term.axes) for term in draft.terms)])
+        (mass, *gradient), *grids = np.split(sums, ends[:-1])
+        for (axes, functions, _), grid in zip(draft.terms, grids, strict=True):
+            half = functions[0] @ grid.reshape([axis.size for axis in axes])
+            gradient.extend((half * functions[1]).sum(axis=1) if axes[1:] else half)
+        ahead = gradient - draft.coef / draft.ratios
+        if overshoots(draft.coef - self.start, self.gradient, ahead):
             self.length /= 2
         else:
-            self.coef, self.gradient = self.coef + self.step, ahead
-        sampled.growth = mass / hessian[0, 0]
-        self.step = self.length * cholesky(sampled.growth * hessian, sampled.ratios)(self.gradient)
-        return sampled.put(self.coef + self.step, draft)
+            self.start, self.gradient = draft.coef, ahead
+        growth = mass / self.hessian[0, 0]
+        root = posterior_root(growth * self.hessian, draft.ratios)
+        coef = self.start + self.length * self.gradient @ root.T @ root
+        return replace(draft, coef=coef, gram=growth * self.sampled.gram)
 
 
-def _sums(draft: Draft, place: int | None, batch: Batch) -> list[Floats]:
-    """What it takes to update the fine effect at `place`, or with None, the coarse ones."""
-    effects = [*draft.coarse, *draft.fine]
-    axes = {id(axis): axis for effect in effects for axis in effect.axes}
-    margins = {key: along(axis, batch.values) for key, axis in axes.items()}
-    located = [crossed(*(margins[id(axis)] for axis in effect.axes)) for effect in effects]
-    parts = [at.read(effect.grid) for at, effect in zip(located, effects, strict=True)]
-    fit = sum(parts, np.full(len(batch), draft.intercept))
-    residual, weight = draft.working.linearise(batch, fit)
+class _Drafted(NamedTuple):
+    """As much of a draft as a pass needs, and the rows that it may see."""
+
+    working: WorkingModel
+    intercept: float
+    effects: list[Effect]
+    dense: int
+    folds: list[int]
+
+
+def _sums(job: _Drafted, place: int | None, rows: Batch) -> Floats:
+    """The `banded.products` of the fine effect at `place`.
+
+    With None: the working weights and the gradient in all, then the gradient in each dense grid.
+    """
+    located = list(locate_all([effect.axes for effect in job.effects], rows.values))
+    fit = np.full(len(rows), job.intercept)
+    for at, effect in zip(located, job.effects, strict=True):
+        fit += at.read(effect.grid)
+    residual, weight = job.working.linearise(rows, fit)
     if place is not None:
-        own = len(draft.coarse) + place
-        return [banded.products(located[own], residual + parts[own], weight)]
+        at, own = located[job.dense + place], job.effects[job.dense + place]
+        return banded.products(at, residual + at.read(own.grid), weight)
     gradient = weight * residual
-    totals = np.array([weight.sum(), gradient.sum()])
-    return [totals, *(at.sums(gradient) for at in located[: len(draft.coarse)])]
+    grids = (at.sums(gradient).ravel() for at in located[: job.dense])
+    return np.concatenate([[weight.sum(), gradient.sum()], *grids])
 
 
-def _added(each: Iterable[list[Floats]]) -> list[Floats]:
-    """An empty list stands for no rows."""
-    total: list[Floats] = []
-    for more in filter(None, each):
-        total = list(map(np.add, total, more)) if total else more
-    return total
+def _batch_sums(jobs: list[_Drafted], place: int | None, batch: Batch) -> list[Floats]:
+    def summed(job: _Drafted) -> Floats:
+        runs = batch.within(job.folds).runs(LOCATED_ROWS)
+        return np.asarray(sum(_sums(job, place, run) for run in runs))
+
+    return list(map(summed, jobs))
 
 
-def _batch_sums(
-    jobs: list[tuple[Draft, list[int]]], place: int | None, batch: Batch
-) -> list[list[Floats]]:
-    def summed(draft: Draft, folds: list[int]) -> list[Floats]:
-        if place is not None and place >= len(draft.fine):
-            return []
-        runs = batch.within(folds).runs(LOCATED_CELLS // (len(draft.coarse) + 10))
-        return _added(_sums(draft, place, run) for run in runs)
-
-    return [summed(*job) for job in jobs]
-
-
-def refine(
-    data: Dataset, drafts: list[Draft], sampled: list[Coefficients], training: list[list[int]]
-) -> list[Draft]:
-    """Each draft on the rows of its `training` folds: the coarse effects, then each fine one."""
-    drafts, steps = list(drafts), list(map(Newton, sampled))
+def refine(data: Dataset, sampled: Sequence[Draft], training: list[list[int]]) -> list[Draft]:
+    """Each draft on the rows of its `training` folds: the dense terms, then each fine effect."""
+    drafts, newtons = list(sampled), list(map(Newton, sampled))
     dense, fine = (1, 1) if data.target.gaussian else (DENSE_PASSES, FINE_PASSES)
     for place in [None] * dense + [*range(max(len(draft.fine) for draft in drafts))] * fine:
-        work = partial(_batch_sums, list(zip(drafts, training, strict=True)), place)
-        totals: list[list[Floats]] = [[] for _ in drafts]
-        for results in data.map(work, "Fitting curves"):
-            totals = [_added(both) for both in zip(totals, results, strict=True)]
-        for i, (draft, sums) in enumerate(zip(drafts, totals, strict=True)):
-            if sums and place is None and not sampled[i].limited_by_groups:
-                drafts[i] = steps[i].stepped(draft, sums)
-            elif sums and place is not None:
-                effects = list(draft.fine)
-                effects[place] = fine_effect(effects[place].axes, effects[place].strength, sums[0])
-                drafts[i] = replace(draft, fine=effects)
+        jobs = {
+            i: _Drafted(draft.working, draft.coef[0], draft.effects, len(draft.terms), training[i])
+            for i, draft in enumerate(drafts)
+            if (not draft.limited_by_groups if place is None else place < len(draft.fine))
+        }
+        totals = [np.zeros(())] * len(jobs)
+        for sums in data.map(partial(_batch_sums, list(jobs.values()), place), "Fitting curves"):
+            totals = list(map(np.add, totals, sums))
+        for i, total in zip(jobs, totals, strict=True):
+            if place is None:
+                drafts[i] = newtons[i].stepped(drafts[i], total)
+            else:
+                effects = list(drafts[i].fine)
+                effects[place] = fine_effect(effects[place].axes, effects[place].strength, total)
+                drafts[i] = replace(drafts[i], fine=effects)
     return drafts

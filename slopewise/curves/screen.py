@@ -7,9 +7,6 @@ from ..model.features import Category, Feature
 
 # The time to learn the penalties grows with the cube of the columns.
 MOST_CURVES = 500
-# The few features that matter would drown if all shared their variance components. So the leading
-# ones, one to this many rows and within these bounds, share theirs apart from the minor ones.
-ROWS_PER_LEADING, FEWEST_LEADING, MOST_LEADING = 8, 30, 200
 
 
 def _strength(feature: Feature, rows: Batch) -> float:
@@ -28,8 +25,3 @@ def screened(features: list[Feature], rows: Batch, most: int) -> list[Feature]:
         return features
     order = np.argsort([-_strength(feature, rows) for feature in features], kind="stable")
     return [features[i] for i in np.sort(order[:most])]
-
-
-def leading(features: list[Feature], rows: Batch) -> set[str]:
-    most = int(np.clip(len(rows) // ROWS_PER_LEADING, FEWEST_LEADING, MOST_LEADING))
-    return {feature.name for feature in screened(features, rows, most)}

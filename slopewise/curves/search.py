@@ -1,8 +1,6 @@
 """Choose a model's link, terms and penalties from a training sample."""
 
-import math
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -11,23 +9,22 @@ from ..families import Family, LinkName, Quantile
 from ..model.features import Feature
 from .basis import MarginalBasis, marginal_basis
 from .fine import find_fine
-from .fitting import Estimate, NormalEquations, WorkingProblem, irls, reweighted
+from .fitting import Estimate, NormalEquations, WorkingProblem, reweighted
 from .groups import random_intercepts
-from .pairs import FAINT, likely_pairs
+from .pairs import likely_pairs
 from .sample import TrainingSample
-from .screen import leading
-from .terms import FEWEST_COLUMNS, Smooth, curve, placed
+from .terms import Smooth, curve, placed
 from .working import dispersion_of, start
 
-# These bound time and memory: the wiggly columns of all curves, those that a round of pairs adds,
-# and the leading features among which pairs are sought.
-CURVE_COLUMNS, ROUND_COLUMNS, MOST_PAIRED = 1000, 600, 32
-# The share of the pairs that join in the first round. The others are sought in what those leave.
-FIRST_PAIRS = 0.4
+# These bound time and memory: the wiggly columns of all curves, and the leading features among
+# which pairs are sought.
+CURVE_COLUMNS, MOST_PAIRED = 1000, 32
+# In degrees of freedom: a column whose prior promises less is not worth its time.
+FAINT = 0.1
 # The curves' variance at the start, in all, for a working response whose variance is near 1.
 STARTING_VARIANCE = 0.3
 # A link gets no pairs if its loss is higher by this much over the root of the rows.
-LINK_MARGIN = 12
+LINK_MARGIN = 6
 # Penalties are stiffened by this factor, at most this many times.
 STIFFENING, MOST_STIFFENINGS = 3, 7
 # A pair whose variance is under this share of the noise's, and of the fit's, is not worth reading.
@@ -41,56 +38,34 @@ def _squares(estimate: Estimate) -> list[float]:
     return [abs(float(coef[at] @ gram[at, at] @ coef[at])) for _, at in terms]
 
 
-def _shares(bases: list[MarginalBasis], estimate: Estimate) -> dict[MarginalBasis, float]:
-    """Each feature's part in the variance of the fit and the noise, largest first."""
+def _ranked(bases: list[MarginalBasis], estimate: Estimate) -> list[MarginalBasis]:
+    """By the squares of the terms in which each takes part, largest first."""
     sizes = dict.fromkeys(bases, 0.0)
     for term, squares in zip(estimate.problem.terms, _squares(estimate), strict=True):
         for basis in term.bases:
             sizes[basis] += squares
-    total = sum(sizes.values()) + estimate.problem.dispersion * len(estimate.fit)
-    return {basis: sizes[basis] / total for basis in sorted(bases, key=lambda b: -sizes[b])}
-
-
-def _narrowed(pairs: list[Smooth]) -> list[Smooth]:
-    """Alike, to ROUND_COLUMNS in all, which bounds time and memory."""
-    share = min(1.0, ROUND_COLUMNS / max(sum(term.width for term in pairs), 1))
-    widths = [min(term.width, max(FEWEST_COLUMNS, int(share * term.width))) for term in pairs]
-    return [term.only(np.arange(width)) for term, width in zip(pairs, widths, strict=True)]
+    return sorted(bases, key=lambda basis: -sizes[basis])
 
 
 def _grown(
-    bases: list[MarginalBasis], sample: TrainingSample, most: int, estimate: Estimate, last: bool
+    estimate: Estimate, bases: list[MarginalBasis], sample: TrainingSample, most: int, last: bool
 ) -> WorkingProblem:
-    """The next problem: rows weighed afresh, faint columns gone, fine smooths and pairs added.
-
-    There are to be at `most` so many pairs after the `last` round.
-    """
-    shares, problem = _shares(bases, estimate), reweighted(estimate, sample)
+    """Rows weighed afresh, faint columns gone, fine smooths added, and pairs up to `most`."""
+    bases, problem = _ranked(bases, estimate), reweighted(estimate, sample)
     residual, weight = problem.response - estimate.fit, problem.weight
     clear = problem.ratios * estimate.gram.diagonal() > FAINT
-    terms = [t.only(np.flatnonzero(clear[at])) for t, at in placed(problem.terms) if any(clear[at])]
-    taken = {frozenset(term.bases) for term in terms if term.bases[1:]}
+    terms = [term.only(clear[at]) for term, at in placed(problem.terms) if clear[at].any()]
+    pairs = [term.bases for term in terms if term.bases[1:]]
     # Until there are pairs, any of them would pass for a map.
-    tried = [basis for basis in shares if last or basis.axis.slots]
-    fine = find_fine(tried, problem.fine, sample, residual, weight, most - len(taken))
+    tried = [basis for basis in bases if last or basis.axis.slots]
+    fine = find_fine(tried, problem.fine, sample, residual, weight, most - len(pairs))
     left, root = residual - sum(smooth.out_of_fold for smooth in fine), np.sqrt(weight) + 1e-12
     groups = random_intercepts(sample.starts, problem.response, left, weight)
     left = groups.whiten((left * root).astype(np.float32), root, -1) / root
-    likely = likely_pairs(dict(list(shares.items())[:MOST_PAIRED]), left, weight)
-    new = [term for term in likely if frozenset(term.bases) not in taken]
-    first = math.ceil(FIRST_PAIRS * most)
-    room = most - len(taken | {frozenset(smooth.bases) for smooth in fine if smooth.bases[1:]})
-    terms += _narrowed(new[: min(most - first, room) if last else first])
+    maps = [smooth.bases for smooth in fine if smooth.bases[1:]]
+    room = most - len({*map(frozenset, pairs + maps)})
+    terms += likely_pairs(bases[:MOST_PAIRED], pairs, room, left, weight)
     return replace(problem, groups=groups, terms=terms, fine=problem.fine + fine)
-
-
-def _curves(features: list[Feature], sample: TrainingSample) -> list[Smooth]:
-    first, terms = leading(features, sample.rows), []
-    for feature in features:
-        pool, count = ("leading", len(first)) if feature.name in first else ("minor", len(features))
-        if basis := marginal_basis(feature, sample.rows.values, CURVE_COLUMNS // count):
-            terms.append(curve(basis, STARTING_VARIANCE / count, pool))
-    return terms
 
 
 def _first_problem(
@@ -99,27 +74,19 @@ def _first_problem(
     working, response, weight = start(family, link, sample.rows)
     groups = random_intercepts(sample.starts, response, response, weight)
     dispersion = STARTING_VARIANCE * dispersion_of(response, weight)
-    problem = WorkingProblem(working, response, weight, groups, terms, dispersion)
-    if not groups.ratio:
-        return problem
-    # It takes a fit to know the noise within groups.
-    estimate = irls(problem, sample)[0]
-    response, weight = estimate.problem.response, estimate.problem.weight
-    groups = random_intercepts(sample.starts, response, response - estimate.fit, weight)
-    return replace(estimate.problem, groups=groups, terms=terms)
+    return WorkingProblem(working, response, weight, groups, terms, dispersion)
 
 
-def _best(problems: list[WorkingProblem], sample: TrainingSample, margin: float) -> list[Estimate]:
+def _best(
+    problems: list[WorkingProblem], equations: NormalEquations, margin: float
+) -> list[Estimate]:
     """Each fitted, less those whose out-of-fold loss passes the least by more than this share."""
-
-    def judged(problem: WorkingProblem) -> tuple[Estimate, float]:
-        estimate, equations = irls(problem, sample)
-        return estimate, equations.loss(estimate.problem) if problems[1:] else 0
-
-    estimates, losses = zip(*map(judged, problems), strict=True)
-    return [
-        e for e, loss in zip(estimates, losses, strict=True) if loss <= (1 + margin) * min(losses)
-    ]
+    judged = []
+    for problem in problems:
+        estimate = equations.irls(problem)
+        judged.append((equations.loss(estimate.problem) if problems[1:] else 0, estimate))
+    least = min(loss for loss, _ in judged)
+    return [estimate for loss, estimate in judged if loss <= (1 + margin) * least]
 
 
 def _stiffened(problem: WorkingProblem, equations: NormalEquations) -> WorkingProblem:
@@ -163,12 +130,16 @@ def search(
 
     For a quantile, also each row's out-of-fold fit.
     """
-    curves = _curves(features, sample)
-    grown = partial(_grown, [term.bases[0] for term in curves], sample, max_pairs)
+    rows, equations = sample.rows, NormalEquations(sample)
+    found = (marginal_basis(each, rows.values, CURVE_COLUMNS // len(features)) for each in features)
+    bases = [basis for basis in found if basis]
+    curves = [curve(basis, STARTING_VARIANCE / len(features)) for basis in bases]
     problems = [_first_problem(curves, sample, family, link) for link in links]
-    alone = _best(problems, sample, LINK_MARGIN / len(sample.rows) ** 0.5)
-    paired = _best([grown(estimate, last=False) for estimate in alone], sample, 0)[0]
-    estimate, equations = irls(grown(paired, last=True), sample)
+    alone = _best(problems, equations, LINK_MARGIN / len(rows) ** 0.5)
+    # Half of the pairs are sought in what the others leave.
+    problems = [_grown(each, bases, sample, (max_pairs + 1) // 2, last=False) for each in alone]
+    paired = _best(problems, equations, 0)[0]
+    estimate = equations.irls(_grown(paired, bases, sample, max_pairs, last=True))
     if sample.dependent:
         estimate = equations.solve(_stiffened(estimate.problem, equations))
     held_out = equations.out_of_fold(estimate.problem) if isinstance(family, Quantile) else None

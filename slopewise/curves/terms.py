@@ -4,11 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
-from .basis import MarginalBasis, Singles
-
-# A pair with fewer could not follow its features beyond their trends.
-FEWEST_COLUMNS = 12
+from ..core.arrays import Bools, Floats, Ints
+from .basis import Bases, MarginalBasis, Singles
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +16,7 @@ class Smooth:
     its profile spreads it over the columns in one of the `kinds`, such as a line or a wiggle.
     """
 
-    bases: tuple[MarginalBasis, ...]
+    bases: Bases
     picks: Ints
     kinds: list[str]
     profiles: Floats
@@ -34,31 +31,26 @@ class Smooth:
         """For each basis, (width, places)."""
         return [basis.functions[at] for basis, at in zip(self.bases, self.picks, strict=True)]
 
-    def only(self, columns: Ints) -> "Smooth":
+    def only(self, columns: slice | Bools) -> "Smooth":
         return replace(self, picks=self.picks[:, columns], profiles=self.profiles[:, columns])
 
 
-def curve(basis: MarginalBasis, variance: float, pool: str) -> Smooth:
-    """With each variance component at `variance`, to start from. Only a `pool` shares kinds."""
-    parametric, knots = basis.parametric, len(basis.axis.knots)
-    # With one or two knots, the parametric functions can do all that there is to do.
-    picks = np.arange(len(parametric if 0 < knots < 3 else basis.functions))
-    profiles = {kind: 1.0 * (picks == place) for place, kind in enumerate(parametric)}
-    if not 0 < knots < 3:
-        spectrum = np.append(np.zeros(len(parametric)), basis.spectrum)
-        profiles |= {"wiggle": spectrum / 2} if knots else {"levels": spectrum}
-    kinds, stacked = [f"{pool} {kind}" for kind in profiles], np.array(list(profiles.values()))
+def curve(basis: MarginalBasis, variance: float) -> Smooth:
+    """With each variance component at `variance`, to start from."""
+    picks, count = np.arange(len(basis.functions)), len(basis.spectrum)
+    profiles = {"levels": basis.spectrum}
+    if len(picks) > count:
+        profiles = {"wiggle": np.append(basis.spectrum / 2, 0), "line": 1.0 * (picks == count)}
+    kinds, stacked = list(profiles), np.array(list(profiles.values()))
     return Smooth((basis,), picks[None], kinds, stacked, np.full(len(kinds), variance))
 
 
-def pair(a: MarginalBasis, b: MarginalBasis, most: int, variance: float, least: float) -> Smooth:
-    """A tensor product: its `most` broadest columns, few of them with a variance under `least`."""
-    products = np.outer(a.spectrum, b.spectrum)
-    most = min(most, max(FEWEST_COLUMNS, int(np.count_nonzero(variance * products > least))))
+def pair(bases: Bases, most: int, variance: float) -> Smooth:
+    """A tensor product, of which the `most` broadest columns are kept."""
+    products = np.outer(bases[0].spectrum, bases[1].spectrum)
     order = np.argsort(-products.ravel(), kind="stable")[:most]
-    down, across = np.unravel_index(order, products.shape)
-    picks = np.array([down + len(a.parametric), across + len(b.parametric)])
-    return Smooth((a, b), picks, ["pair"], products.ravel()[None, order], np.array([variance]))
+    picks = np.array(np.unravel_index(order, products.shape))
+    return Smooth(bases, picks, ["pair"], products.ravel()[None, order], np.array([variance]))
 
 
 def placed(terms: list[Smooth]) -> list[tuple[Smooth, slice]]:

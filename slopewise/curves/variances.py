@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ..core.arrays import Floats
 from .terms import Smooth, placed
@@ -13,39 +12,37 @@ from .terms import Smooth, placed
 # Next to no penalty, for a linear predictor whose variance is near 1.
 INTERCEPT_VARIANCE = 100.0
 # Few, on purpose: penalties that have converged follow the noise of a small table.
-MACKAY_STEPS = 4
-# How many degrees of freedom it takes for a variance component to differ from others of its kind.
-HYPERPRIOR_STRENGTH = 2.0
+MACKAY_STEPS = 3
+# How large an effect it takes, in degrees of freedom, for a variance component to differ from
+# others of its kind.
+HYPERPRIOR_STRENGTH = 4.0
+# A larger matrix is factored by halves, so that the work is in products, which are fastest.
+SMALL_MATRIX = 48
 
 
-@dataclass(frozen=True)
-class Cholesky:
-    """Solves (gram + diag(1 / scales²)) x = b, scaled so that a scale may be zero."""
-
-    scales: Floats
-    # Upper triangular, and in the order that LAPACK takes without a copy.
-    factor: Floats
-
-    def __call__(self, right: Floats) -> Floats:
-        solved = lapack.dpotrs(self.factor, self.scales * right)[0]
-        return np.asarray(self.scales * solved)
-
-    def inverse_factor(self) -> Floats:
-        """Lower triangular, in the factor's place, so nothing can be solved afterwards."""
-        return np.asarray(lapack.dtrtri(self.factor, overwrite_c=True)[0].T)
+def _inverse_cholesky(matrix: Floats) -> Floats:
+    """The inverse of the lower triangular factor."""
+    if len(matrix) <= SMALL_MATRIX:
+        return np.asarray(np.linalg.inv(np.linalg.cholesky(matrix)), float)
+    half, inverse = len(matrix) // 2, np.zeros(matrix.shape)
+    inverse[:half, :half] = top = _inverse_cholesky(matrix[:half, :half])
+    below = matrix[half:, :half] @ top.T
+    inverse[half:, half:] = bottom = _inverse_cholesky(matrix[half:, half:] - below @ below.T)
+    inverse[half:, :half] = -bottom @ below @ top
+    return inverse
 
 
-def cholesky(gram: Floats, ratios: Floats) -> Cholesky:
-    """`ratios` are the columns' prior variances over the dispersion."""
-    scales = np.sqrt(ratios)
+def posterior_root(gram: Floats, ratios: Floats) -> Floats:
+    """R, such that R'R inverts gram + diag(1 / ratios), and `b @ R.T @ R` solves it for b.
+
+    `ratios` are the columns' prior variances over the dispersion.
+    """
+    system = gram.copy()
     # The products were summed in single precision, and may fall just short of being definite.
     for slack in (1e-6, 1e-4, 1e-2, 1.0):
-        system = gram * scales
-        system *= scales[:, None]
-        np.fill_diagonal(system, system.diagonal() * (1 + slack) + 1)
-        # NumPy's lets other threads run meanwhile, and SciPy's does not.
+        np.fill_diagonal(system, gram.diagonal() * (1 + slack) + 1 / ratios)
         with suppress(np.linalg.LinAlgError):
-            return Cholesky(scales, np.asarray(np.linalg.cholesky(system), float).T)
+            return _inverse_cholesky(system)
     raise np.linalg.LinAlgError("The curves' equations have no solution.")
 
 
@@ -74,15 +71,15 @@ def learn_components(
     kind = np.unique([kind for term in terms for kind in term.kinds], return_inverse=True)[1]
     for _ in range(MACKAY_STEPS):
         variance = prior_variances(terms)
-        solve = cholesky(gram, variance / dispersion)
-        coef, inverse = solve(moment), solve.inverse_factor()
-        edf = np.maximum(1 - np.einsum("ij,ij->j", inverse, inverse), 0)
+        root = posterior_root(gram, ratios := variance / dispersion)
+        coef = moment @ root.T @ root
+        edf = np.maximum(1 - np.einsum("ij,ij->j", root, root) / ratios, 0)
         dispersion = dispersion_at(coef, float(edf.sum()))
         observed = components * (profiles @ (coef / variance) ** 2)
         expected = components * (profiles @ (edf / variance)) + 1e-12
         # Each component's own estimate is drawn, on the log scale, towards those of its kind.
         alone, say = np.log(components * observed / expected + 1e-20), np.minimum(expected, 1)
         typical = (np.bincount(kind, alone * say) / np.bincount(kind, say))[kind]
-        components = np.exp(alone + (typical - alone) / (1 + expected / HYPERPRIOR_STRENGTH))
+        components = np.exp(alone + (typical - alone) / (1 + observed / HYPERPRIOR_STRENGTH))
         terms = [replace(t, components=components[at]) for t, at in zip(terms, own, strict=True)]
     return terms, dispersion

@@ -74,12 +74,6 @@ def _working(link: LinkName, rows: Batch, eta: Floats) -> tuple[Floats, Floats]:
     return eta + step, rows.weight * (weight + 1e-6 * weight.mean())
 
 
-def _links(target: Target, y: Floats) -> list[LinkName]:
-    if target.gaussian and not target.log_transform and y.min() >= 0 and y.any():
-        return ["identity", "log"]
-    return ["log" if target.log_transform else target.family.link]
-
-
 def _first_step(
     target: Target, link: LinkName, timeline: Timeline, rows: Batch, others: list[Feature]
 ) -> Decomposition:
@@ -161,7 +155,7 @@ def fit_series(
 ) -> Model:
     """`others` are the features that are not the clock's. With no `link`, the likeliest is used."""
     coarse = screened(others, rows, min(MOST_COARSE, len(rows) // ROWS_PER_COARSE))
-    links = [link] if link else _links(data.target, rows.y)
+    links = [link] if link else data.target.links(rows.y)
     tried = {each: _first_step(data.target, each, timeline, rows, coarse) for each in links}
     link = max(tried, key=lambda each: tried[each].log_likelihood)
     parts, effects = tried[link], list[Effect]()

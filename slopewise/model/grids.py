@@ -244,5 +244,5 @@ class Grids:
 
     @property
     def cost(self) -> int:
-        """Roughly the floats per row that should stay in the CPU's cache while predicting."""
-        return len(self.terms) // 2
+        """Roughly the floats per row that should stay in the CPU's cache: those of one term."""
+        return 8

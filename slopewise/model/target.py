@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..families import (
     LARGEST_LOG,
     Binomial,
@@ -12,6 +13,7 @@ from ..families import (
     Gamma,
     Gaussian,
     Huber,
+    LinkName,
     Poisson,
     Quantile,
 )
@@ -52,6 +54,14 @@ class Target:
     @property
     def gaussian(self) -> bool:
         return self.family_name == "gaussian"
+
+    def links(self, y: Floats) -> list[LinkName]:
+        """Those that a learner may choose from. Least squares has two if `y` can have a log."""
+        if self.log_transform:
+            return ["log"]
+        if self.gaussian and y.min() >= 0 and y.any():
+            return ["identity", "log"]
+        return [self.family.link]
 
     @property
     def predicts_mean(self) -> bool:

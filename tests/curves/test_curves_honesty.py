@@ -9,7 +9,7 @@ from curve_tools import CURVES_ONLY, ON, Curves, rmse, uniform
 from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.projects import ROOT, STAGES, call
-from slopewise.curves import sample
+from slopewise.curves import sample, train
 
 SCORED = [stage for stage in STAGES if stage not in ("eda", "refit", "report")]
 
@@ -37,11 +37,20 @@ def test_best_stays_linear_on_linear_data_and_is_curves_on_curved(run):
 
 
 @pytest.mark.parametrize(
-    ("settings", "search_rows"),
-    [({}, 1000), ({}, 100), ({"split.folds": 12}, 1000), ({"split.time": "b"}, 1000)],
+    ("settings", "search_rows", "huge"),
+    [
+        ({}, 1000, 1000),
+        ({}, 100, 1000),
+        ({}, 100, 200),
+        ({"split.folds": 12}, 1000, 1000),
+        ({"split.time": "b"}, 1000, 1000),
+    ],
 )
-def test_a_fold_model_owes_nothing_to_the_rows_it_predicts(run, monkeypatch, settings, search_rows):
+def test_a_fold_model_owes_nothing_to_the_rows_it_predicts(
+    run, monkeypatch, settings, search_rows, huge
+):
     monkeypatch.setattr(sample, "SEARCH_ROWS", search_rows)
+    monkeypatch.setattr(train, "HUGE", huge)
     frame = curved(300)
     before = Curves(run, frame, settings)
     rows = before.run.rows("train")
@@ -108,6 +117,13 @@ def test_the_bytes_do_not_depend_on_the_threads(run, monkeypatch):
         monkeypatch.setenv("SLOPEWISE_THREADS", threads)
         fits.add(run(curved(600), "y", ON, CURVES_ONLY).text("data/work/fits/curves.json"))
     assert len(fits) == 1
+
+
+def test_smooth_curves_are_fitted_without_loading_scipy(run):
+    done = run(curved(300), "y", ON, CURVES_ONLY[:-1])
+    command = [sys.executable, "-X", "importtime", "-m", "stages.train_curves"]
+    imports = call(done.folder, *command, PYTHONPATH=str(ROOT)).stderr
+    assert "curves.search" in imports and "scipy" not in imports
 
 
 def test_switched_off_it_writes_every_output_without_loading_scipy(run):

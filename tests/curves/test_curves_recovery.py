@@ -115,6 +115,26 @@ def test_rows_beyond_the_sample_still_teach(run, monkeypatch, huge):
     assert rmse(curves.parts(frame)[1]["a"] - (frame.a**2 - 1 / 3)) < 0.05
 
 
+@pytest.mark.parametrize("shuffle", [True, False])
+def test_a_huge_tables_curve_spans_all_of_its_rows(run, monkeypatch, shuffle):
+    monkeypatch.setattr(sample, "SEARCH_ROWS", 1000)
+    monkeypatch.setattr(train, "HUGE", 1000)
+    frame, noise = uniform(5000, "ab")
+    frame = frame.sort_values("a", ignore_index=True)
+    settings = {"split.shuffle": shuffle, "split.test_size": 0}
+    curves = Curves(run, frame.assign(y=np.sin(3 * frame.a) + 0.2 * noise), settings)
+    assert rmse(curves.predict(frame) - np.sin(3 * frame.a)) < 0.03
+
+
+def test_a_curve_finer_than_its_knots_is_found():
+    frame, noise = uniform(4000, "ab")
+    truth = np.sin(100 * frame.a)
+    # One knot to each wave would leave nearly all of their 0.7.
+    assert (
+        rmse(fitted(frame.assign(y=truth + 0.3 * noise))[0].predict(numbers(frame)) - truth) < 0.2
+    )
+
+
 def test_a_groups_own_error_is_not_drawn_as_a_curve(run):
     frame, noise = uniform(1500, "a")
     traits, shared = uniform(50, "bcd", seed=1)

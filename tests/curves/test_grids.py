@@ -5,6 +5,7 @@ from scipy.interpolate import RegularGridInterpolator
 
 from slopewise.curves import banded
 from slopewise.curves.groups import RandomIntercepts
+from slopewise.curves.variances import posterior_root
 from slopewise.model.grids import Axis, Grids, locate
 
 A, B = Axis("a", [0.0, 1.0, 4.0, 5.0], []), Axis("b", [-2.0, 0.0, 3.0], [])
@@ -23,6 +24,15 @@ def test_a_pair_interpolates_as_scipy_does_and_is_flat_outside(rows):
 
     assert_allclose(Grids([A, B], [[0, 1]]).total(values, grid.ravel()), expected, atol=1e-12)
     assert_allclose(locate([A, B], values).read(grid), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("count", [2, 33, 200, 300])
+def test_a_curve_interpolates_as_numpy_does_on_and_between_its_knots(count):
+    random = np.random.default_rng(count)
+    knots, grid = np.sort(random.lognormal(size=count)), random.normal(size=count + 1)
+    a = np.concatenate([knots, random.lognormal(0, 2, 2000), [-np.inf, np.inf]])
+    total = Grids([Axis("a", knots.tolist(), [])], [[0]]).total({"a": a}, grid)
+    assert_allclose(total, np.interp(a, knots, grid[:-1]), atol=1e-12)
 
 
 @pytest.mark.parametrize("copies", [1, 500])
@@ -47,6 +57,28 @@ def test_the_banded_solve_is_dense_penalised_least_squares():
 
     solved = banded.solve(banded.products(cells, y, weight), 3 * banded.penalty([A, B]))
     assert_allclose(solved, expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("knots", [5, 100])
+def test_a_curves_solve_and_variances_are_those_of_the_dense_system(knots):
+    axis, random = Axis("a", np.linspace(0, 5, knots).tolist(), []), np.random.default_rng(4)
+    values, y = points(300), random.normal(size=300)
+    x = np.column_stack([Grids([axis], [[0]]).total(values, one) for one in np.eye(axis.size)])
+    known = np.eye(axis.size)[:-1]
+    pulls = np.vstack([np.diff(known, axis=0), banded.ANCHOR**0.5 * known, np.eye(axis.size)[-1]])
+    inverse = np.linalg.inv(x.T @ x + pulls.T @ pulls)
+
+    system = banded.products(locate([axis], values), y, np.ones(300)), banded.penalty([axis])
+    assert_allclose(banded.solve(*system), inverse @ x.T @ y, atol=1e-10)
+    assert_allclose(banded.inverse_diagonal(*system), inverse.diagonal())
+
+
+@pytest.mark.parametrize("columns", [1, 30, 203])
+def test_the_posterior_root_inverts_the_penalised_system(columns):
+    random = np.random.default_rng(5)
+    x, ratios = random.normal(size=(columns, 100)), 10 ** random.uniform(-30, 0, columns)
+    root = posterior_root(x @ x.T, ratios)
+    assert_allclose(root @ (x @ x.T + np.diag(1 / ratios)) @ root.T, np.eye(columns), atol=1e-3)
 
 
 def test_whitening_gives_generalised_least_squares():
