@@ -9,11 +9,13 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import Ridge
 
 import slopewise
-from slopewise.blend import kernels, train
-from slopewise.blend.trees import as_forest, fit_trees
+from slopewise.blend import CORRECTIONS, inputs, kernels, length_scales, train, trees
 from slopewise.core.errors import UserError
+from slopewise.model.features import Number
 from slopewise.project.project import Project
 
 ON = {"curves": {"blend": True}}
@@ -22,7 +24,9 @@ ON = {"curves": {"blend": True}}
 @pytest.fixture(autouse=True, scope="module")
 def quick():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kernels, "TUNING_ROWS", 150)
+        patch.setattr(length_scales, "PATCH_ROWS", 100)
+        patch.setattr(trees, "MOST_TREES", 30)
+        patch.setattr(trees, "MOST_ROUNDS", 60)
         yield
 
 
@@ -42,26 +46,103 @@ def planted():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_plain_arrays_predict_as_scikit_learns_forests(seed):
+def test_plain_arrays_predict_as_scikit_learns_trees(seed):
     random = np.random.default_rng(seed)
-    x, new = random.normal(size=(2, 80, 4))
-    first, second = (fit_trees(x, z, np.ones(80), seed, 0.1) for z in (x[:, 0] * x[:, 1], x[:, 2]))
-    expected = 0.3 * first.predict(new) + 0.6 * second.predict(new)
-    assert_allclose(as_forest([(first, 0.3), (second, 0.6)]).predict(new), expected, atol=1e-4)
+    x, new = random.normal(size=(2, 600, 4))
+    # Where many rows share a value, boosting splits at that very value.
+    x[::3, 2] = new[::3, 2] = 0.123453
+    z, weight = 5 + x[:, 0] * x[:, 1] + (x[:, 2] > 0.123453), random.uniform(1, 1 + seed, 600)
+    forest = trees.as_forest(
+        [
+            (trees.fit_extra_trees(x, z, weight, seed, 0.2), 0.3),
+            (trees.fit_boosted_trees(x, z, weight, seed, 0.2), 0.6),
+        ]
+    )
+    extra, boosted = (
+        peer(600, 4, seed, 0.2).fit(x, z, sample_weight=weight if seed else None).predict(new)
+        for peer in (trees.extra_trees, trees.booster)
+    )
+    # Thresholds are rounded, so a row may by rare chance fall on the other side of one.
+    assert np.isclose(forest.predict(new), 0.3 * extra + 0.6 * boosted, atol=1e-4).mean() > 0.99
 
 
-def test_the_kernel_is_scikit_learns_gaussian_process():
+@pytest.fixture
+def wave():
+    """Rows, their target and new rows. The third input is idle."""
     random = np.random.default_rng(0)
-    x, new = random.normal(size=(2, 120, 3))
-    z = np.sin(2 * x[:, 0]) * x[:, 1] + random.normal(size=120) / 10
-    scales, penalty = kernels._tuned(x, z)
+    x, new = random.normal(size=(2, 240, 3)).round(2)
+    return x, np.sin(2 * x[:, 0]) * x[:, 1] + random.normal(size=240) / 10, new
+
+
+def test_the_kernel_is_scikit_learns_gaussian_process(wave):
+    x, z, new = wave
+    scales, penalty = length_scales.tuned(x, z, 1)
     assert scales[2] < scales[:2].min() / 3
     peer = GaussianProcessRegressor(Matern(1 / scales, nu=1.5), alpha=penalty, optimizer=None)
-    ours = kernels.fit_kernel(x, z, np.ones(120), x).predict(new, x)
-    assert_allclose(ours, peer.fit(x, z).predict(new), atol=1e-6)
-    logs = random.normal(size=4) / 2
-    numeric = approx_fprime(logs, lambda at: kernels._cost(at, x, z)[0], 1e-6)
-    assert_allclose(kernels._cost(logs, x, z)[1], numeric, rtol=1e-3, atol=1e-3)
+    kernel, centres = kernels.fit_kernel(x, z, np.ones(240), 1)
+    assert_allclose(kernel.predict(new, centres), peer.fit(x, z).predict(new), atol=1e-6)
+
+
+def test_with_few_centres_it_is_scikit_learns_ridge_on_nystroem_features(wave, monkeypatch):
+    x, z, new = wave
+    monkeypatch.setattr(kernels, "MOST_CENTRE_CELLS", 60 * 3)
+    monkeypatch.setattr(kernels, "RUN", 100)
+    weight, scales, penalty = np.linspace(0.5, 1.5, 240), np.array([2, 1, 0.5]), 0.4
+    monkeypatch.setattr(kernels, "tuned", lambda *_: (scales, penalty))
+    kernel, centres = kernels.fit_kernel(x, z, weight, 1)
+    # A quarter of the rows reach twice as far.
+    matern = Matern(2 / scales, nu=1.5)
+    features = Nystroem(lambda a, b: matern([a], [b]).item(), n_components=60).fit(x[:60])
+    peer = Ridge(penalty / 8, fit_intercept=False).fit(features.transform(x), z, weight)
+    expected = peer.predict(features.transform(new[:20]))
+    assert_allclose(kernel.predict(new[:20], centres), expected, atol=1e-4)
+
+
+def test_the_likelihoods_gradient_is_its_slope(wave):
+    x, z, _ = wave
+    logs, given = np.array([0.3, -0.5, -1, -2]), (x, z, [np.arange(70), np.arange(90, 120)])
+    numeric = approx_fprime(logs, lambda at: length_scales.cost(at, *given)[0], 1e-6)
+    assert_allclose(length_scales.cost(logs, *given)[1], numeric, rtol=1e-3, atol=1e-3)
+
+
+def learned_inputs(values, z):
+    features = [Number(name, name, "", 0, -9, 9, 0) for name in values]
+    grids, coef = inputs.learn_inputs(features, values, z)
+    return dict(zip(grids.names, grids.contributions(values, coef), strict=True))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_correlated_numbers_get_their_difference_as_an_input(sign):
+    size, gap, other = np.random.default_rng(0).uniform(size=(3, 2000))
+    values = {"a": size, "b": sign * (size + gap / 10), "c": other, "twice_c": 2 * other}
+    found = learned_inputs(values, other)
+    assert list(found) == [*values, "a:b"]
+    assert np.corrcoef(found["a:b"], gap)[0, 1] < -0.9
+    assert found["a:b"].std() == pytest.approx(1)
+
+
+def test_past_the_limit_the_inputs_nearest_the_target_stay(monkeypatch):
+    monkeypatch.setattr(inputs, "MOST_INPUT_CELLS", 2 * 500)
+    values = dict(zip("abcd", np.random.default_rng(0).normal(size=(4, 500)), strict=True))
+    assert list(learned_inputs(values, values["b"] - values["d"])) == ["b", "d"]
+
+
+def test_the_mix_follows_clear_evidence_and_shares_alike_without_it():
+    random = np.random.default_rng(0)
+    columns, noise = random.normal(size=(5000, 4)), random.normal(size=5000)
+    clear = train.choose_mix([np.column_stack([columns, columns @ [0.7, -1, 0, 0.2] + noise / 9])])
+    assert clear == pytest.approx({CORRECTIONS[0]: 0.7, CORRECTIONS[3]: 0.2}, abs=0.03)
+    alike = columns[:100, :1] + columns[100:200] / 20
+    shared = train.choose_mix([np.column_stack([alike, columns[:100, 0] + noise[:100]])])
+    assert shared == pytest.approx(dict.fromkeys(CORRECTIONS, 0.25), abs=0.07)
+
+
+def test_threads_change_no_byte(planted, tmp_path, monkeypatch):
+    table, _ = planted
+    for threads in "13":
+        monkeypatch.setenv("SLOPEWISE_THREADS", threads)
+        slopewise.fit(table[:300], "y", ON).save(tmp_path / f"{threads}.json", "blend")
+    assert (tmp_path / "1.json").read_bytes() == (tmp_path / "3.json").read_bytes()
 
 
 def test_it_finds_what_three_features_do_together_and_is_never_best(planted):
@@ -121,7 +202,7 @@ def test_it_lowers_each_familys_loss(family):
 
 def test_a_fold_model_learns_nothing_from_its_own_rows(run, monkeypatch):
     # Other folds choose the mix, with models that saw these rows.
-    monkeypatch.setattr(train, "_mix", lambda _: np.full(4, 0.25))
+    monkeypatch.setattr(train, "choose_mix", lambda _: dict.fromkeys(CORRECTIONS, 0.25))
     table, product, _ = three_way(200)
     settings = {"curves.enabled": True, "curves.blend": True, "split.folds": 3}
     stages = ["ingest", "split_scale", "train_curves", "train_blend"]

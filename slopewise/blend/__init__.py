@@ -1,11 +1,13 @@
 """blend: the curves model plus a remainder that cannot be drawn.
 
-    mu = curves + Σ mix[j] × correction[j],   mix ≥ 0
+    mu = curves + Σ mix[j] × correction[j],   0 ≤ mix ≤ 1
 
-The four corrections are extra trees and a kernel ridge, each fitted once to the curves' residuals
-and once to the target itself. `mix` minimises the weighted squared error out of fold.
+Two corrections are fitted to the curves' residuals, and two to the target itself. `mix` minimises
+the weighted squared error out of fold, plus a penalty on its distance from equal weights.
 """
 
-CORRECTIONS = ("trees on residuals", "trees", "kernel on residuals", "kernel")
+TREES_ON_RESIDUALS, BOOSTING_ON_RESIDUALS = "trees on residuals", "boosting on residuals"
+TREES_ON_TARGET, KERNEL_ON_TARGET = "trees", "kernel"
+CORRECTIONS = (TREES_ON_RESIDUALS, BOOSTING_ON_RESIDUALS, TREES_ON_TARGET, KERNEL_ON_TARGET)
 # Trees gain little from more rows than this, given the limit on their leaves.
 MOST_BLEND_ROWS = 50_000

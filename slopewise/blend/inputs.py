@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.statistics import commonest, known
 from ..model.features import Category, Feature, Values
-from ..model.grids import Axis, Grids
+from ..model.grids import Axis, Effect, Grids
 
 INPUT_KNOTS = 33
 # In standard deviations: where a long tail is cut off.
@@ -17,17 +17,20 @@ TAIL = 4
 MOST_INDICATORS, INDICATOR_ROWS, INDICATOR = 8, 10, 1.5
 # A level's mean is shrunk as if it had this many more rows, at the overall mean.
 PRIOR_ROWS = 10
-# This bounds the time and the file. The inputs most correlated with the target stay.
-MOST_INPUTS = 300
-
-InputGrid = tuple[Axis, Floats]
+# These bound the time and, as rows × inputs, the memory. The inputs most correlated with the
+# target stay.
+MOST_INPUTS, MOST_INPUT_CELLS = 1200, 15_000_000
+# Two numbers get a contrast if their correlation lies between these. Above, it would be rounding.
+CONTRASTED = (0.3, 0.9999)
+# Contrasts must not crowd out the numbers themselves. Those with few knots are more like codes.
+MOST_CONTRASTS, CONTRASTS_PER_NUMBER, CONTRAST_KNOTS = 30, 1.5, 9
 
 
 def _standardized(grid: Floats, at_rows: Floats) -> Floats:
     return np.asarray((grid - at_rows.mean()) / (at_rows.std() or 1))
 
 
-def _of_number(name: str, column: Floats) -> Iterator[InputGrid]:
+def _of_number(name: str, column: Floats) -> Iterator[Effect]:
     """Half rank and half value: ranks alone would lose a line, and values a crowded range."""
     if not len(ordered := np.sort(known(column))):
         return
@@ -36,35 +39,50 @@ def _of_number(name: str, column: Floats) -> Iterator[InputGrid]:
     grid = _standardized(ranks, np.interp(ordered, knots, ranks))
     grid += np.clip(_standardized(knots, ordered), -TAIL, TAIL)
     axis = Axis(name, knots.tolist(), [])
-    yield axis, np.append(_standardized(grid, np.interp(ordered, knots, grid)), 0)
+    yield Effect([axis], np.append(_standardized(grid, np.interp(ordered, knots, grid)), 0))
     if len(column) - len(ordered) >= INDICATOR_ROWS:
-        yield Axis(name, [0.0], []), np.array([0, INDICATOR])
+        yield Effect([Axis(name, [0.0], [])], np.array([0, INDICATOR]))
 
 
-def _of_category(feature: Category, codes: Ints, z: Floats) -> Iterator[InputGrid]:
+def _of_category(feature: Category, codes: Ints, z: Floats) -> Iterator[Effect]:
     places = np.arange(len(feature.levels) + 1)
-    axis, counts = (
-        Axis(feature.name, [], places.tolist()),
-        np.bincount(codes, minlength=len(places)),
-    )
+    axis = Axis(feature.name, [], places.tolist())
+    counts = np.bincount(codes, minlength=len(places))
     for code in commonest(counts, MOST_INDICATORS if len(feature.levels) > 2 else 1):
         if counts[code] >= INDICATOR_ROWS:
-            yield axis, INDICATOR * (places == code)
+            yield Effect([axis], INDICATOR * (places == code))
     if len(feature.levels) > 3:
         means = np.bincount(codes, z - z.mean(), len(places)) / (counts + PRIOR_ROWS)
-        yield axis, _standardized(means, means[codes])
+        yield Effect([axis], _standardized(means, means[codes]))
 
 
-def _as_grids(inputs: list[InputGrid]) -> tuple[Grids, Floats]:
-    axes = {id(axis): axis for axis, _ in inputs}
+def _contrasts(inputs: list[Effect], values: Values) -> Iterator[Effect]:
+    """The differences of the most correlated numbers, which act much as their ratios would.
+
+    Such rows lie along a thin diagonal. Neither a split nor a length scale can look across it.
+    """
+    numbers = [each for each in inputs if len(each.axes[0].knots) >= CONTRAST_KNOTS]
+    if len(numbers) < 2:
+        return
+    correlation = np.asarray(np.corrcoef([number.of(values) for number in numbers]))
+    strength = np.triu(np.abs(correlation), 1)
+    pairs = np.argwhere((CONTRASTED[0] < strength) & (strength < CONTRASTED[1]))
+    count = min(MOST_CONTRASTS, int(CONTRASTS_PER_NUMBER * len(numbers)))
+    for i, j in pairs[np.argsort(-strength[*pairs.T], kind="stable")[:count]]:
+        grid = np.subtract.outer(numbers[i].grid, np.sign(correlation[i, j]) * numbers[j].grid)
+        yield Effect(numbers[i].axes + numbers[j].axes, grid / np.sqrt(2 - 2 * strength[i, j]))
+
+
+def _as_grids(inputs: list[Effect]) -> tuple[Grids, Floats]:
+    axes = {id(axis): axis for each in inputs for axis in each.axes}
     places = {key: place for place, key in enumerate(axes)}
-    grids = Grids(list(axes.values()), [[places[id(axis)]] for axis, _ in inputs])
-    return grids, np.concatenate([grid for _, grid in inputs])
+    terms = [[places[id(axis)] for axis in each.axes] for each in inputs]
+    return Grids(list(axes.values()), terms), np.concatenate([each.grid.ravel() for each in inputs])
 
 
 def learn_inputs(features: list[Feature], values: Values, z: Floats) -> tuple[Grids, Floats] | None:
     """As grids and their coefficients, from rows whose target is `z`. None if there are none."""
-    inputs: list[InputGrid] = []
+    inputs: list[Effect] = []
     for feature in features:
         column = values[feature.name]
         if isinstance(feature, Category):
@@ -73,9 +91,8 @@ def learn_inputs(features: list[Feature], values: Values, z: Floats) -> tuple[Gr
             inputs += _of_number(feature.name, column)
     if not inputs:
         return None
-    if len(inputs) > MOST_INPUTS:
-        grids, coef = _as_grids(inputs)
-        x = grids.contributions(values, coef)
-        strength = np.abs(x @ (z - z.mean())) / np.maximum(x.std(axis=1), 1e-9)
-        inputs = [inputs[i] for i in np.sort(np.argsort(-strength, kind="stable")[:MOST_INPUTS])]
-    return _as_grids(inputs)
+    if len(inputs) > (most := min(MOST_INPUTS, MOST_INPUT_CELLS // len(z))):
+        columns, centred = (each.of(values) for each in inputs), z - z.mean()
+        strength = np.array([abs(x @ centred) / max(x.std(), 1e-9) for x in columns])
+        inputs = [inputs[i] for i in np.sort(np.argsort(-strength, kind="stable")[:most])]
+    return _as_grids([*inputs, *_contrasts(inputs, values)])

@@ -1,73 +1,86 @@
 """Fit the corrections for the final model and each fold's, and mix them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import nnls
-from sklearn.ensemble import ExtraTreesRegressor
 
 from ..core.arrays import Floats
 from ..core.parallel import on_threads, with_progress
 from ..dataset import Batch, Dataset
 from ..model.model import Fit, Model
 from ..model.remainder import Kernel, Remainder
-from . import CORRECTIONS, MOST_BLEND_ROWS
+from . import (
+    BOOSTING_ON_RESIDUALS,
+    CORRECTIONS,
+    KERNEL_ON_TARGET,
+    MOST_BLEND_ROWS,
+    TREES_ON_RESIDUALS,
+    TREES_ON_TARGET,
+)
 from .inputs import learn_inputs
-from .kernels import MOST_CENTRES, fit_kernel
+from .kernels import fit_kernel
 from .response import response
-from .trees import as_forest, fit_trees
+from .trees import Tree, as_forest, fit_boosted_trees, fit_extra_trees
 
-# Fold models have fewer trees, to save time. Their error is a little high for it.
-FOLD_TREES = 0.5
+# Fold models get this share of the trees and of the kernel's limits, to save time. Their error is
+# a little high for it.
+FOLD_EFFORT = 0.5
 # With fewer rows, there is no remainder to learn.
 FEWEST_BLEND_ROWS = 20
+# The prior standard deviation of each weight about an equal share. Few rows cannot tell apart
+# corrections that are alike, and their average is then safer than the one that looks best.
+WEIGHT_SPREAD = 0.2
 # A correction with less weight than this is not worth its place in the file.
-LEAST_WEIGHT = 0.01
-CENTRE_DECIMALS = 4
+LEAST_WEIGHT = 0.02
+
+# Weights by name in CORRECTIONS. One that is left out has none.
+Mix = dict[str, float]
 
 
 class Corrections:
     """Those that are `wanted`, fitted to the rows that one curves model was fitted to."""
 
     def __init__(
-        self, data: Dataset, curves: Model, rows: Batch, wanted: Sequence[bool], trees: float
+        self, data: Dataset, curves: Model, rows: Batch, wanted: Collection[str], effort: float
     ) -> None:
         self.curves = curves
-        # With the inputs and centres, and nothing fitted. None if there is nothing to learn from.
+        # With the inputs, and nothing fitted. None if there is nothing to learn from.
         self.blank: Remainder | None = None
-        # By place in CORRECTIONS.
-        self.forests: dict[int, ExtraTreesRegressor] = {}
-        self.kernels: dict[int, Kernel] = {}
+        self.trees: dict[str, list[Tree]] = {}
         if len(rows) < FEWEST_BLEND_ROWS:
             return
         mu, residual, weight = response(data.target, curves, rows)
         origin, unit = float(np.mean(mu + residual)), float(np.std(mu + residual)) or 1.0
         u, residual = (mu - origin) / unit, residual / unit
-        if not (inputs := learn_inputs(data.features, rows.values, u + residual)):
+        target = u + residual
+        if not (inputs := learn_inputs(data.features, rows.values, target)):
             return
         x = inputs[0].contributions(rows.values, inputs[1]).T
-        centres = x[:MOST_CENTRES].round(CENTRE_DECIMALS)
-        self.blank = Remainder(*inputs, origin, unit, 0.0, as_forest([]), centres, [])
+        self.blank = Remainder(*inputs, origin, unit, 0.0, as_forest([]), np.empty((0, 0)), [])
         # Trees on the residuals see the curves' prediction too.
-        for place, (z, seen) in enumerate([(residual, np.column_stack([x, u])), (u + residual, x)]):
-            if wanted[place]:
-                self.forests[place] = fit_trees(seen, z, weight, data.seed, trees)
-            if wanted[2 + place]:
-                self.kernels[2 + place] = fit_kernel(x, z, weight, centres)
+        with_curves = np.column_stack([x, u])
+        for name, fit, seen, z in [
+            (TREES_ON_RESIDUALS, fit_extra_trees, with_curves, residual),
+            (BOOSTING_ON_RESIDUALS, fit_boosted_trees, with_curves, residual),
+            (TREES_ON_TARGET, fit_extra_trees, x, target),
+        ]:
+            if name in wanted:
+                self.trees[name] = fit(seen, z, weight, data.seed, effort)
+        if KERNEL_ON_TARGET in wanted:
+            self.kernel, self.centres = fit_kernel(x, target, weight, effort)
 
-    def mixed(self, mix: Floats) -> Model:
+    def mixed(self, mix: Mix) -> Model:
         if self.blank is None:
             return replace(self.curves, remainder=None)
-        kernels = [Kernel(k.scales, mix[at] * k.coef) for at, k in self.kernels.items() if mix[at]]
-        remainder = replace(
-            self.blank,
-            # What is fitted to the target itself corrects the curves by its difference from them.
-            slope=-float(mix[1] + mix[3]),
-            forest=as_forest([(trees, mix[at]) for at, trees in self.forests.items() if mix[at]]),
-            centres=self.blank.centres[: len(self.blank.centres) * bool(kernels)],
-            kernels=kernels,
-        )
+        forest = as_forest([(self.trees[name], mix[name]) for name in self.trees if name in mix])
+        # What is fitted to the target itself corrects the curves by its difference from them.
+        slope = -(mix.get(TREES_ON_TARGET, 0.0) + mix.get(KERNEL_ON_TARGET, 0.0))
+        remainder = replace(self.blank, slope=slope, forest=forest)
+        if KERNEL_ON_TARGET in mix:
+            kernel = Kernel(self.kernel.scales, mix[KERNEL_ON_TARGET] * self.kernel.coef)
+            remainder = replace(remainder, centres=self.centres, kernels=[kernel])
         return replace(self.curves, remainder=remainder)
 
     def equations(self, data: Dataset, held_out: Batch) -> Floats:
@@ -75,18 +88,27 @@ class Corrections:
         if self.blank is None or not len(held_out):
             return np.empty((0, len(CORRECTIONS) + 1))
         mu, residual, weight = response(data.target, self.curves, held_out)
-        alone = (self.mixed(mix).remainder for mix in np.eye(len(CORRECTIONS)))
+        alone = (self.mixed({name: 1.0}).remainder for name in CORRECTIONS)
         columns = [remainder.correction(held_out.values, mu) for remainder in alone if remainder]
         return np.asarray(np.column_stack([*columns, residual]) * np.sqrt(weight)[:, None])
 
 
-def _mix(equations: list[Floats]) -> Floats:
-    stacked = np.vstack([np.empty((0, len(CORRECTIONS) + 1)), *equations])
+def _named(weights: Sequence[float]) -> Mix:
+    named = zip(CORRECTIONS, weights, strict=True)
+    return {name: weight for name, weight in named if weight >= LEAST_WEIGHT}
+
+
+def choose_mix(equations: list[Floats]) -> Mix:
+    count = len(CORRECTIONS)
+    stacked = np.vstack([np.empty((0, count + 1)), *equations])
     if len(stacked) < FEWEST_BLEND_ROWS:
-        return np.zeros(len(CORRECTIONS))
-    mix = nnls(stacked[:, :-1], stacked[:, -1])[0]
+        return {}
+    noise = nnls(stacked[:, :-1], stacked[:, -1])[1] / np.sqrt(len(stacked))
+    # One more equation for each weight, which says that it is an equal share.
+    prior = np.column_stack([np.eye(count), np.full(count, 1 / count)])
+    stacked = np.vstack([stacked, prior * noise / WEIGHT_SPREAD])
     # Where the errors are rounding, nothing else stops a correction from being blown up.
-    return np.where(mix < LEAST_WEIGHT, 0, np.minimum(mix, 1))
+    return _named(np.minimum(nnls(stacked[:, :-1], stacked[:, -1])[0], 1).tolist())
 
 
 def fit_blend(data: Dataset, curves: Fit, mix: Sequence[float]) -> tuple[Fit, list[float]]:
@@ -95,17 +117,17 @@ def fit_blend(data: Dataset, curves: Fit, mix: Sequence[float]) -> tuple[Fit, li
     rows = rows.take(np.random.default_rng(data.seed).permutation(np.flatnonzero(rows.weight)))
 
     def of_fold(fold: int) -> tuple[Corrections, Floats]:
-        seen, every = rows.within(data.folds.trains_on(fold)), [True] * len(CORRECTIONS)
-        corrections = Corrections(data, curves.folds[fold], seen, every, FOLD_TREES)
+        seen = rows.within(data.folds.trains_on(fold))
+        corrections = Corrections(data, curves.folds[fold], seen, CORRECTIONS, FOLD_EFFORT)
         return corrections, corrections.equations(data, rows.within([fold]))
 
     count = data.folds.count
     by_fold = list(with_progress(on_threads(of_fold, range(count)), "Blending", count))
     # A fold's own rows have no say in the mix that is scored on them.
     folds = [
-        corrections.mixed(_mix([by_fold[f][1] for f in data.folds.trains_on(fold) if f >= 0]))
+        corrections.mixed(choose_mix([by_fold[f][1] for f in data.folds.trains_on(fold) if f >= 0]))
         for fold, (corrections, _) in enumerate(by_fold)
     ]
-    chosen = _mix([equations for _, equations in by_fold]) if count else np.array(mix)
-    final = Corrections(data, curves.model, rows, (chosen > 0).tolist(), 1.0).mixed(chosen)
-    return Fit(final, folds), chosen.tolist()
+    chosen = choose_mix([equations for _, equations in by_fold]) if count else _named(mix)
+    final = Corrections(data, curves.model, rows, chosen, 1.0).mixed(chosen)
+    return Fit(final, folds), [chosen.get(name, 0.0) for name in CORRECTIONS]
