@@ -1,7 +1,7 @@
 """blend against CatBoost's published errors: python -m benchmarks.blend FOLDER [FILE...]
 
 Each table's last rows are held back, as its index.json says. The rest go through the stages with
-`curves.blend: true`, and the refitted models predict them.
+`curves.blend: true`, and the refitted models predict them. Each set ends with its geometric mean.
 """
 
 import json
@@ -17,7 +17,7 @@ import slopewise
 
 from .projects import ROOT, STAGES, call, set_params
 
-PEERS = {"tabarena": "catboost-tuned", "general": "catboost-default"}
+PEERS = {"tabarena": "catboost-tuned", "general": "catboost-default", "future": "catboost-default"}
 
 
 def cpu_seconds(folder: Path, stage: str) -> float:
@@ -58,7 +58,7 @@ def main(shared: Path, files: list[str]) -> None:
                 print(f"| {entry['file'].removesuffix('.csv.gz')} | {cells} |", flush=True)
         if ratios:
             best, blend = np.exp(np.log(ratios).mean(axis=0))
-            print(f"| **Geometric mean, over {peer}** | {best:.3f} | **{blend:.3f}** | | |")
+            print(f"| **{name}, over {peer}** | {best:.3f} | **{blend:.3f}** | | |")
 
 
 if __name__ == "__main__":

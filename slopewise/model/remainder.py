@@ -45,7 +45,7 @@ class Forest:
 
 def scaled_distances(a: Floats, b: Floats) -> Floats:
     """√3 times the distance between each row of `a` and each row of `b`."""
-    # In place, which takes half the time.
+    # In place: the array is large.
     squares = -6 * a @ b.T
     squares += 3 * np.sum(a**2, axis=1)[:, None]
     squares += 3 * np.sum(b**2, axis=1)
