@@ -24,9 +24,9 @@ ON = {"curves": {"blend": True}}
 @pytest.fixture(autouse=True, scope="module")
 def quick():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(length_scales, "PATCH_ROWS", 100)
+        patch.setattr(kernels, "TUNING_ROWS", 100)
         patch.setattr(trees, "MOST_TREES", 30)
-        patch.setattr(trees, "MOST_ROUNDS", 60)
+        patch.setattr(trees, "MOST_BOOSTED_TREES", 60)
         yield
 
 
@@ -76,7 +76,7 @@ def wave():
 
 def test_the_kernel_is_scikit_learns_gaussian_process(wave):
     x, z, new = wave
-    scales, penalty = length_scales.tuned(x, z, 1)
+    scales, penalty = length_scales.tuned(x, z, kernels.TUNING_ROWS, kernels.TUNING_PATCHES)
     assert scales[2] < scales[:2].min() / 3
     peer = GaussianProcessRegressor(Matern(1 / scales, nu=1.5), alpha=penalty, optimizer=None)
     kernel, centres = kernels.fit_kernel(x, z, np.ones(240), 1)

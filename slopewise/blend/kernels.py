@@ -12,6 +12,8 @@ from ..core.arrays import Floats
 from ..model.remainder import RUN, Kernel, matern
 from .length_scales import tuned
 
+# The rows of a patch, and the patches, that choose the length scales. Larger ones gain nothing.
+TUNING_ROWS, TUNING_PATCHES = 300, 10
 # Time grows with the rows times the square of the centres.
 MOST_CENTRES, MOST_KERNEL_ROWS = 3000, 16_000
 # Centres × inputs, which then take 5 MB of the file. A wide table loses less by having fewer
@@ -43,7 +45,7 @@ def fit_kernel(x: Floats, z: Floats, weight: Floats, effort: float) -> tuple[Ker
     x, z, weight = (each[: int(effort * MOST_KERNEL_ROWS)] for each in (x, z, weight))
     count = min(int(math.sqrt(effort) * MOST_CENTRES), MOST_CENTRE_CELLS // x.shape[1])
     centres = x[:count].round(CENTRE_DECIMALS)
-    scales, penalty = tuned(x, z, effort)
+    scales, penalty = tuned(x, z, TUNING_ROWS, math.ceil(effort * TUNING_PATCHES))
     if len(centres) == len(x):
         return Kernel(scales, _exact(centres * scales, z, weight, penalty)), centres
     # Few centres must each reach further. A Matérn 3/2 process keeps its fine detail if its

@@ -4,15 +4,12 @@ Time grows with the cube of the rows, so the likelihood is that of small patches
 rows, taken as independent. Neighbours show the fine detail that a thin random sample would miss.
 """
 
-import math
-
 import numpy as np
 from scipy import linalg, optimize
 
 from ..core.arrays import Floats, Ints
 from ..model.remainder import scaled_distances
 
-PATCH_ROWS, MOST_PATCHES = 300, 10
 # Of L-BFGS: on random rows, which tells what counts as near, and then on the patches.
 ROUGH_STEPS, FINE_STEPS = 10, 17
 # The prior standard deviation of the log length scales about their mean.
@@ -65,22 +62,25 @@ def _improved(logs: Floats, x: Floats, z: Floats, patches: list[Ints], steps: in
     return np.asarray(found.x)
 
 
-def _patches(scaled: Floats, rows: Ints, most: int) -> list[Ints]:
+def _patches(scaled: Floats, rows: Ints, size: int, most: int) -> list[Ints]:
     """Each is the first of the rows that are left, and those nearest to it."""
     patches: list[Ints] = []
     while len(rows) and len(patches) < most:
         nearest = np.argsort(scaled_distances(scaled[rows[:1]], scaled[rows])[0], kind="stable")
-        patches.append(rows[nearest[:PATCH_ROWS]])
-        rows = np.delete(rows, nearest[:PATCH_ROWS])
+        patches.append(rows[nearest[:size]])
+        rows = np.delete(rows, nearest[:size])
     return patches
 
 
-def tuned(x: Floats, z: Floats, effort: float) -> tuple[Floats, float]:
-    """One over each length scale, and the penalty. The rows come in a random order."""
+def tuned(x: Floats, z: Floats, size: int, most: int) -> tuple[Floats, float]:
+    """One over each length scale, and the penalty, from at `most` patches of `size` rows.
+
+    The rows come in a random order.
+    """
     # Equal rows would pass for proof that there is no noise.
     rows = np.sort(np.unique(x, axis=0, return_index=True)[1])
     logs = np.append(np.full(x.shape[1], -np.log(2 * x.shape[1]) / 2), -1)
-    logs = _improved(logs, x, z, [rows[:PATCH_ROWS]], ROUGH_STEPS)
-    patches = _patches(x * np.exp(logs[:-1]), rows, math.ceil(effort * MOST_PATCHES))
+    logs = _improved(logs, x, z, [rows[:size]], ROUGH_STEPS)
+    patches = _patches(x * np.exp(logs[:-1]), rows, size, most)
     logs = _improved(logs, x, z, patches, FINE_STEPS)
     return np.exp(logs[:-1]), float(np.exp(logs[-1]))

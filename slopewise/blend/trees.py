@@ -15,7 +15,7 @@ MOST_TREES, FEWEST_TREES = 100, 15
 FOREST_WORK = 14_000_000
 # About as many as a tree may have, and the nodes of a forest: two then take 11 MB of the file.
 LEAVES, MOST_FOREST_NODES = 6000, 450_000
-MOST_ROUNDS, FEWEST_ROUNDS = 300, 50
+MOST_BOOSTED_TREES, FEWEST_BOOSTED_TREES = 300, 50
 # Boosting gets fewer rounds once rounds × rows × inputs would pass this.
 BOOSTING_WORK = 150_000_000
 # Fewer rounds take longer steps, so that they add up to this, but no step is so long as to overfit.
@@ -51,7 +51,7 @@ def extra_trees(rows: int, inputs: int, seed: int, effort: float) -> ExtraTreesR
 
 def booster(rows: int, inputs: int, seed: int, effort: float) -> HistGradientBoostingRegressor:
     """With `effort` times the usual number of rounds."""
-    rounds = np.clip(BOOSTING_WORK // (rows * inputs), FEWEST_ROUNDS, MOST_ROUNDS)
+    rounds = np.clip(BOOSTING_WORK // (rows * inputs), FEWEST_BOOSTED_TREES, MOST_BOOSTED_TREES)
     rounds = math.ceil(effort * rounds)
     return HistGradientBoostingRegressor(
         learning_rate=min(ALL_STEPS / rounds, LONGEST_STEP),
