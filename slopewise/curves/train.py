@@ -1,11 +1,12 @@
 """The curves model and its fold models, each searched afresh on the rows that it may see."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ..core.parallel import on_threads, with_progress
+from ..core.parallel import thread_count, with_progress
 from ..core.statistics import weighted_quantile
 from ..dataset import Batch, Dataset
 from ..families import LinkName
@@ -77,11 +78,9 @@ def fit_curves(
     borrows = data.rows > HUGE and groups and not counts_events(data)
     searched = training[1:] if borrows and not training_sample(rows).dependent else training
     # A search on a full sample holds some 250 MB, so only a few run at once.
-    step = 2 if data.rows > most // 2 else 4
-    waves = (searched[start : start + step] for start in range(0, len(searched), step))
-    work = partial(_searched, data, link, max_pairs, rows)
-    searches = (one for wave in waves for one in on_threads(work, wave))
-    found = list(with_progress(searches, "Choosing curves", len(searched)))
+    with ThreadPoolExecutor(min(thread_count(), 2 if data.rows > most // 2 else 4)) as pool:
+        searches = pool.map(partial(_searched, data, link, max_pairs, rows), searched)
+        found = list(with_progress(searches, "Choosing curves", len(searched)))
     sampled, optimisms = zip(*found[: len(training) - len(found)], *found, strict=True)
     drafts = refine(data, sampled, training) if growth > 1 else sampled
     moves = purifying_moves(drafts[0], thinned(counted_rows(rows), most).values)

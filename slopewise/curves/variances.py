@@ -16,19 +16,18 @@ MACKAY_STEPS = 3
 # How large an effect it takes, in degrees of freedom, for a variance component to differ from
 # others of its kind.
 HYPERPRIOR_STRENGTH = 4.0
-# A larger matrix is factored by halves, so that the work is in products, which are fastest.
-SMALL_MATRIX = 48
+# A larger matrix is inverted by halves, so that the work is in products, which are fastest.
+SMALL_MATRIX = 32
 
 
-def _inverse_cholesky(matrix: Floats) -> Floats:
-    """The inverse of the lower triangular factor."""
-    if len(matrix) <= SMALL_MATRIX:
-        return np.asarray(np.linalg.inv(np.linalg.cholesky(matrix)), float)
-    half, inverse = len(matrix) // 2, np.zeros(matrix.shape)
-    inverse[:half, :half] = top = _inverse_cholesky(matrix[:half, :half])
-    below = matrix[half:, :half] @ top.T
-    inverse[half:, half:] = bottom = _inverse_cholesky(matrix[half:, half:] - below @ below.T)
-    inverse[half:, :half] = -bottom @ below @ top
+def lower_inverse(factor: Floats) -> Floats:
+    """Of a lower triangular matrix. SciPy's would keep other threads waiting."""
+    if len(factor) <= SMALL_MATRIX:
+        return np.asarray(np.linalg.inv(factor), float)
+    half, inverse = len(factor) // 2, np.zeros(factor.shape)
+    inverse[:half, :half] = top = lower_inverse(factor[:half, :half])
+    inverse[half:, half:] = bottom = lower_inverse(factor[half:, half:])
+    inverse[half:, :half] = -bottom @ factor[half:, :half] @ top
     return inverse
 
 
@@ -42,7 +41,7 @@ def posterior_root(gram: Floats, ratios: Floats) -> Floats:
     for slack in (1e-6, 1e-4, 1e-2, 1.0):
         np.fill_diagonal(system, gram.diagonal() * (1 + slack) + 1 / ratios)
         with suppress(np.linalg.LinAlgError):
-            return _inverse_cholesky(system)
+            return lower_inverse(np.asarray(np.linalg.cholesky(system), float))
     raise np.linalg.LinAlgError("The curves' equations have no solution.")
 
 

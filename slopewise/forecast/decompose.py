@@ -12,7 +12,7 @@ from ..model.features import Feature, Values, take
 from ..model.grids import Axis, Effect, locate
 from .covariates import covariate
 from .holidays import find_holidays
-from .mixed import MixedBlock, Posterior, System, learn_variances
+from .mixed import MixedBlock, System, learn_variances
 from .seasons import level_axis, seasons
 from .timeline import Timeline
 from .trend import future, trend
@@ -45,6 +45,8 @@ class Decomposition:
     target_sum: float
     # Of each row, with the other columns' part.
     fitted: Floats
+    # Of the shared part, by name. A like fit can start from these.
+    components: dict[str, float]
 
 
 def total(effects: list[Effect], values: Values) -> Floats:
@@ -59,10 +61,10 @@ def _excess(residual: Floats, weight: Floats) -> Floats:
     return np.asarray(np.sign(residual) * np.maximum(size - limit, 0) / np.sqrt(weight))
 
 
-def _variance_ahead(blocks: list[MixedBlock], posterior: Posterior, ahead: Axis) -> Floats:
+def _variance_ahead(blocks: list[MixedBlock], uncertainty: list[Floats], ahead: Axis) -> Floats:
     """Of the effects' sum at each place of `ahead`, over the scale. Seasons count on average."""
     variance = np.zeros(ahead.size)
-    for block, by_place in zip(blocks, posterior.variances, strict=False):
+    for block, by_place in zip(blocks, uncertainty, strict=False):
         grid = by_place.reshape(block.axes[0].size, -1)
         if block.axes[0].feature != ahead.feature:
             variance += np.median(grid)
@@ -81,13 +83,18 @@ def _damped(effect: Effect, last: float, variance: Floats) -> Effect:
 
 
 def _shared(
-    timeline: Timeline, values: Values, y: Floats, weight: Floats, others: list[Feature]
+    timeline: Timeline,
+    values: Values,
+    y: Floats,
+    weight: Floats,
+    others: list[Feature],
+    variances: dict[str, float],
 ) -> Decomposition:
     """The `others` take their part, but are no part of the result."""
     times = np.unique(values[timeline.time])
     blocks = [trend(timeline, times, TREND_KNOTS), *seasons(timeline, values, times, shared=True)]
     system = System(blocks + [covariate(feature, values) for feature in others], values, weight)
-    variances, holidays, on_holidays, excess = None, None, np.zeros(len(y)), np.zeros(len(y))
+    holidays, on_holidays, excess = None, np.zeros(len(y)), np.zeros(len(y))
     for left in reversed(range(ROUNDS)):
         target = (y - on_holidays - excess)[:, None]
         variances = learn_variances([(system, target)], variances)
@@ -104,7 +111,7 @@ def _shared(
         for block, grid in zip(blocks, posterior.grids, strict=False)
     ]
     ahead = Axis(timeline.time, future(times, timeline.step).tolist(), [])
-    variance = _variance_ahead(blocks, posterior, ahead)
+    variance = _variance_ahead(blocks, system.uncertainty(variances), ahead)
     effects[0] = _damped(effects[0], times[-1], variance[:, None] * posterior.scale)
     variance += 0 if timeline.series else posterior.noise
     return Decomposition(
@@ -114,6 +121,7 @@ def _shared(
         posterior.log_likelihood,
         float(np.mean(y - excess)) * system.freedom,
         on_holidays + posterior.fitted[:, 0],
+        variances,
     )
 
 
@@ -149,13 +157,14 @@ def _own(
     variance = np.full((ahead.size, key.size), np.nan)
     fitted, log_likelihood, counted = np.zeros(len(y)), 0.0, np.zeros(len(y))
     for rows in patterns:
-        posterior, which = system_of(rows).solve(variances, y[rows]), code[rows[0]]
+        system, which = system_of(rows), code[rows[0]]
+        posterior = system.solve(variances, y[rows])
         for grid, solved in zip(grids, posterior.grids, strict=True):
             grid[:, which] = solved
         means[which], fitted[rows] = posterior.mean, posterior.fitted
         if len(rows) >= min(LEAST_ROWS, len(patterns[0])):
-            relative = _variance_ahead(blocks, posterior, ahead) + posterior.noise
-            variance[:, which] = np.outer(relative, posterior.scale)
+            relative = _variance_ahead(blocks, system.uncertainty(variances), ahead)
+            variance[:, which] = np.outer(relative + posterior.noise, posterior.scale)
             noise[which] = posterior.noise * posterior.scale
             log_likelihood += posterior.log_likelihood
             counted[rows] = 1 - 1 / len(rows)
@@ -177,6 +186,7 @@ def _own(
         log_likelihood,
         float(counted @ target),
         shared.fitted + fitted,
+        shared.components,
     )
 
 
@@ -185,16 +195,22 @@ def _unseen(code: Ints, key: Axis) -> Bools:
 
 
 def decompose(
-    timeline: Timeline, values: Values, y: Floats, weight: Floats, others: list[Feature]
+    timeline: Timeline,
+    values: Values,
+    y: Floats,
+    weight: Floats,
+    others: list[Feature],
+    like: Decomposition | None,
 ) -> Decomposition:
-    weight = weight / weight.mean()
+    """The search for the variances starts from those of a `like` fit."""
+    weight, start = weight / weight.mean(), like.components if like else {}
     if timeline.series is None:
-        return _shared(timeline, values, y, weight, others)
+        return _shared(timeline, values, y, weight, others, start)
     code = values[timeline.series.name]
     counts = np.maximum(np.bincount(code), 1)
     means = (np.bincount(code, y) / counts)[code] - y.mean()
     spread = (np.bincount(code, (y - y.mean() - means) ** 2) / counts)[code]
     # Else the widest series would shape the shared part, and lend their swings to the others.
     calm = weight / (spread + 0.1 * spread.mean() + 1e-100)
-    shared = _shared(timeline, values, y - means, calm / calm.mean(), others)
+    shared = _shared(timeline, values, y - means, calm / calm.mean(), others, start)
     return _own(timeline, values, y, weight, shared)

@@ -75,22 +75,29 @@ def _working(link: LinkName, rows: Batch, eta: Floats) -> tuple[Floats, Floats]:
 
 
 def _first_step(
-    target: Target, link: LinkName, timeline: Timeline, rows: Batch, others: list[Feature]
+    target: Target,
+    link: LinkName,
+    timeline: Timeline,
+    rows: Batch,
+    others: list[Feature],
+    like: Decomposition | None,
 ) -> Decomposition:
     """With the likelihood of the target itself, so that links can be compared."""
     if link == "identity":
-        return decompose(timeline, rows.values, rows.y, rows.weight, others)
+        return decompose(timeline, rows.values, rows.y, rows.weight, others, like)
     if target.family_name in ("poisson", "binomial"):
         exposure = rows.exposure
         # Halfway to a mean that is never quite 0 or 1.
         mean = (rows.y.sum() + 0.5) / (exposure.sum() + 1)
         eta = apply_link(link, (rows.y / exposure + mean) / 2)
         for _ in range(IRLS_STEPS):
-            parts = decompose(timeline, rows.values, *_working(link, rows, eta), others)
+            like = parts = decompose(
+                timeline, rows.values, *_working(link, rows, eta), others, like
+            )
             eta = parts.fitted
         return parts
     logs = np.log(np.where(rows.y > 0, rows.y, ZERO_SHARE * rows.y.mean())) - _offset(rows)
-    parts = decompose(timeline, rows.values, logs, rows.weight, others)
+    parts = decompose(timeline, rows.values, logs, rows.weight, others, like)
     return replace(parts, log_likelihood=parts.log_likelihood - parts.target_sum)
 
 
@@ -156,7 +163,9 @@ def fit_series(
     """`others` are the features that are not the clock's. With no `link`, the likeliest is used."""
     coarse = screened(others, rows, min(MOST_COARSE, len(rows) // ROWS_PER_COARSE))
     links = [link] if link else data.target.links(rows.y)
-    tried = {each: _first_step(data.target, each, timeline, rows, coarse) for each in links}
+    tried: dict[LinkName, Decomposition] = {}
+    for each in links:
+        tried[each] = _first_step(data.target, each, timeline, rows, coarse, tried.get(links[0]))
     link = max(tried, key=lambda each: tried[each].log_likelihood)
     parts, effects = tried[link], list[Effect]()
 
@@ -168,9 +177,9 @@ def fit_series(
         effects = [effect for effect in effects_of(curves) if effect.grid.any()]
         of_others = total(effects, rows.values)
         z, weight = _working(link, rows, in_time + curves.base + np.log(curves.scale) + of_others)
-        parts = decompose(timeline, rows.values, z - of_others, weight, [])
+        parts = decompose(timeline, rows.values, z - of_others, weight, [], parts)
     elif link == "log" and not rows.y.all():
-        parts = decompose(timeline, rows.values, *_working(link, rows, parts.fitted), [])
+        parts = decompose(timeline, rows.values, *_working(link, rows, parts.fitted), [], parts)
 
     if data.target.family_name == "quantile":
         residual = rows.y - parts.mean - total(effects + parts.effects, rows.values)

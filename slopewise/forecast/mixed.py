@@ -5,6 +5,7 @@ likelihood, times a weak prior. Rows enter only through Z'WZ and Z'Wy, so the se
 variances costs the same for any number of them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,13 +14,16 @@ from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
 from ..core.arrays import Floats
+from ..curves.variances import lower_inverse
 from ..model.features import Values
 from ..model.grids import Axis, locate
 
 # Of each log variance about its usual value: its prior's standard deviation, and its limit.
 LOG_VARIANCE_STD, LOG_VARIANCE_LIMIT = 2.5, 14.0
-# Of the search: its steps, their length in log variance, and the gain in deviance that ends it.
-MOST_VARIANCE_STEPS, LONGEST_LOG_STEP, DEVIANCE_TOLERANCE = 25, 2.0, 0.1
+# Of the search: its steps, and their length in log variance.
+MOST_VARIANCE_STEPS, LONGEST_LOG_STEP = 25, 2.0
+# A gain in deviance of this much a row ends it, within these bounds. Steps on many rows are dear.
+ROW_TOLERANCE, DEVIANCE_TOLERANCE = 2e-4, (0.1, 1.0)
 # A share of the effects' variance that counts as noise, so that an exact series can be factored.
 NOISE_FLOOR = 1e-11
 
@@ -46,8 +50,7 @@ class Posterior(NamedTuple):
     """For each block, (places, series); each grid averages zero over the rows."""
 
     grids: list[Floats]
-    # For each block and place, over the series' `scale`. So is the noise.
-    variances: list[Floats]
+    # Over the series' `scale`.
     noise: float
     mean: Floats
     scale: Floats
@@ -62,6 +65,16 @@ class Expansion(NamedTuple):
     value: float
     slope: Floats
     curvature: Floats
+
+
+class _Inverted(NamedTuple):
+    """The reduced rows' covariance, at some variances."""
+
+    inverse: Floats
+    # Of all rows' covariance, and its slope along each log variance.
+    log_det: float
+    traces: Floats
+    noise: float
 
 
 class System:
@@ -89,6 +102,7 @@ class System:
                 self.kernels[self.names.index(name)] += root @ covariance @ root.T
         # One degree of freedom goes to the mean.
         self.freedom = max(len(weight) - 1, 1)
+        self._latest: tuple[dict[str, float], _Inverted] | None = None
 
     def reduce(self, y: Floats) -> tuple[Floats, Floats]:
         """Of `y`, (rows, series): what the grids could fit, and the sum of squares that is left."""
@@ -100,28 +114,37 @@ class System:
         total = self.weight @ centred**2
         return z, np.maximum(total - (z**2).sum(axis=0), 0) + 1e-18 * total + 1e-100
 
-    def _inverse(self, variances: dict[str, float]) -> tuple[Floats, float, float]:
-        """The reduced rows' inverse covariance, all rows' log determinant, and the noise."""
-        size = len(self.root)
-        covariance = np.tensordot([variances[name] for name in self.names], self.kernels, 1)
+    def _inverted(self, variances: dict[str, float]) -> _Inverted:
+        """The latest is kept, since a solve and the next search start where a search ended."""
+        if self._latest and self._latest[0] == variances:
+            return self._latest[1]
+        size, sizes = len(self.root), np.array([variances[name] for name in self.names])
+        covariance = np.tensordot(sizes, self.kernels, 1)
         noise = variances["noise"] + NOISE_FLOOR * float(np.trace(covariance))
         covariance.flat[:: size + 1] += noise
         factor = np.linalg.cholesky(covariance)
         log_det = 2 * np.log(factor.diagonal()).sum() + (self.freedom - size) * np.log(noise)
-        half = lapack.dpotri(factor, lower=True)[0] if size else factor
-        return half + np.tril(half, -1).T, float(log_det), noise
+        root = lower_inverse(factor)
+        inverse = root.T @ root
+        # The noise comes first, and alone reaches the part of the rows that no grid can fit.
+        traces = sizes * (self.kernels.reshape(len(sizes), -1) @ inverse.ravel())
+        traces = np.append(noise * np.trace(inverse) + self.freedom - size, traces)
+        self._latest = variances, _Inverted(inverse, float(log_det), traces, noise)
+        return self._latest[1]
 
     def deviance(self, variances: dict[str, float], z: Floats, left: Floats) -> Expansion:
         """Minus twice the log likelihood. Its curvature is the average information."""
-        inverse, log_det, noise = self._inverse(variances)
+        inverse, log_det, traces, noise = self._inverted(variances)
         alpha = inverse @ z
         scale = ((z * alpha).sum(axis=0) + left / noise) / self.freedom
         alpha, outside = alpha / np.sqrt(scale), left / noise / scale
-        sizes = np.array([variances[name] for name in self.names])
-        # The noise comes first, and alone reaches the part of the rows that no grid can fit.
-        traces = sizes * (self.kernels.reshape(len(sizes), -1) @ inverse.ravel())
-        traces = np.append(noise * np.trace(inverse) + self.freedom - len(z), traces)
-        pushes = np.concatenate([[noise * alpha], sizes[:, None, None] * (self.kernels @ alpha)])
+        # Each variance's part of the covariance, times alpha. The blocks are smaller than kernels.
+        pushes, by_place = np.zeros((len(traces), *alpha.shape)), self.root.T @ alpha
+        pushes[0] = noise * alpha
+        for block, span in zip(self.blocks, self.spans, strict=True):
+            for name, covariance, _ in block.components:
+                grid = variances[name] * (covariance @ by_place[span])
+                pushes[1 + self.names.index(name)] += self.root[:, span] @ grid
         fits = (pushes * alpha).sum(axis=1)
         fits[0] += outside
         flat = pushes.reshape(len(fits), -1)
@@ -130,24 +153,32 @@ class System:
         value = len(scale) * log_det + self.freedom * np.log(scale).sum()
         return Expansion(float(value), len(scale) * traces - fits.sum(axis=1), curvature)
 
-    def solve(self, variances: dict[str, float], y: Floats) -> Posterior:
-        z, left = self.reduce(y)
-        inverse, log_det, noise = self._inverse(variances)
-        alpha = inverse @ z
-        scale = ((z * alpha).sum(axis=0) + left / noise) / self.freedom
-        grids, uncertain = [], []
+    def _priors(self, variances: dict[str, float]) -> Iterator[tuple[Floats, Floats]]:
+        """Each block's columns of the root, and its covariance once centred over the rows."""
         for block, span in zip(self.blocks, self.spans, strict=True):
             prior = np.sum([variances[c.name] * c.covariance for c in block.components], axis=0)
             prior -= self.shares[span] @ prior
             prior -= (prior @ self.shares[span])[:, None]
-            cross = self.root[:, span] @ prior
-            grids.append(cross.T @ alpha)
-            explained = (cross * (inverse @ cross)).sum(axis=0)
-            uncertain.append(np.maximum(prior.diagonal() - explained, 0))
+            yield self.root[:, span], prior
+
+    def uncertainty(self, variances: dict[str, float]) -> list[Floats]:
+        """For each block, the posterior variance at each place, over a series' `scale`."""
+        inverse, found = self._inverted(variances).inverse, []
+        for root, prior in self._priors(variances):
+            cross = root @ prior
+            found.append(np.maximum(prior.diagonal() - (cross * (inverse @ cross)).sum(axis=0), 0))
+        return found
+
+    def solve(self, variances: dict[str, float], y: Floats) -> Posterior:
+        z, left = self.reduce(y)
+        inverse, log_det, _, noise = self._inverted(variances)
+        alpha = inverse @ z
+        scale = ((z * alpha).sum(axis=0) + left / noise) / self.freedom
+        grids = [prior @ (root.T @ alpha) for root, prior in self._priors(variances)]
         mean = self.weight @ y / self.weight.sum()
         deviance = len(scale) * log_det + self.freedom * np.log(scale).sum()
         fitted = mean + self.design @ np.vstack(grids)
-        return Posterior(grids, uncertain, noise, mean, scale, fitted, -float(deviance) / 2)
+        return Posterior(grids, noise, mean, scale, fitted, -float(deviance) / 2)
 
 
 def _design(block: MixedBlock, values: Values) -> sparse.csr_array:
@@ -183,12 +214,13 @@ def learn_variances(
 
     logs = np.log([(start or usual).get(name, size) for name, size in usual.items()])
     here, longest = expanded(logs), LONGEST_LOG_STEP
+    tolerance = np.clip(ROW_TOLERANCE * len(observed[0][1]), *DEVIANCE_TOLERANCE)
     for _ in range(MOST_VARIANCE_STEPS):
         # Damping by the slope keeps each step along a log variance near `longest` at most.
         damped = here.curvature + np.diag(np.abs(here.slope) / longest)
         step = -np.linalg.lstsq(damped, here.slope, rcond=None)[0].clip(-2 * longest, 2 * longest)
         tried = np.clip(logs + step, centre - LOG_VARIANCE_LIMIT, centre + LOG_VARIANCE_LIMIT)
-        if abs((tried - logs) @ here.slope) < DEVIANCE_TOLERANCE:
+        if abs((tried - logs) @ here.slope) < tolerance:
             break
         if (there := expanded(tried)).value < here.value:
             logs, here = tried, there

@@ -1,9 +1,11 @@
 """The curves model of a series, and for each fold one that saw only what came before."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from ..core.findings import Finding
-from ..core.parallel import with_progress
+from ..core.parallel import thread_count, with_progress
 from ..core.text import listed
 from ..curves.assemble import effects_of, grids_model
 from ..curves.effects import term_effects
@@ -20,6 +22,8 @@ from .timeline import Timeline, timeline_of
 
 # The rows that size the terms, and how far a trend is drawn ahead, as a share of the past.
 SIZING_ROWS, DRAWN_AHEAD = 20_000, 0.2
+# A fit of a long series holds some 250 MB.
+FITS_AT_ONCE = 2
 
 
 def _counts_time(feature: Feature, time: str, rows: Batch) -> bool:
@@ -90,7 +94,9 @@ def fit_curves_model(data: Dataset, link: LinkName | None = None) -> Learned[Cur
         return fit_series(data, timeline, history(data, folds), others, link)
 
     seen = data.folds.training_folds
-    model, *folds = with_progress(map(fitted, seen), "Fitting trends and seasons", len(seen))
+    with ThreadPoolExecutor(min(thread_count(), FITS_AT_ONCE)) as pool:
+        fits = pool.map(fitted, seen)
+        model, *folds = with_progress(fits, "Fitting trends and seasons", len(seen))
     terms = term_effects(_as_drawn(model, data, series.time, sample), data.features, sample)
     summary = CurvesSummary(_findings(data, timeline, model), model.link, None, terms)
     return Learned({"curves": Fit(model, folds)}, summary)
