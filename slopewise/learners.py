@@ -69,7 +69,7 @@ def fit_again(name: str, data: Dataset, factors: FoldFactors, choices: Choices) 
         return fit_descent(data, factors, choices.descent).fits[name]
     if name in choices.alphas:
         return fit_sweep(data, factors, {name: [choices.alphas[name]]}).fits[name]
-    # It brings in SciPy's solvers, which a run without curves should not wait for.
+    # A run without curves should not wait for their code to load.
     from .forecast.train import fit_curves_model
 
     return fit_curves_model(data, choices.curves_link).fits[name]

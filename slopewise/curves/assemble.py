@@ -10,7 +10,7 @@ from ..dataset import Batch
 from ..families import LinkName, Poisson
 from ..model.features import Category, Feature
 from ..model.grids import Axis, Effect, Grids
-from ..model.model import Model, runs
+from ..model.model import Model
 from ..model.target import Target
 from .draft import Draft
 
@@ -71,12 +71,8 @@ def effects_of(model: Model) -> list[Effect]:
 
 def tally(model: Model, target: Target, batch: Batch) -> Floats:
     """Weighted sums: of the rows, the intercept's gradient and curvature, and each contribution."""
-    sums, eta = np.zeros(len(model.recipe.names)), np.empty(len(batch))
-    weight = batch.weight
-    for where, run in runs(batch.values, model.recipe):
-        parts = model.recipe.contributions(run, model.coef)
-        sums += parts @ weight[where]
-        eta[where] = model.base + parts.sum(axis=0)
+    parts, weight = model.contributions(batch.values), batch.weight
+    sums, eta = parts @ weight, model.base + parts.sum(axis=0)
     # Poisson's equation for the intercept is the one that matches the means.
     family = Poisson() if target.gaussian and model.link == "log" else target.family
     residual, curvature = family.working(batch.y, model.mean(eta, batch.offset))

@@ -15,9 +15,9 @@ from ..model.grids import Axis, Interpolation, along
 MOST_KNOTS, DENSE_PLACES = 32, 40
 # A tail of up to this many rows, and this share of them, is too thin to draw a curve along.
 TAIL_ROWS, TAIL_SHARE = 10, 0.004
-# Prior variances, beside a random walk's across the range: of a missing value's effect, of the
-# trend in a pair, and of a level's effect.
-GAP_VARIANCE, TREND_VARIANCE, LEVEL_VARIANCE = 0.2, 0.05, 0.3
+# Prior variances, beside a random walk's across the range: of a missing value's effect, of a
+# trend, and of a level's effect.
+GAP_VARIANCE, TREND_VARIANCE, LEVEL_VARIANCE = 0.2, 0.02, 0.3
 # Functions are scaled to a spread of 1 from no less than this, so that a rare value's effect is
 # not expected to be huge.
 LEAST_SPREAD = 0.15
@@ -30,13 +30,14 @@ class MarginalBasis:
     """`functions` is (functions, places) and `columns` is (functions, rows). All average zero.
 
     They are the principal components of the prior, broadest first, and `spectrum` holds their
-    variances. A number of over two knots has one more function after those: a straight line.
+    variances. After those, a number has the `parametric` ones: a line, and a missing value's.
     """
 
     axis: Axis
     located: Interpolation
     functions: Floats
     spectrum: Floats
+    parametric: list[str]
     columns: Singles
     # The rows hold more values than the axis has places.
     crowded: bool
@@ -108,20 +109,23 @@ def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis
     mass = located.sums() / len(column)
     if np.count_nonzero(mass) < 2:
         return None
-    lines, covariance = [], LEVEL_VARIANCE * np.eye(axis.size)
+    parametric, covariance = {}, LEVEL_VARIANCE * np.eye(axis.size)
     if axis.knots:
         line, covariance = _curve_prior(np.array(axis.knots), ordered, mass)
-        lines = [line] if len(axis.knots) > 2 else []
+        # With two knots, the first component is the line.
+        parametric = {"line": line} if len(axis.knots) > 2 else {}
+        if mass[-1]:
+            parametric["missing"] = np.eye(axis.size)[-1] - mass[-1]
     centre = np.eye(axis.size) - mass
     weighed = centre @ covariance @ centre.T * np.sqrt(mass)
     spectrum, vectors = np.linalg.eigh(np.sqrt(mass)[:, None] * weighed)
     kept = np.flatnonzero(spectrum > 1e-9 * spectrum[-1])[::-1][: min(most, DENSE_PLACES)]
     components = (weighed @ vectors[:, kept] / spectrum[kept]).T
     # A place that no row holds gets the average effect.
-    functions = np.vstack([components, *lines]) * (mass > 0)
+    functions = np.vstack([components, *parametric.values()]) * (mass > 0)
     dense = np.zeros((axis.size, len(column)), np.float32)
     for index, share in zip(located.index, located.share, strict=True):
         dense[index, np.arange(len(column))] += share
     columns = functions.astype(np.float32) @ dense
     shares = spectrum[kept] / max(spectrum.sum(), LEAST_SPREAD)
-    return MarginalBasis(axis, located, functions, shares, columns, crowded)
+    return MarginalBasis(axis, located, functions, shares, list(parametric), columns, crowded)

@@ -1,11 +1,12 @@
 """Smooths too fine for the dense design: thousands of levels, a jagged curve, a map."""
 
 import itertools
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats
 from ..model.grids import Axis, Interpolation, crossed, locate
 from .banded import penalty, products, solve
 from .basis import Bases, MarginalBasis, knots_of
@@ -13,8 +14,7 @@ from .sample import TrainingSample
 
 # The finest curve, and the finest side of a map, whose banded solve grows with its fourth power.
 CURVE_STEPS, MAP_STEPS = 512, 80
-# Only the leading numbers are tried, and the few of their curves and maps whose z-scores pass
-# AGREEMENT.
+# Only the leading numbers are tried: their curves and a few maps, if z-scores pass AGREEMENT.
 LEADING_NUMBERS, MOST_MAPS, AGREEMENT = 10, 3, 4
 # A penalty's strength, in rows, starts here and walks by this factor, within these bounds.
 FIRST_STRENGTH, STRIDE, WEAKEST, STRONGEST = 4.0, 2.5, 0.01, 1e3
@@ -76,15 +76,16 @@ def refit(smooth: FineSmooth, residual: Floats, weight: Floats, folds: list[slic
     return best
 
 
-def _agreement(cell: Ints, gradient: Floats, folds: list[slice]) -> float:
+def _agreement(located: Interpolation, gradient: Floats, folds: list[slice]) -> float:
     """A z-score for whether rows of one cell err alike although their folds differ."""
-    size = int(cell.max()) + 1
-    agree, variance = (
-        float(np.sum(sums.sum(axis=0) ** 2) - np.sum(sums**2))
-        for amounts in (gradient, gradient**2)
-        for sums in [np.array([np.bincount(cell[fold], amounts[fold], size) for fold in folds])]
-    )
-    return float(agree / np.sqrt(2 * max(variance, 0) + 1e-30))
+
+    def across_folds(amounts: Floats) -> float:
+        """The sum of products of two rows of one cell and different folds."""
+        cell, size = located.corner, math.prod(located.shape)
+        sums = np.array([np.bincount(cell[fold], amounts[fold], size) for fold in folds])
+        return float(np.sum(sums.sum(axis=0) ** 2) - np.sum(sums**2))
+
+    return across_folds(gradient) / math.sqrt(2 * max(across_folds(gradient**2), 0) + 1e-30)
 
 
 def find_fine(
@@ -99,16 +100,15 @@ def find_fine(
     crowded = [b for b in bases if b.crowded and (b,) not in [smooth.bases for smooth in known]]
     numbers = [basis for basis in crowded if basis.axis.knots][:LEADING_NUMBERS]
     scores = {
-        (a, b): _agreement(crossed(a.located, b.located).corner, weight * residual, sample.folds)
+        (a, b): _agreement(crossed(a.located, b.located), weight * residual, sample.folds)
         for a, b in itertools.combinations(numbers, 2)
     }
     maps = [two for two in sorted(scores, key=lambda two: -scores[two]) if scores[two] > AGREEMENT]
     singles = [(basis,) for basis in crowded if basis.axis.slots or basis in numbers]
     found = []
     for group in [*maps[: min(MOST_MAPS, most_maps)], *singles]:
-        smooth = _blank(group, sample)
-        jagged = _agreement(smooth.located.corner, weight * residual, sample.folds) > AGREEMENT
-        if not (jagged or group[1:] or group[0].axis.slots):
+        smooth, curve = _blank(group, sample), len(group) == 1 and group[0].axis.knots
+        if curve and _agreement(smooth.located, weight * residual, sample.folds) < AGREEMENT:
             continue
         smooth = refit(smooth, residual, weight, sample.folds)
         gain = weight * (residual**2 - (residual - smooth.out_of_fold) ** 2)

@@ -13,7 +13,7 @@ from .fitting import Estimate, NormalEquations, WorkingProblem, reweighted
 from .groups import random_intercepts
 from .pairs import likely_pairs
 from .sample import TrainingSample
-from .terms import Smooth, curve, placed
+from .terms import curve, placed
 from .working import dispersion_of, start
 
 # These bound time and memory: the wiggly columns of all curves, and the leading features among
@@ -66,15 +66,6 @@ def _grown(
     room = most - len({*map(frozenset, pairs + maps)})
     terms += likely_pairs(bases[:MOST_PAIRED], pairs, room, left, weight)
     return replace(problem, groups=groups, terms=terms, fine=problem.fine + fine)
-
-
-def _first_problem(
-    terms: list[Smooth], sample: TrainingSample, family: Family, link: LinkName
-) -> WorkingProblem:
-    working, response, weight = start(family, link, sample.rows)
-    groups = random_intercepts(sample.starts, response, response, weight)
-    dispersion = STARTING_VARIANCE * dispersion_of(response, weight)
-    return WorkingProblem(working, response, weight, groups, terms, dispersion)
 
 
 def _best(
@@ -134,7 +125,11 @@ def search(
     found = (marginal_basis(each, rows.values, CURVE_COLUMNS // len(features)) for each in features)
     bases = [basis for basis in found if basis]
     curves = [curve(basis, STARTING_VARIANCE / len(features)) for basis in bases]
-    problems = [_first_problem(curves, sample, family, link) for link in links]
+    problems = []
+    for working, response, weight in (start(family, link, rows) for link in links):
+        groups = random_intercepts(sample.starts, response, response, weight)
+        dispersion = STARTING_VARIANCE * dispersion_of(response, weight)
+        problems.append(WorkingProblem(working, response, weight, groups, curves, dispersion))
     alone = _best(problems, equations, LINK_MARGIN / len(rows) ** 0.5)
     # Half of the pairs are sought in what the others leave.
     problems = [_grown(each, bases, sample, (max_pairs + 1) // 2, last=False) for each in alone]

@@ -37,10 +37,13 @@ class Smooth:
 
 def curve(basis: MarginalBasis, variance: float) -> Smooth:
     """With each variance component at `variance`, to start from."""
-    picks, count = np.arange(len(basis.functions)), len(basis.spectrum)
-    profiles = {"levels": basis.spectrum}
-    if len(picks) > count:
-        profiles = {"wiggle": np.append(basis.spectrum / 2, 0), "line": 1.0 * (picks == count)}
+    picks, spectrum = (
+        np.arange(len(basis.functions)),
+        np.pad(basis.spectrum, (0, len(basis.parametric))),
+    )
+    profiles = {"wiggle": spectrum / 2} if "line" in basis.parametric else {"levels": spectrum}
+    for place, kind in enumerate(basis.parametric, len(basis.spectrum)):
+        profiles[kind] = 1.0 * (picks == place)
     kinds, stacked = list(profiles), np.array(list(profiles.values()))
     return Smooth((basis,), picks[None], kinds, stacked, np.full(len(kinds), variance))
 

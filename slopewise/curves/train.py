@@ -1,4 +1,4 @@
-"""The curves model and its fold models, each searched afresh on the rows that it may see."""
+"""The curves model and its fold models, each searched only on rows that it may see."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -74,14 +74,15 @@ def fit_curves(
     training += [[f for f in data.folds.trains_on(g[0]) if f not in g] for g in groups]
     rows, growth = draw(data), max(data.rows / most, 1)
 
-    # Half of a huge table's shuffled rows fill a search, and so one fold model's serves for all.
+    # Where a fold model's rows are as good a sample as any, the model starts from its search.
     borrows = data.rows > HUGE and groups and not counts_events(data)
     searched = training[1:] if borrows and not training_sample(rows).dependent else training
     # A search on a full sample holds some 250 MB, so only a few run at once.
     with ThreadPoolExecutor(min(thread_count(), 2 if data.rows > most // 2 else 4)) as pool:
         searches = pool.map(partial(_searched, data, link, max_pairs, rows), searched)
         found = list(with_progress(searches, "Choosing curves", len(searched)))
-    sampled, optimisms = zip(*found[: len(training) - len(found)], *found, strict=True)
+    # The last fold model has the most rows.
+    sampled, optimisms = zip(*(found if searched is training else [found[-1], *found]), strict=True)
     drafts = refine(data, sampled, training) if growth > 1 else sampled
     moves = purifying_moves(drafts[0], thinned(counted_rows(rows), most).values)
 

@@ -126,10 +126,10 @@ def test_smooth_curves_are_fitted_without_loading_scipy(run):
     assert "curves.search" in imports and "scipy" not in imports
 
 
-def test_switched_off_it_writes_every_output_without_loading_scipy(run):
+def test_switched_off_it_writes_every_output_without_loading_the_learner(run):
     done = run(curved(50), "y", stages=[])
     command = [sys.executable, "-X", "importtime", "-m", "stages.train_curves"]
     imports = call(done.folder, *command, PYTHONPATH=str(ROOT)).stderr
 
-    assert "slopewise" in imports and "scipy" not in imports
+    assert "slopewise" in imports and "curves.search" not in imports
     assert done.json("data/work/fits/curves.json")["status"] == "disabled"

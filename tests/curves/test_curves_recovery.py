@@ -76,6 +76,13 @@ def test_a_missing_value_that_tells_something_gets_its_own_effect(run):
     assert_allclose(Curves(run, frame).predict(new), [5, 0.5], atol=0.1)
 
 
+def test_a_few_missing_values_get_their_effect_on_a_wide_table():
+    frame, noise = uniform(1000, [f"x{n}" for n in range(300)])
+    gap = frame.index < 10
+    frame = frame.assign(x0=frame.x0.mask(gap), y=np.where(gap, 3, frame.x0) + 0.3 * noise)
+    assert fitted(frame)[0].predict(numbers(frame))[gap].mean() == pytest.approx(3, abs=0.3)
+
+
 def test_a_map_finer_than_any_pair_is_found(run):
     frame, noise = uniform(5000, ["east", "north"])
     truth = np.sin(14 * frame.east + 9 * frame.north**2) * np.cos(15 * frame.north)
@@ -168,10 +175,10 @@ def test_slow_errors_are_not_drawn_as_curves_of_slow_features(monkeypatch):
     assert stiffened < 0.95 * sum(map(error, range(4)))
 
 
-@pytest.mark.parametrize("family", ["gaussian", "huber"])
-def test_a_typo_in_the_target_does_not_flatten_the_curve(family):
+@pytest.mark.parametrize(("family", "typo"), [("gaussian", 1e3), ("huber", 1e3), ("huber", 1e9)])
+def test_a_typo_in_the_target_does_not_flatten_the_curve(family, typo):
     frame, noise = uniform(500, "ab")
-    frame["y"] = np.sin(3 * frame.a) + 0.1 * noise + 1000 * (frame.index == 7)
+    frame["y"] = np.sin(3 * frame.a) + 0.1 * noise + typo * (frame.index == 7)
     error = fitted(frame, {"data.family": family})[0].predict(numbers(frame)) - np.sin(3 * frame.a)
     # Least squares still predicts the mean, which the typo raises.
     assert error.std() < 0.1
