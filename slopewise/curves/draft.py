@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Floats
+from ..dataset import Batch
 from ..model.grids import Axis, Effect
 from . import banded
 from .fitting import Estimate
@@ -55,6 +56,12 @@ class Draft:
     dispersion: float
     # Where groups' own errors limit what is known, more of their rows would only teach those.
     limited_by_groups: bool
+    # Over all of its rows, before the latest Newton step, if it has taken one.
+    mean_error: float | None = None
+
+    def predict(self, rows: Batch) -> Floats:
+        fit = sum((each.of(rows.values) for each in self.effects), np.full(len(rows), self.coef[0]))
+        return self.working.mean(rows, fit)
 
     @property
     def effects(self) -> list[Effect]:

@@ -36,8 +36,8 @@ class Newton:
 
     def stepped(self, draft: Draft, sums: Floats) -> Draft:
         """From the `_sums` at the draft. If the last step overshot, half of it is taken instead."""
-        ends = np.cumsum([2, *(math.prod(a.size for a in term.axes) for term in draft.terms)])
-        (mass, *gradient), *grids = np.split(sums, ends[:-1])
+        ends = np.cumsum([4, *(math.prod(a.size for a in term.axes) for term in draft.terms)])
+        (rows, error, mass, *gradient), *grids = np.split(sums, ends[:-1])
         for (axes, functions, _), grid in zip(draft.terms, grids, strict=True):
             half = functions[0] @ grid.reshape([axis.size for axis in axes])
             gradient.extend((half * functions[1]).sum(axis=1) if axes[1:] else half)
@@ -49,7 +49,7 @@ class Newton:
         growth = mass / self.hessian[0, 0]
         root = posterior_root(growth * self.hessian, draft.ratios)
         coef = self.start + self.length * self.gradient @ root.T @ root
-        return replace(draft, coef=coef, gram=growth * self.sampled.gram)
+        return replace(draft, coef=coef, gram=growth * self.sampled.gram, mean_error=error / rows)
 
 
 class _Drafted(NamedTuple):
@@ -65,7 +65,7 @@ class _Drafted(NamedTuple):
 def _sums(job: _Drafted, place: int | None, rows: Batch) -> Floats:
     """The `banded.products` of the fine effect at `place`.
 
-    With None: the working weights and the gradient in all, then the gradient in each dense grid.
+    With None: the rows, errors, working weights and gradient in all, then the gradient by grid.
     """
     located = list(locate_all([effect.axes for effect in job.effects], rows.values))
     fit = np.full(len(rows), job.intercept)
@@ -77,7 +77,8 @@ def _sums(job: _Drafted, place: int | None, rows: Batch) -> Floats:
         return banded.products(at, residual + at.read(own.grid), weight)
     gradient = weight * residual
     grids = (at.sums(gradient).ravel() for at in located[: job.dense])
-    return np.concatenate([[weight.sum(), gradient.sum()], *grids])
+    error = rows.weight @ (rows.y - job.working.mean(rows, fit))
+    return np.concatenate([[rows.weight.sum(), error, weight.sum(), gradient.sum()], *grids])
 
 
 def _batch_sums(jobs: list[_Drafted], place: int | None, batch: Batch) -> list[Floats]:

@@ -1,11 +1,13 @@
 """The curves model and its fold models, each searched only on rows that it may see."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..core.parallel import thread_count, with_progress
 from ..core.statistics import weighted_quantile
 from ..dataset import Batch, Dataset
@@ -57,12 +59,20 @@ def _searched(
     draft = draft_of(estimate)
     if out_of_fold is None:
         return draft, 0.0
-    fit = sum((effect.of(rows.values) for effect in draft.effects), draft.coef[0])
-    errors = (rows.y - draft.working.mean(rows, each) for each in (out_of_fold, fit))
+    errors = rows.y - draft.working.mean(rows, out_of_fold), rows.y - draft.predict(rows)
     out, within = (weighted_quantile(e, rows.weight, data.target.quantile) for e in errors)
     # Overfitting only ever draws a quantile towards the median.
     outwards = np.sign(data.target.quantile - 0.5)
     return draft, float(outwards * max(outwards * (out - within), 0))
+
+
+def _like_all_rows(sample: Batch, before: Draft, mean_error: float) -> Batch:
+    """With its targets shifted, so that a draft errs on it, on average, as it did on all rows.
+
+    The refined model is close to that draft, so the sample then tells its mean error too.
+    """
+    luck = np.average(sample.y - before.predict(sample), weights=sample.weight) - mean_error
+    return replace(sample, y=sample.y - luck)
 
 
 def fit_curves(
@@ -90,7 +100,11 @@ def fit_curves(
         model = model_of(drafts[place], [] if place else moves, data.features)
         model = replace(model, uses_offset=rows.offset is not None)
         own, work = counted_rows(rows.within(training[place])), partial(tally, model, target)
-        model = centred(model, target, [work(own)] if place else data.map(work, "Centring curves"))
+        if data.rows > HUGE and target.gaussian and (error := drafts[place].mean_error) is not None:
+            tallies: Iterable[Floats] = [work(_like_all_rows(own, sampled[place], error))]
+        else:
+            tallies = [work(own)] if place else data.map(work, "Centring curves")
+        model = centred(model, target, tallies)
         if model.link == "log" and own.y.any():
             rates = own.y if own.offset is None else own.y / np.exp(own.offset)
             return replace(model, cap=float(np.log(CAP_HEADROOM * rates.max() / model.scale)))

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from curve_tools import fitted, numbers, uniform
 
 from slopewise import load
+from slopewise.curves import sample, train
 
 CURVES = {"curves.enabled": True, "split.test_size": 0}
 
@@ -22,6 +24,18 @@ def test_rare_large_values_count_in_full(run):
     table = pd.DataFrame({"age": age, "smoker": smoker, "y": y})
     ours, actual = group_means(run(table, "y", CURVES), table, "smoker")
     assert np.diff(ours) == pytest.approx(np.diff(actual), rel=0.15)
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_huge_tables_mean_is_that_of_all_rows_and_not_of_its_sample(monkeypatch, seed, log):
+    monkeypatch.setattr(sample, "SEARCH_ROWS", 2000)
+    monkeypatch.setattr(train, "HUGE", 10_000)
+    frame, noise = uniform(40_000, "ab", seed)
+    frame["y"] = (2 + np.sin(3 * frame.a)) * np.exp(1.3 * noise)
+    model = fitted(frame, {"data.family": "gaussian", "features.log_target": log})[0]
+    # The mean of the 4,000 rows that are drawn has a standard error of 3.5%.
+    assert model.predict(numbers(frame)).mean() == pytest.approx(frame.y.mean(), rel=0.004)
 
 
 @pytest.mark.parametrize("seed", range(4))
