@@ -12,7 +12,7 @@ from .fine import FineSmooth, refit
 from .groups import RandomIntercepts
 from .sample import TrainingSample
 from .terms import Smooth, design
-from .variances import learn_components, posterior_root, prior_variances
+from .variances import learn_components, penalised, posterior_root, prior_variances
 from .working import WorkingModel, adapt
 
 # Outside least squares: the most steps with one X'WX, which are cheap, and the most X'WX.
@@ -178,14 +178,11 @@ class NormalEquations:
 
     def out_of_fold(self, problem: WorkingProblem) -> Floats:
         """Each row's fit without its inner fold."""
-        moments, ratios, coef = (
-            self._moments(problem.response - problem.out_of_fold),
-            problem.ratios,
-            [],
-        )
-        for gram, moment in zip(self.grams, moments, strict=True):
-            root = posterior_root(self.gram - gram, ratios)
-            coef.append((moments.sum(axis=0) - moment) @ root.T @ root)
+        moments, ratios = self._moments(problem.response - problem.out_of_fold), problem.ratios
+        coef = [
+            np.linalg.solve(penalised(self.gram - gram, ratios), moments.sum(axis=0) - moment)
+            for gram, moment in zip(self.grams, moments, strict=True)
+        ]
         return self._fit(np.array(coef)) + problem.out_of_fold
 
     def loss(self, problem: WorkingProblem) -> float:

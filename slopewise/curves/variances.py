@@ -18,6 +18,8 @@ MACKAY_STEPS = 3
 HYPERPRIOR_STRENGTH = 4.0
 # A larger matrix is inverted by halves, so that the work is in products, which are fastest.
 SMALL_MATRIX = 32
+# Products that were summed in single precision may fall just short of being definite.
+SLACKS = (1e-6, 1e-4, 1e-2, 1.0)
 
 
 def lower_inverse(factor: Floats) -> Floats:
@@ -31,17 +33,20 @@ def lower_inverse(factor: Floats) -> Floats:
     return inverse
 
 
-def posterior_root(gram: Floats, ratios: Floats) -> Floats:
-    """R, such that R'R inverts gram + diag(1 / ratios), and `b @ R.T @ R` solves it for b.
-
-    `ratios` are the columns' prior variances over the dispersion.
-    """
+def penalised(gram: Floats, ratios: Floats, slack: float = SLACKS[0]) -> Floats:
+    """`ratios` are the columns' prior variances over the dispersion."""
     system = gram.copy()
-    # The products were summed in single precision, and may fall just short of being definite.
-    for slack in (1e-6, 1e-4, 1e-2, 1.0):
-        np.fill_diagonal(system, gram.diagonal() * (1 + slack) + 1 / ratios)
+    np.fill_diagonal(system, gram.diagonal() * (1 + slack) + 1 / ratios)
+    return system
+
+
+def posterior_root(gram: Floats, ratios: Floats) -> Floats:
+    """R, such that R'R inverts the `penalised` system, and `b @ R.T @ R` solves it for b."""
+    for slack in SLACKS:
         with suppress(np.linalg.LinAlgError):
-            return lower_inverse(np.asarray(np.linalg.cholesky(system), float))
+            return lower_inverse(
+                np.asarray(np.linalg.cholesky(penalised(gram, ratios, slack)), float)
+            )
     raise np.linalg.LinAlgError("The curves' equations have no solution.")
 
 
