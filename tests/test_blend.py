@@ -14,6 +14,7 @@ from sklearn.linear_model import Ridge
 
 import slopewise
 from slopewise.blend import CORRECTIONS, inputs, kernels, length_scales, train, trees
+from slopewise.blend.mix import Evidence, choose_mix
 from slopewise.core.errors import UserError
 from slopewise.model.features import Number
 from slopewise.project.project import Project
@@ -127,14 +128,50 @@ def test_past_the_limit_the_inputs_nearest_the_target_stay(monkeypatch):
     assert list(learned_inputs(values, values["b"] - values["d"])) == ["b", "d"]
 
 
+def mix_of(corrections, residual, trend=0.0):
+    return choose_mix([Evidence(np.column_stack([corrections, residual]), trend)])
+
+
 def test_the_mix_follows_clear_evidence_and_shares_alike_without_it():
     random = np.random.default_rng(0)
     columns, noise = random.normal(size=(5000, 4)), random.normal(size=5000)
-    clear = train.choose_mix([np.column_stack([columns, columns @ [0.7, -1, 0, 0.2] + noise / 9])])
+    clear = mix_of(columns, columns @ [0.7, -1, 0, 0.2] + noise / 9)
     assert clear == pytest.approx({CORRECTIONS[0]: 0.7, CORRECTIONS[3]: 0.2}, abs=0.03)
     alike = columns[:100, :1] + columns[100:200] / 20
-    shared = train.choose_mix([np.column_stack([alike, columns[:100, 0] + noise[:100]])])
+    shared = mix_of(alike, columns[:100, 0] + noise[:100])
     assert shared == pytest.approx(dict.fromkeys(CORRECTIONS, 0.25), abs=0.07)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("wild", "earned"), [(3, 0), (60, 1)])
+def test_three_wild_rows_do_not_sway_the_mix_but_a_heavy_tail_does(wild, earned, seed):
+    random = np.random.default_rng(seed)
+    columns = random.normal(size=(2000, 4))
+    residual = 0.5 * columns[:, 0] + random.normal(size=2000)
+    # The third correction is noise, except that it is right about these rows.
+    columns[:wild, 2] = residual[:wild] = 40
+    mix = mix_of(columns, residual)
+    assert mix[CORRECTIONS[0]] == pytest.approx(0.5, abs=0.1)
+    assert mix.get(CORRECTIONS[2], 0) == pytest.approx(earned, abs=0.1)
+
+
+def test_a_trend_that_stalled_in_every_fold_loses_a_seventeenth():
+    trend = np.linspace(0, 1, 500)
+    mix = mix_of(np.outer(-trend, [0, 0, 1, 1]), -trend, trend @ trend)
+    assert mix.get("trees", 0) + mix.get("kernel", 0) == pytest.approx(1 / 17, abs=0.005)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_past_setbacks_do_not_undo_the_trend_of_a_rising_series(seed):
+    random, step = np.random.default_rng(seed), np.arange(300)
+    # It rises by 1 a week, and twice falls back by 40.
+    y = 500 + step - 40 * (step >= 105) - 40 * (step >= 165) + 3 * random.normal(size=300)
+    table = pd.DataFrame({"date": pd.date_range("2015-01-05", periods=300, freq="7D"), "y": y})
+    result = slopewise.fit(table[:240], "y", ON)
+    curves, blend = (result.predict(table[240:], name).prediction for name in ("curves", "blend"))
+    rise = curves.iloc[-1] - curves.iloc[0]
+    assert rise > 20
+    assert blend.iloc[-1] - blend.iloc[0] > 0.7 * rise
 
 
 def test_threads_change_no_byte(planted, tmp_path, monkeypatch):

@@ -4,9 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import nnls
 
-from ..core.arrays import Floats
 from ..core.parallel import on_threads, with_progress
 from ..dataset import Batch, Dataset
 from ..model.model import Fit, Model
@@ -14,29 +12,22 @@ from ..model.remainder import Kernel, Remainder
 from . import (
     BOOSTING_ON_RESIDUALS,
     CORRECTIONS,
+    FEWEST_BLEND_ROWS,
     KERNEL_ON_TARGET,
     MOST_BLEND_ROWS,
+    ON_TARGET,
     TREES_ON_RESIDUALS,
     TREES_ON_TARGET,
 )
 from .inputs import learn_inputs
 from .kernels import fit_kernel
+from .mix import Evidence, Mix, choose_mix, named
 from .response import response
 from .trees import Tree, as_forest, fit_boosted_trees, fit_extra_trees
 
 # Fold models get this share of the trees and of the kernel's limits, to save time. Their error is
 # a little high for it.
 FOLD_EFFORT = 0.5
-# With fewer rows, there is no remainder to learn.
-FEWEST_BLEND_ROWS = 20
-# The prior standard deviation of each weight about an equal share. Few rows cannot tell apart
-# corrections that are alike, and their average is then safer than the one that looks best.
-WEIGHT_SPREAD = 0.2
-# A correction with less weight than this is not worth its place in the file.
-LEAST_WEIGHT = 0.02
-
-# Weights by name in CORRECTIONS. One that is left out has none.
-Mix = dict[str, float]
 
 
 class Corrections:
@@ -76,39 +67,26 @@ class Corrections:
             return replace(self.curves, remainder=None)
         forest = as_forest([(self.trees[name], mix[name]) for name in self.trees if name in mix])
         # What is fitted to the target itself corrects the curves by its difference from them.
-        slope = -(mix.get(TREES_ON_TARGET, 0.0) + mix.get(KERNEL_ON_TARGET, 0.0))
+        slope = -sum(mix.get(name, 0.0) for name in ON_TARGET)
         remainder = replace(self.blank, slope=slope, forest=forest)
         if KERNEL_ON_TARGET in mix:
             kernel = Kernel(self.kernel.scales, mix[KERNEL_ON_TARGET] * self.kernel.coef)
             remainder = replace(remainder, centres=self.centres, kernels=[kernel])
         return replace(self.curves, remainder=remainder)
 
-    def equations(self, data: Dataset, held_out: Batch) -> Floats:
-        """[each correction | the residual] of these rows, times the roots of their weights."""
+    def evidence(self, data: Dataset, seen: Batch, held_out: Batch) -> Evidence:
         if self.blank is None or not len(held_out):
-            return np.empty((0, len(CORRECTIONS) + 1))
+            return Evidence(np.empty((0, len(CORRECTIONS) + 1)))
+        values = held_out.values
         mu, residual, weight = response(data.target, self.curves, held_out)
         alone = (self.mixed({name: 1.0}).remainder for name in CORRECTIONS)
-        columns = [remainder.correction(held_out.values, mu) for remainder in alone if remainder]
-        return np.asarray(np.column_stack([*columns, residual]) * np.sqrt(weight)[:, None])
-
-
-def _named(weights: Sequence[float]) -> Mix:
-    named = zip(CORRECTIONS, weights, strict=True)
-    return {name: weight for name, weight in named if weight >= LEAST_WEIGHT}
-
-
-def choose_mix(equations: list[Floats]) -> Mix:
-    count = len(CORRECTIONS)
-    stacked = np.vstack([np.empty((0, count + 1)), *equations])
-    if len(stacked) < FEWEST_BLEND_ROWS:
-        return {}
-    noise = nnls(stacked[:, :-1], stacked[:, -1])[1] / np.sqrt(len(stacked))
-    # One more equation for each weight, which says that it is an equal share.
-    prior = np.column_stack([np.eye(count), np.full(count, 1 / count)])
-    stacked = np.vstack([stacked, prior * noise / WEIGHT_SPREAD])
-    # Where the errors are rounding, nothing else stops a correction from being blown up.
-    return _named(np.minimum(nnls(stacked[:, :-1], stacked[:, -1])[0], 1).tolist())
+        columns = [remainder.correction(values, mu) for remainder in alone if remainder]
+        equations = np.column_stack([*columns, residual]) * np.sqrt(weight)[:, None]
+        if not (series := data.preprocessor.series):
+            return Evidence(equations)
+        stopped = np.minimum(values[series.time], np.nanmax(seen.values[series.time]))
+        trend = mu - self.curves.predict({**values, series.time: stopped})
+        return Evidence(equations, float(weight @ trend**2))
 
 
 def fit_blend(data: Dataset, curves: Fit, mix: Sequence[float]) -> tuple[Fit, list[float]]:
@@ -116,18 +94,20 @@ def fit_blend(data: Dataset, curves: Fit, mix: Sequence[float]) -> tuple[Fit, li
     rows = data.sample(MOST_BLEND_ROWS)
     rows = rows.take(np.random.default_rng(data.seed).permutation(np.flatnonzero(rows.weight)))
 
-    def of_fold(fold: int) -> tuple[Corrections, Floats]:
+    def of_fold(fold: int) -> tuple[Corrections, Evidence]:
         seen = rows.within(data.folds.trains_on(fold))
         corrections = Corrections(data, curves.folds[fold], seen, CORRECTIONS, FOLD_EFFORT)
-        return corrections, corrections.equations(data, rows.within([fold]))
+        return corrections, corrections.evidence(data, seen, rows.within([fold]))
 
     count = data.folds.count
     by_fold = list(with_progress(on_threads(of_fold, range(count)), "Blending", count))
-    # A fold's own rows have no say in the mix that is scored on them.
-    folds = [
-        corrections.mixed(choose_mix([by_fold[f][1] for f in data.folds.trains_on(fold) if f >= 0]))
-        for fold, (corrections, _) in enumerate(by_fold)
-    ]
-    chosen = choose_mix([equations for _, equations in by_fold]) if count else _named(mix)
+
+    def mix_for(held_out: int | None) -> Mix:
+        """A fold's own rows have no say in the mix that is scored on them."""
+        evidence = [by_fold[fold][1] for fold in data.folds.trains_on(held_out) if fold >= 0]
+        return choose_mix(evidence[replace(data.folds, count=len(evidence)).first_telling :])
+
+    folds = [corrections.mixed(mix_for(fold)) for fold, (corrections, _) in enumerate(by_fold)]
+    chosen = mix_for(None) if count else named(mix)
     final = Corrections(data, curves.model, rows, chosen, 1.0).mixed(chosen)
     return Fit(final, folds), [chosen.get(name, 0.0) for name in CORRECTIONS]
