@@ -192,8 +192,11 @@ def test_it_finds_what_three_features_do_together_and_is_never_best(planted):
     assert f"{gain:.1%} lower" in said
 
 
-def test_it_is_the_curves_and_one_remainder_in_a_file(planted, tmp_path):
-    table, result = planted
+def test_it_is_the_curves_and_one_remainder_in_a_file(planted, tmp_path, monkeypatch):
+    # The file must hold trees and a kernel, whichever fits best.
+    monkeypatch.setattr(train, "choose_mix", lambda _: dict.fromkeys(CORRECTIONS, 0.25))
+    table = planted[0][:300]
+    result = slopewise.fit(table, "y", ON)
     result.save(file := tmp_path / "blend.json", "blend")
     loaded = slopewise.load(file)
     parts, predicted = loaded.explain(table), loaded.predict(table)
