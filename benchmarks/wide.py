@@ -15,8 +15,8 @@ from sklearn.linear_model import ElasticNetCV, LassoCV, RidgeCV
 from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import StandardScaler
 
-from .projects import STAGES, call, make_project
-from .speed import from_nothing, synthetic
+from .projects import call, make_project
+from .speed import from_nothing, repro, synthetic
 from .timing import Cost, measure
 
 SIGNALS = ["sparse", "dense", "correlated"]
@@ -77,8 +77,12 @@ def sweep(signal: str, folder: Path, scale: float) -> None:
 def folds(folder: Path, scale: float) -> None:
     rows, columns = int(5000 * scale), int(1000 * scale)
     project = wide_project(folder, rows, columns, "sparse", folds=100)
-    for name in STAGES:
-        print(f"| 100 folds, {rows:,} × {columns:,}: {name} | {stage(project, name)} | | |")
+    case = f"100 folds, {rows:,} × {columns:,}"
+    print(f"| {case} | {repro(project)} | | |", flush=True)
+    table = pd.read_parquet(file := folder / "wide.parquet")
+    counts = np.random.default_rng(0).poisson(np.exp(table.y / table.y.std() / 2))
+    table.assign(y=counts).to_parquet(file)
+    print(f"| {case}, Poisson | {repro(project)} | | |")
 
 
 def threads(folder: Path, scale: float) -> None:
