@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+
+# The limit on threads reaches only libraries that are loaded, and SciPy has a BLAS of its own.
+import scipy.linalg  # noqa: F401
 from threadpoolctl import threadpool_limits
 
 from .core.errors import UserError
