@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from ..core.arrays import Floats
 from ..core.findings import Finding
+from ..core.parallel import on_threads
 from ..core.params import ErrorParams
 from ..dataset import Dataset, PlacedRows
 from ..eda.traps import caps
@@ -106,10 +108,10 @@ def _bands(
             name: forecast_band(data, fits[name], rows, predicted, coverage, name in CURVED)
             for name, predicted in zip(validation.models, validation.predicted, strict=True)
         }
-    return {
-        name: fit_band(predicted, rows.y, coverage, rows.sample_weight, floor)
-        for name, predicted in zip(validation.models, validation.predicted, strict=True)
-    }
+    work = partial(
+        fit_band, actual=rows.y, coverage=coverage, sample_weight=rows.sample_weight, floor=floor
+    )
+    return dict(zip(validation.models, on_threads(work, validation.predicted), strict=True))
 
 
 def _percent(points: Floats, target: Target) -> tuple[float | None, list[Finding]]:

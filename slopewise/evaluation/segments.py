@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..core.findings import Finding
+from ..core.parallel import on_threads
 from ..core.statistics import commonest, slots_of
 from ..core.text import number
 from ..model.features import Category, Feature, is_fixed_effect
@@ -66,7 +67,7 @@ def _cut(feature: Feature, evidence: Evidence, fine: bool) -> Cut:
 
 
 def _cuts(features: list[Feature], leading: list[Feature], evidence: Evidence) -> Iterator[Cut]:
-    yield from (_cut(feature, evidence, True) for feature in features)
+    yield from on_threads(lambda feature: _cut(feature, evidence, True), features)
     halves = [_cut(feature, evidence, False) for feature in leading[:PAIRED_FEATURES]]
     for a, b in itertools.combinations(halves, 2):
         labels = [f"{x} and {y}" for x in a.labels for y in b.labels]

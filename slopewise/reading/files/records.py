@@ -18,6 +18,8 @@ from ..limits import CELL_BYTES, ROW_BYTES, cell_too_long
 from .formats import open_bytes
 
 _TAIL = 1 << 16
+# So many bytes stay in the CPU's cache.
+_COUNTED_BYTES = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class TextFile:
                 regular, newline = True, _newline(data)
                 if separator and data.find(b'"', 0, end) >= 0:
                     end, regular = self._cut(data, end, line, last, separator)
-                newlines = int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == newline))
+                newlines = _count(np.frombuffer(data, np.uint8, end), newline)
                 if end or last:
                     yield Chunk(memoryview(data)[:end], line, newline, newlines, last, regular)
                 if last:
@@ -142,6 +144,11 @@ class TextFile:
 
 def _unclosed(where: str) -> UserError:
     return UserError(f'{where}: a quote (") opens a cell and is never closed. Close or remove it.')
+
+
+def _count(data: Any, byte: int) -> int:
+    runs = (data[start : start + _COUNTED_BYTES] for start in range(0, len(data), _COUNTED_BYTES))
+    return sum(int(np.count_nonzero(run == byte)) for run in runs)
 
 
 def _newline(data: bytes | bytearray) -> int:
