@@ -42,8 +42,6 @@ def run_in_memory(
             read.table, schema, params, lambda _: (Memory(), Memory())
         )
     eda = exploring.result()
-    # The split holds a copy of every row.
-    del read
 
     data, factors = train.data, train.factors
     gd, ols = fit_descent(data, factors, params.gd), fit_ols(data, factors)

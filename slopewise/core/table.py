@@ -6,6 +6,7 @@ rows gives the same numbers on either.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from io import BufferedIOBase, BytesIO
 from itertools import accumulate
 from pathlib import Path
@@ -18,10 +19,20 @@ import pyarrow.parquet as pq
 
 from .arrays import Bools, Floats
 from .parallel import each, on_threads
-from .parts import DRAFT, from_numpy, is_text, read_part, to_values, write_draft, write_part
+from .parts import DRAFT, is_text, read_part, to_values, write_draft, write_part
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+
+def _bits(chosen: Bools) -> bytes:
+    return np.packbits(chosen, bitorder="little").tobytes()
+
+
+def _only(cells: pa.Table, bits: bytes | None) -> pa.Table:
+    if bits is None:
+        return cells
+    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(cells), [None, pa.py_buffer(bits)]))
 
 
 @dataclass(frozen=True)
@@ -33,32 +44,32 @@ class FilePart:
     chosen: bytes | None = None
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
-        cells = read_part(self.path, columns)
-        if self.chosen is None:
-            return cells
-        bits = [None, pa.py_buffer(self.chosen)]
-        return cells.filter(pa.Array.from_buffers(pa.bool_(), len(cells), bits))
+        return _only(read_part(self.path, columns), self.chosen)
 
     def where(self, chosen: Bools) -> "FilePart":
         """Some of the rows of a whole file."""
         assert self.chosen is None
-        bits = np.packbits(chosen, bitorder="little").tobytes()
-        return FilePart(self.path, int(np.count_nonzero(chosen)), bits)
+        return FilePart(self.path, int(np.count_nonzero(chosen)), _bits(chosen))
 
 
 @dataclass(frozen=True)
 class MemoryPart:
     cells: pa.Table
+    # If only some of the rows are the part's. Picking them in each pass costs less than a copy.
+    chosen: Bools | None = None
 
-    @property
+    @cached_property
     def rows(self) -> int:
-        return len(self.cells)
+        return len(self.cells) if self.chosen is None else int(np.count_nonzero(self.chosen))
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
-        return self.cells if columns is None else self.cells.select(list(dict.fromkeys(columns)))
+        cells = self.cells if columns is None else self.cells.select(list(dict.fromkeys(columns)))
+        return cells if self.chosen is None else _only(cells, _bits(self.chosen))
 
     def where(self, chosen: Bools) -> "MemoryPart":
-        return MemoryPart(self.cells.take(from_numpy(np.flatnonzero(chosen))))
+        own = np.ones(len(self.cells), bool) if self.chosen is None else self.chosen.copy()
+        own[own] = chosen
+        return MemoryPart(self.cells, own)
 
 
 Part = FilePart | MemoryPart
@@ -106,8 +117,8 @@ class Table:
 class Store(Protocol):
     """Where a new table's parts go."""
 
-    def put(self, key: str, cells: pa.Table) -> Part:
-        """Keep one part, on any thread. `key` tells it from the others."""
+    def put(self, key: str, cells: pa.Table, chosen: Bools | None = None) -> Part:
+        """Keep one part, or its `chosen` rows, on any thread. `key` tells it from the others."""
 
     def collect(self, parts: Iterable[Part]) -> Table:
         """These parts in this order are the table. Any others are thrown away."""
@@ -122,8 +133,8 @@ def _as_read(cells: pa.Table) -> pa.Table:
 
 
 class Memory:
-    def put(self, key: str, cells: pa.Table) -> Part:
-        return MemoryPart(_as_read(cells))
+    def put(self, key: str, cells: pa.Table, chosen: Bools | None = None) -> Part:
+        return MemoryPart(_as_read(cells), chosen)
 
     def collect(self, parts: Iterable[Part]) -> Table:
         return Table(list(parts))
@@ -136,8 +147,9 @@ class _Drafts(Memory):
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def put(self, key: str, cells: pa.Table) -> Part:
-        write_draft(file := self.path / f"draft-{key}{DRAFT}", _as_read(cells))
+    def put(self, key: str, cells: pa.Table, chosen: Bools | None = None) -> Part:
+        cells = super().put(key, cells, chosen).read()
+        write_draft(file := self.path / f"draft-{key}{DRAFT}", cells)
         return FilePart(file, len(cells))
 
 
@@ -145,7 +157,8 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
 
-    def put(self, key: str, cells: pa.Table) -> Part:
+    def put(self, key: str, cells: pa.Table, chosen: Bools | None = None) -> Part:
+        cells = MemoryPart(cells, chosen).read()
         write_part(draft := self.path / f"draft-{key}.parquet", cells)
         return FilePart(draft, len(cells))
 

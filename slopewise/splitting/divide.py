@@ -26,20 +26,18 @@ def _divide_part(
         "row": np.arange(start, start + part.rows),
         "fold": np.where(held, np.int8(UNJUDGED), placed["fold"]),
     }
-    made = {}
-    for side, rows in zip(SIDES, (np.flatnonzero(~held), np.flatnonzero(held)), strict=True):
-        if not len(rows):
-            continue
-        placement = {name: from_numpy(column[rows]) for name, column in placed.items()}
-        # For people who open the files.
-        cells = table.take(from_numpy(rows)).append_column(ROW, placement["row"])
-        cells = cells.append_column(FOLD, placement["fold"]) if side == "train" else cells
-        placement_table = pa.Table.from_arrays(list(placement.values()), list(placement))
-        made[side] = (
-            stores[side][0].put(str(start), cells),
-            stores[side][1].put(str(start), placement_table),
+    placement = pa.Table.from_arrays(list(map(from_numpy, placed.values())), list(placed))
+    # For people who open the files.
+    numbered = table.append_column(ROW, placement["row"])
+    cells = {"train": numbered.append_column(FOLD, placement["fold"]), "test": numbered}
+    return {
+        side: (
+            stores[side][0].put(str(start), cells[side], chosen),
+            stores[side][1].put(str(start), placement, chosen),
         )
-    return made
+        for side, chosen in zip(SIDES, (~held, held), strict=True)
+        if chosen.any()
+    }
 
 
 def divide(table: Table, placed: dict[str, Ints], stores: Stores) -> tuple[PlacedRows, PlacedRows]:
