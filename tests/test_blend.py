@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 
 import slopewise
 from slopewise.blend import CORRECTIONS, inputs, kernels, length_scales, train, trees
-from slopewise.blend.mix import Evidence, choose_mix
+from slopewise.blend.mix import MixEvidence, choose_mix
 from slopewise.core.errors import UserError
 from slopewise.model.features import Number
 from slopewise.project.project import Project
@@ -129,7 +129,7 @@ def test_past_the_limit_the_inputs_nearest_the_target_stay(monkeypatch):
 
 
 def mix_of(corrections, residual, trend=0.0):
-    return choose_mix([Evidence(np.column_stack([corrections, residual]), trend)])
+    return choose_mix([MixEvidence(np.column_stack([corrections, residual]), trend)])
 
 
 def test_the_mix_follows_clear_evidence_and_shares_alike_without_it():

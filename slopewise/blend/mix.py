@@ -25,7 +25,7 @@ TREND_COST = 16
 Mix = dict[str, float]
 
 
-class Evidence(NamedTuple):
+class MixEvidence(NamedTuple):
     """From one fold's rows, each times the root of its weight."""
 
     # [each correction | the residual]
@@ -47,7 +47,7 @@ def _tamed(equations: Floats) -> Floats:
     return np.asarray(equations * shares[:, None])
 
 
-def choose_mix(folds: list[Evidence]) -> Mix:
+def choose_mix(folds: list[MixEvidence]) -> Mix:
     if sum(len(fold.equations) for fold in folds) < FEWEST_BLEND_ROWS:
         return {}
     count, rows = len(CORRECTIONS), _tamed(np.vstack([fold.equations for fold in folds]))

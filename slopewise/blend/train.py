@@ -21,7 +21,7 @@ from . import (
 )
 from .inputs import learn_inputs
 from .kernels import fit_kernel
-from .mix import Evidence, Mix, choose_mix, named
+from .mix import Mix, MixEvidence, choose_mix, named
 from .response import response
 from .trees import Tree, as_forest, fit_boosted_trees, fit_extra_trees
 
@@ -74,19 +74,19 @@ class Corrections:
             remainder = replace(remainder, centres=self.centres, kernels=[kernel])
         return replace(self.curves, remainder=remainder)
 
-    def evidence(self, data: Dataset, seen: Batch, held_out: Batch) -> Evidence:
+    def evidence(self, data: Dataset, seen: Batch, held_out: Batch) -> MixEvidence:
         if self.blank is None or not len(held_out):
-            return Evidence(np.empty((0, len(CORRECTIONS) + 1)))
+            return MixEvidence(np.empty((0, len(CORRECTIONS) + 1)))
         values = held_out.values
         mu, residual, weight = response(data.target, self.curves, held_out)
         alone = (self.mixed({name: 1.0}).remainder for name in CORRECTIONS)
         columns = [remainder.correction(values, mu) for remainder in alone if remainder]
         equations = np.column_stack([*columns, residual]) * np.sqrt(weight)[:, None]
         if not (series := data.preprocessor.series):
-            return Evidence(equations)
+            return MixEvidence(equations)
         stopped = np.minimum(values[series.time], np.nanmax(seen.values[series.time]))
         trend = mu - self.curves.predict({**values, series.time: stopped})
-        return Evidence(equations, float(weight @ trend**2))
+        return MixEvidence(equations, float(weight @ trend**2))
 
 
 def fit_blend(data: Dataset, curves: Fit, mix: Sequence[float]) -> tuple[Fit, list[float]]:
@@ -94,7 +94,7 @@ def fit_blend(data: Dataset, curves: Fit, mix: Sequence[float]) -> tuple[Fit, li
     rows = data.sample(MOST_BLEND_ROWS)
     rows = rows.take(np.random.default_rng(data.seed).permutation(np.flatnonzero(rows.weight)))
 
-    def of_fold(fold: int) -> tuple[Corrections, Evidence]:
+    def of_fold(fold: int) -> tuple[Corrections, MixEvidence]:
         seen = rows.within(data.folds.trains_on(fold))
         corrections = Corrections(data, curves.folds[fold], seen, CORRECTIONS, FOLD_EFFORT)
         return corrections, corrections.evidence(data, seen, rows.within([fold]))
