@@ -24,7 +24,7 @@ FEW_FITS = 6
 # column. They are tried from this many rows, and rows to a column.
 PRODUCT_ROWS, PRODUCT_ROWS_PER_COLUMN = 1000, 5
 # Runs of this many cells keep Python's share of a pass small, and so its threads busy.
-RUN_CELLS = 150_000
+RUN_CELLS = 400_000
 # Centres need only be near the means, which so many rows tell.
 CENTRING_ROWS = 200
 # One part's factors may take 40 MB, since several parts' wait their turn.

@@ -16,7 +16,7 @@ from .remainder import Remainder
 # A remainder leaves at least this share of the distance to a mean that is impossible, such as 0.
 KEPT_SHARE = 0.2
 # So many floats stay in the CPU's cache. In a shorter run, NumPy's calls cost more than the work.
-CACHED_FLOATS, SHORTEST_RUN = 200_000, 2048
+CACHED_FLOATS, SHORTEST_RUN = 400_000, 2048
 
 Recipe = Design | Grids
 # Why there is no model.
