@@ -8,14 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-# The limit on threads reaches only libraries that are loaded, and SciPy has a BLAS of its own.
-import scipy.linalg  # noqa: F401
-from threadpoolctl import threadpool_limits
-
 from .core.errors import UserError
 from .core.files import write_text
 from .core.findings import Finding
 from .core.names import nearest
+from .core.parallel import one_blas_thread
 from .core.params import params_from
 from .core.text import listed
 from .linear.coefficients import Coefficient
@@ -236,6 +233,5 @@ def fit(
     frame = table if isinstance(table, pd.DataFrame) else None
     path = "the frame" if isinstance(table, pd.DataFrame) else str(Path(table).expanduser())
     settings = replace(settings, data=replace(settings.data, path=path, target=label_text(target)))
-    # As in a stage, since BLAS's results change with its threads. The limit ends with the block.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         return Result(*run_in_memory(settings, frame))

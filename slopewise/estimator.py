@@ -11,11 +11,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
 from .core.arrays import Floats
 from .core.names import unused
-from .core.parallel import on_threads
+from .core.parallel import on_threads, one_blas_thread
 from .core.params import DataParams
 from .curves.train import MAX_PAIRS, fit_curves
 from .families import FamilyName
@@ -155,8 +154,7 @@ class CurvesRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         )
         seed = np.random.randint(2**31) if self.random_state is None else self.random_state
         schema = schema_of(frame, names, list(columns))
-        # As in a stage, since BLAS's results change with its threads. It ends with the block.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             data = dataset_of(frame, columns, schema, params, int(seed))
             learned = fit_curves(data, link, self.max_pairs)
         fit = learned.fits["curves"]

@@ -16,7 +16,7 @@ from .families import LinkName
 from .learners import Choices, StraightLine, fit_again, fit_straight_line
 from .linear.coefficients import Coefficient, quotable
 from .model.features import Category, labels_of
-from .model.model import Fit, Status
+from .model.model import Fit, Status, fits_in
 from .model.saved import Claim, SavedModel
 from .model.subjects import Subjects
 from .preprocessing.all_rows import prepare_all_rows
@@ -48,9 +48,7 @@ class Refitted:
     models: dict[str, SavedModel | Status]
 
 
-def _known_subjects(data: Dataset, column: str | None) -> Category | None:
-    if column is None:
-        return None
+def _known_subjects(data: Dataset, column: str) -> Category:
     parts = (to_values(part.read([column])[0]) for part in data.source.table.parts)
     counts = sum((level_counts(labels_of(cells, "")) for cells in parts), Counter[str]())
     levels = sorted(counts)
@@ -61,7 +59,8 @@ def _saved(
     data: Dataset, fits: Mapping[str, Fit], errors: ErrorSummary, subjects: SubjectSummary
 ) -> dict[str, SavedModel]:
     """The `fits` of these rows, with what their scores claim."""
-    models, known = {}, _known_subjects(data, subjects.column) if fits else None
+    models, column = {}, subjects.column
+    known = _known_subjects(data, column) if column is not None and fits else None
     for name, fit in fits.items():
         rmse, mae = errors.held_out(name, "rmse"), errors.held_out(name, "mae")
         claim, model = Claim(rmse, mae, subjects.unseen_rmse.get(name)), widened(fit, data).model
@@ -69,10 +68,6 @@ def _saved(
         if known and name in subjects.bands:
             models[name] = replace(models[name], subjects=Subjects(known, subjects.bands[name]))
     return models
-
-
-def _fits_in(learned: Mapping[str, Fit | Status]) -> dict[str, Fit]:
-    return {name: fit for name, fit in learned.items() if isinstance(fit, Fit)}
 
 
 def _not_refitted(name: str, status: Status) -> Finding:
@@ -116,11 +111,11 @@ def refit(
     params: Params,
 ) -> Refitted:
     """Fill values, levels and knots are learned again too."""
-    whole, trained = prepare_all_rows(train, test, params), _fits_in(fits)
+    whole, trained = prepare_all_rows(train, test, params), fits_in(fits)
     line = fit_straight_line(whole.data, whole.factors)
     wanted = params.errors.refit and errors.tested
     again = _fit_all(list(trained), whole, line, choices) if wanted else {}
-    refitted = _fits_in(again)
+    refitted = fits_in(again)
     kept = {name: fit for name, fit in trained.items() if name not in refitted}
     saved = _saved(whole.data, refitted, errors, subjects)
     saved |= _saved(train.data, kept, errors, subjects)

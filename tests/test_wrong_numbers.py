@@ -136,6 +136,7 @@ def test_a_stage_run_by_hand_leaves_nothing_of_the_last_run(run, small_parts):
         lambda saved: saved["model"]["weights"].__setitem__(0, None),
         lambda saved: saved["model"].update(base=float("nan")),
         lambda saved: saved["model"]["recipe"]["terms"].append([999]),
+        lambda saved: saved["model"]["recipe"]["terms"].reverse(),
         lambda saved: saved["band"]["above"].pop(),
         lambda saved: saved["features"].pop(),
         lambda saved: saved["schema"]["columns"].pop(0),

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.statistics import commonest, known
 from ..model.features import Category, Feature, Values
-from ..model.grids import Axis, Effect, Grids
+from ..model.grids import Axis, Effect, Grids, as_grids
 
 INPUT_KNOTS = 33
 # In standard deviations: where a long tail is cut off.
@@ -73,13 +73,6 @@ def _contrasts(inputs: list[Effect], values: Values) -> Iterator[Effect]:
         yield Effect(numbers[i].axes + numbers[j].axes, grid / np.sqrt(2 - 2 * strength[i, j]))
 
 
-def _as_grids(inputs: list[Effect]) -> tuple[Grids, Floats]:
-    axes = {id(axis): axis for each in inputs for axis in each.axes}
-    places = {key: place for place, key in enumerate(axes)}
-    terms = [[places[id(axis)] for axis in each.axes] for each in inputs]
-    return Grids(list(axes.values()), terms), np.concatenate([each.grid.ravel() for each in inputs])
-
-
 def learn_inputs(features: list[Feature], values: Values, z: Floats) -> tuple[Grids, Floats] | None:
     """As grids and their coefficients, from rows whose target is `z`. None if there are none."""
     inputs: list[Effect] = []
@@ -95,4 +88,4 @@ def learn_inputs(features: list[Feature], values: Values, z: Floats) -> tuple[Gr
         columns, centred = (each.of(values) for each in inputs), z - z.mean()
         strength = np.array([abs(x @ centred) / max(x.std(), 1e-9) for x in columns])
         inputs = [inputs[i] for i in np.sort(np.argsort(-strength, kind="stable")[:most])]
-    return _as_grids([*inputs, *_contrasts(inputs, values)])
+    return as_grids([*inputs, *_contrasts(inputs, values)])

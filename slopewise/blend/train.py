@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..core.parallel import on_threads, with_progress
 from ..dataset import Batch, Dataset
 from ..model.model import Fit, Model
@@ -40,6 +41,8 @@ class Corrections:
         # With the inputs, and nothing fitted. None if there is nothing to learn from.
         self.blank: Remainder | None = None
         self.trees: dict[str, list[Tree]] = {}
+        self.kernel: Kernel | None = None
+        self.centres: Floats = np.empty((0, 0))
         if len(rows) < FEWEST_BLEND_ROWS:
             return
         mu, residual, weight = response(data.target, curves, rows)
@@ -49,7 +52,7 @@ class Corrections:
         if not (inputs := learn_inputs(data.features, rows.values, target)):
             return
         x = inputs[0].contributions(rows.values, inputs[1]).T
-        self.blank = Remainder(*inputs, origin, unit, 0.0, as_forest([]), np.empty((0, 0)), [])
+        self.blank = Remainder(*inputs, origin, unit, 0.0, as_forest([]), self.centres, [])
         # Trees on the residuals see the curves' prediction too.
         with_curves = np.column_stack([x, u])
         for name, fit, seen, z in [
@@ -69,7 +72,7 @@ class Corrections:
         # What is fitted to the target itself corrects the curves by its difference from them.
         slope = -sum(mix.get(name, 0.0) for name in ON_TARGET)
         remainder = replace(self.blank, slope=slope, forest=forest)
-        if KERNEL_ON_TARGET in mix:
+        if self.kernel and KERNEL_ON_TARGET in mix:
             kernel = Kernel(self.kernel.scales, mix[KERNEL_ON_TARGET] * self.kernel.coef)
             remainder = replace(remainder, centres=self.centres, kernels=[kernel])
         return replace(self.curves, remainder=remainder)

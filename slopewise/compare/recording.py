@@ -28,11 +28,11 @@ def record_of(data: Dataset, validation: Validation, best: str) -> Record:
     return Record.model_construct(
         format=RECORD_FORMAT,
         fingerprint=validation.fingerprint,
-        rows=validation.block_rows.tolist(),
-        squared_errors=by_model(validation.block_squared),
+        rows=validation.blocks.rows.tolist(),
+        squared_errors=by_model(validation.blocks.squared),
         best=best,
-        weights=validation.block_weight.tolist() if target.weights else None,
+        weights=validation.blocks.weight.tolist() if target.weights else None,
         loss=None if target.gaussian else _loss_name(target),
-        losses=None if target.gaussian else by_model(validation.block_loss),
+        losses=None if target.gaussian else by_model(validation.blocks.loss),
         time_split=data.folds.forward,
     )

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import UserError
+from .parallel import one_blas_thread
 
 WAIT_SECONDS = 5
 _OR_HERE = "or unset DASK_SCHEDULER_ADDRESS to run on this machine."
@@ -40,13 +41,9 @@ class _Unpickler(pickle.Unpickler):
 
 def serve(pickled: bytes, their: str) -> bytes:
     """On a worker."""
-    # The limit below reaches only libraries that are loaded, and SciPy has a BLAS of its own.
-    import scipy.linalg  # noqa: F401
-    from threadpoolctl import threadpool_limits
-
     work, item = _Unpickler(pickled, their).load()
-    # As in a local run. Not undone, because other tasks share the worker's BLAS.
-    threadpool_limits(1, "blas")
+    # Not undone, because other tasks share the worker's BLAS.
+    one_blas_thread()
     return pickle.dumps(work(item))
 
 

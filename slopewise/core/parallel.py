@@ -6,6 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from time import monotonic
 from typing import TypeVar
 
@@ -22,6 +23,18 @@ def thread_count() -> int:
     # `taskset` and job schedulers leave a process only some of the machine's cores.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, int(asked)) if asked.isdecimal() else min(cores or 1, 8)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """As in a stage, since BLAS's results change with its threads. It holds from this call on, and
+    as a context manager only until the block ends.
+    """
+    # The limit reaches only libraries that are loaded, and SciPy has a BLAS of its own.
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
 
 
 def _in_order(

@@ -25,8 +25,8 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 
-def _bits(chosen: Bools) -> bytes:
-    return np.packbits(chosen, bitorder="little").tobytes()
+def _bits(chosen: Bools | None) -> bytes | None:
+    return None if chosen is None else np.packbits(chosen, bitorder="little").tobytes()
 
 
 def _only(cells: pa.Table, bits: bytes | None) -> pa.Table:
@@ -55,21 +55,23 @@ class FilePart:
 @dataclass(frozen=True)
 class MemoryPart:
     cells: pa.Table
-    # If only some of the rows are the part's. Picking them in each pass costs less than a copy.
-    chosen: Bools | None = None
+    # As a FilePart's. Picking the rows in each pass costs less than a copy.
+    chosen: bytes | None = None
 
     @cached_property
     def rows(self) -> int:
-        return len(self.cells) if self.chosen is None else int(np.count_nonzero(self.chosen))
+        return len(self.cells) if self.chosen is None else int.from_bytes(self.chosen).bit_count()
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         cells = self.cells if columns is None else self.cells.select(list(dict.fromkeys(columns)))
-        return cells if self.chosen is None else _only(cells, _bits(self.chosen))
+        return _only(cells, self.chosen)
 
     def where(self, chosen: Bools) -> "MemoryPart":
-        own = np.ones(len(self.cells), bool) if self.chosen is None else self.chosen.copy()
+        own = np.ones(len(self.cells), bool)
+        if self.chosen is not None:
+            own &= np.unpackbits(np.frombuffer(self.chosen, np.uint8), 0, len(own), "little") > 0
         own[own] = chosen
-        return MemoryPart(self.cells, own)
+        return MemoryPart(self.cells, _bits(own))
 
 
 Part = FilePart | MemoryPart
@@ -134,7 +136,7 @@ def _as_read(cells: pa.Table) -> pa.Table:
 
 class Memory:
     def put(self, key: str, cells: pa.Table, chosen: Bools | None = None) -> Part:
-        return MemoryPart(_as_read(cells), chosen)
+        return MemoryPart(_as_read(cells), _bits(chosen))
 
     def collect(self, parts: Iterable[Part]) -> Table:
         return Table(list(parts))
@@ -158,7 +160,7 @@ class Folder:
         self.path = path.absolute()
 
     def put(self, key: str, cells: pa.Table, chosen: Bools | None = None) -> Part:
-        cells = MemoryPart(cells, chosen).read()
+        cells = _only(cells, _bits(chosen))
         write_part(draft := self.path / f"draft-{key}.parquet", cells)
         return FilePart(draft, len(cells))
 

@@ -9,7 +9,7 @@ from ..core.arrays import Floats, Ints
 from ..dataset import Batch
 from ..families import LinkName, Poisson
 from ..model.features import Category, Feature
-from ..model.grids import Axis, Effect, Grids
+from ..model.grids import Axis, Effect, Grids, as_grids
 from ..model.model import Model
 from ..model.target import Target
 from .draft import Draft
@@ -47,11 +47,7 @@ def grids_model(
     effects: list[Effect], features: list[Feature], base: float, link: LinkName
 ) -> Model:
     """Of effects of the same features, a later one must have every knot of an earlier one."""
-    effects = _merged(effects, features) or [_flat(features[0])]
-    axes = {id(axis): axis for effect in effects for axis in effect.axes}
-    places = {key: place for place, key in enumerate(axes)}
-    grids = Grids(list(axes.values()), [[places[id(a)] for a in e.axes] for e in effects])
-    return Model(grids, np.concatenate([effect.grid.ravel() for effect in effects]), base, link)
+    return Model(*as_grids(_merged(effects, features) or [_flat(features[0])]), base, link)
 
 
 def model_of(draft: Draft, moves: list[Effect], features: list[Feature]) -> Model:

@@ -14,7 +14,7 @@ from ..core.params import ErrorParams
 from ..dataset import Dataset, PlacedRows
 from ..eda.traps import caps
 from ..model.band import Band
-from ..model.model import Fit, Status
+from ..model.model import Fit, Status, fits_in
 from ..model.target import Target
 from .calibration import Calibration, calibration, dispersion, over_dispersion
 from .checks import Check, run_checks
@@ -135,7 +135,7 @@ def _choose(data: Dataset, validation: Validation) -> tuple[str, str]:
     """`best`, and the model of the lowest loss."""
     if data.folds.forward:
         return choose_forecaster(data, validation)
-    return choose_best(contenders(data.target, validation), validation.block_rows)
+    return choose_best(contenders(data.target, validation), validation.blocks.rows)
 
 
 def evaluate(
@@ -143,7 +143,7 @@ def evaluate(
 ) -> Evaluation:
     """`learned` come simplest first."""
     target = data.target
-    fits = {name: widened(fit, data) for name, fit in learned.items() if isinstance(fit, Fit)}
+    fits = {name: widened(fit, data) for name, fit in fits_in(learned).items()}
     scored = with_unfitted_rows(data)
     validation = validate(scored, fits)
     best, lowest = _choose(data, validation)

@@ -69,7 +69,7 @@ def choose_forecaster(data: Dataset, validation: Validation) -> tuple[str, str]:
     losses = {name: by_model[name] for name in contenders(data.target, validation)}
     if len(folds) < 2:
         losses = contenders(data.target, validation)
-    rows = [fold.target.count for fold in folds] if folds[1:] else validation.block_rows
+    rows = [fold.target.count for fold in folds] if folds[1:] else validation.blocks.rows
     best, lowest = choose_best(losses, np.maximum(rows, 1))
     if not (data.preprocessor.series and "curves" in losses):
         return best, lowest

@@ -89,7 +89,7 @@ def choose_best(losses: Mapping[str, Floats], block_rows: Ints) -> tuple[str, st
 
 def contenders(target: Target, validation: Validation) -> dict[str, Floats]:
     """The models that may be `best`, with their losses by block."""
-    losses = zip(validation.models, validation.block_loss, strict=True)
+    losses = zip(validation.models, validation.blocks.loss, strict=True)
     fitting = {name: loss for name, loss in losses if target.gaussian or name in FAMILY_MODELS}
     # `best` is a model that can be read.
     fitting.pop("blend", None)
@@ -100,9 +100,9 @@ def blend_gain(target: Target, validation: Validation, best: str) -> list[Findin
     """What it costs to keep to a model that can be read."""
     if "blend" not in validation.models:
         return []
-    blend, readable = (validation.block_loss[validation.models.index(n)] for n in ("blend", best))
+    blend, readable = (validation.blocks.loss[validation.models.index(n)] for n in ("blend", best))
     ratio = blend.sum() / (readable.sum() or np.nan)
-    noise = 2 * paired_error(blend - readable, validation.block_rows) * validation.rows
+    noise = 2 * paired_error(blend - readable, validation.blocks.rows) * validation.rows
     gain, measure = (
         (1 - ratio**0.5, "RMSE") if target.gaussian else (1 - ratio, target.family.loss_name)
     )

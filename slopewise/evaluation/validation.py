@@ -8,12 +8,10 @@ from operator import add
 import numpy as np
 
 from ..core.arrays import Floats, Ints, sampled
-from ..core.statistics import Moments
 from ..dataset import UNJUDGED, Batch, Dataset, join
 from ..learning import FoldScores
 from ..model.model import Fit, predict_all
-from ..splitting.assign import BLOCKS
-from .sums import ErrorSums, row_errors, summed
+from .sums import BlockSums, ErrorSums, row_errors, summed, summed_by_block
 
 # Bounds on the sample from which intervals and checks come: enough for a dozen bins' tails.
 VALIDATION_ROWS, VALIDATION_CELLS, FEWEST_VALIDATION_ROWS = 40_000, 1_500_000, 3000
@@ -28,11 +26,7 @@ class Validation:
     models: list[str]
     train: ErrorSums
     by_fold: list[ErrorSums]
-    # Summed within each block.
-    block_squared: Floats
-    block_loss: Floats
-    block_rows: Ints
-    block_weight: Floats
+    blocks: BlockSums
     # Of the row numbers, targets, folds, blocks and any weights.
     fingerprint: str
     # Some rows, and their out-of-fold predictions. Under a time split, of the later folds.
@@ -41,7 +35,7 @@ class Validation:
 
     @property
     def rows(self) -> int:
-        return int(self.block_rows.sum())
+        return int(self.blocks.rows.sum())
 
     @property
     def total(self) -> ErrorSums:
@@ -66,6 +60,7 @@ def out_of_fold(fits: list[Fit], batch: Batch) -> Floats:
 
 
 def _identity(batch: Batch) -> bytes:
+    batch = replace(batch, values={}).where(batch.fold != UNJUDGED)
     columns = [batch.row, batch.y, batch.fold, batch.block]
     columns += [] if batch.sample_weight is None else [batch.sample_weight]
     return np.stack(columns, axis=1, dtype="<f8").tobytes()
@@ -78,42 +73,38 @@ def _sample_of(data: Dataset, rows: Batch) -> Ints:
     return chosen[telling & (rows.weight[chosen] > 0)]
 
 
+def _training_errors(data: Dataset, rows: Batch, fitted: Floats) -> ErrorSums:
+    seen = slice(None) if rows.fitted is None else np.flatnonzero(rows.fitted)
+    trained = replace(rows, values={}).take(seen)
+    return summed(trained, row_errors(data.target.family, trained, fitted[:, seen]))
+
+
 def _validate_batch(data: Dataset, fits: dict[str, Fit], batch: Batch) -> tuple[Validation, bytes]:
     family, count = data.target.family, len(fits)
-    train = nothing = ErrorSums(Moments(), *np.zeros((3, count)))
-    by_fold, (squared, loss) = [nothing] * data.folds.count, np.zeros((2, count, BLOCKS))
-    samples, sample_predicted = [batch.take(np.arange(0))], [np.empty((count, 0))]
+    # A part may lack any fold, so each sum starts from that of no rows.
+    no_rows, no_predictions = batch.take(np.arange(0)), np.empty((count, 0))
+    no_errors = row_errors(family, no_rows, no_predictions)
+    train, blocks = summed(no_rows, no_errors), summed_by_block(no_rows, no_errors)
+    by_fold, samples, sample_predicted = [train] * data.folds.count, [no_rows], [no_predictions]
     for fold, rows in batch.by_fold():
         # In one call, so that the final models and the fold's share their design.
         models = [fit.model for fit in fits.values()]
         models += [fit.folds[fold] for fit in fits.values() if fold != UNJUDGED]
         fitted, predicted = np.split(predict_all(models, rows.values, rows.offset), [count])
-        seen = slice(None) if rows.fitted is None else np.flatnonzero(rows.fitted)
-        trained = replace(rows, values={}).take(seen)
-        train += summed(trained, row_errors(family, trained, fitted[:, seen]))
+        train += _training_errors(data, rows, fitted)
         if fold == UNJUDGED:
             continue
-        errors = row_errors(family, rows, predicted)
-        by_fold[fold], block = summed(rows, errors), rows.block.astype(np.intp)
-        squared += [np.bincount(block, each, BLOCKS) for each in errors.squared]
-        loss += [np.bincount(block, each, BLOCKS) for each in errors.loss]
-        samples.append(rows.take(chosen := _sample_of(data, rows)))
+        errors, chosen = row_errors(family, rows, predicted), _sample_of(data, rows)
+        by_fold[fold] = summed(rows, errors)
+        blocks += summed_by_block(rows, errors)
+        samples.append(rows.take(chosen))
         sample_predicted.append(predicted[:, chosen])
-
-    judged, sample = replace(batch, values={}).where(batch.fold != UNJUDGED), join(samples)
+    sample, predicted = join(samples), np.hstack(sample_predicted)
     order = np.argsort(sample.row)
-    return Validation(
-        list(fits),
-        train,
-        by_fold,
-        squared,
-        loss,
-        np.bincount(judged.block, minlength=BLOCKS),
-        np.bincount(judged.block, judged.weight, BLOCKS).astype(float),
-        "",
-        sample.take(order),
-        np.hstack(sample_predicted)[:, order],
-    ), _identity(judged)
+    piece = Validation(
+        list(fits), train, by_fold, blocks, "", sample.take(order), predicted[:, order]
+    )
+    return piece, _identity(batch)
 
 
 def validate(data: Dataset, fits: dict[str, Fit]) -> Validation:
@@ -121,15 +112,11 @@ def validate(data: Dataset, fits: dict[str, Fit]) -> Validation:
     for piece, identity in data.map(partial(_validate_batch, data, fits), "Validating"):
         digest.update(identity)
         pieces.append(piece)
-    block_rows = np.sum([piece.block_rows for piece in pieces], axis=0)
     return Validation(
         list(fits),
         reduce(add, (piece.train for piece in pieces)),
         [reduce(add, fold) for fold in zip(*(piece.by_fold for piece in pieces), strict=True)],
-        np.sum([piece.block_squared for piece in pieces], axis=0)[:, block_rows > 0],
-        np.sum([piece.block_loss for piece in pieces], axis=0)[:, block_rows > 0],
-        block_rows[block_rows > 0],
-        np.sum([piece.block_weight for piece in pieces], axis=0)[block_rows > 0],
+        reduce(add, (piece.blocks for piece in pieces)).filled(),
         digest.hexdigest(),
         join(piece.sample for piece in pieces),
         np.hstack([piece.predicted for piece in pieces]),

@@ -91,14 +91,16 @@ def fit_glm(data: Dataset, factors: FoldFactors) -> Learned[GlmSummary]:
         return GAUSSIAN
     width, folds = data.design.width, range(data.folds.count)
     exact, step = data.rows * width**2 <= EXACT_WORK, max(SMALLEST_WAVE, WAVE_CELLS // width**2)
-    models: list[Model] = []
-    stopped_short: list[bool] = []
+    by_fold: list[Model] = []
+    folds_short: list[bool] = []
     # Each wave makes the final fit again, as the folds start from it. The last wave's is kept.
     for start in range(0, len(folds) or 1, step):
         if (found := estimate(data, factors, exact, folds[start : start + step])) is None:
             return Learned({"glm": "too-wide"}, GlmSummary([too_wide(data)]))
-        models = [found.fit.model, *models[1:], *found.fit.folds]
-        stopped_short = [found.stopped_short[0], *stopped_short[1:], *found.stopped_short[1:]]
+        final, final_short = found.fit.model, found.stopped_short[0]
+        by_fold += found.fit.folds
+        folds_short += found.stopped_short[1:]
         # The next wave needs the room.
         del found
-    return Learned({"glm": Fit(models[0], models[1:])}, GlmSummary(unconverged(stopped_short)))
+    findings = unconverged([final_short, *folds_short])
+    return Learned({"glm": Fit(final, by_fold)}, GlmSummary(findings))

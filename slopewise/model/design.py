@@ -49,7 +49,10 @@ class Basis:
 
 @dataclass(frozen=True)
 class Design:
-    """Each term is a product of `bases`, by index. `means` are the training rows' column means."""
+    """Each term is a product of `bases`, by index; the first terms are each basis alone, in order.
+
+    `means` are the training rows' column means.
+    """
 
     bases: list[Basis]
     terms: list[list[int]]
@@ -101,19 +104,19 @@ class Design:
         return list(zip(self.terms, map(slice, self.offsets, self.offsets[1:]), strict=True))
 
     @cached_property
-    def _own(self) -> dict[int, slice]:
-        """Each basis is a term of its own before it joins a product. These are its columns."""
-        return {term[0]: span for term, span in self._spans if len(term) == 1}
+    def _own(self) -> list[slice]:
+        """Each basis's own columns."""
+        return [span for _, span in self._spans[: len(self.bases)]]
 
     @cached_property
     def _number_runs(self) -> list[tuple[slice, Floats]]:
         """Adjacent columns of numbers, with their fills. One look for gaps serves a whole run."""
-        runs = []
-        for levels, group in itertools.groupby(self._own, lambda b: self.bases[b].kind == "levels"):
+        runs, placed = [], zip(self.bases, self._own, strict=True)
+        for levels, group in itertools.groupby(placed, lambda each: each[0].kind == "levels"):
             if not levels:
-                own = list(group)
-                span = slice(self._own[own[0]].start, self._own[own[-1]].stop)
-                runs.append((span, np.array([self.bases[b].fill for b in own])))
+                bases, spans = zip(*group, strict=True)
+                fills = np.array([basis.fill for basis in bases])
+                runs.append((slice(spans[0].start, spans[-1].stop), fills))
         return runs
 
     @cached_property
@@ -148,8 +151,8 @@ class Design:
         """(width, rows): transposed, so that each column of the design is contiguous."""
         rows = len(values[self.bases[0].feature])
         out = np.empty((self.width, rows)) if out is None else out
-        for basis, span in self._own.items():
-            self.bases[basis].write(values, out[span])
+        for basis, span in zip(self.bases, self._own, strict=True):
+            basis.write(values, out[span])
         for span, fills in self._number_runs:
             if (gaps := np.isnan(out[span])).any():
                 np.copyto(out[span], fills, where=gaps)

@@ -62,10 +62,10 @@ def labels_of(cells: Floats | Labels, part: str) -> Labels:
     if part not in CALENDAR:
         numbers, codes[known] = np.unique(cells[known], return_inverse=True)
         return Labels(codes, [f"{value + 0:.15g}" for value in numbers.tolist()])
-    seconds = np.floor(cells[known]).astype(np.int64)
     if part == "month":
         codes[known] = month_and_day(cells[known])[0]
     else:
+        seconds = np.floor(cells[known]).astype(np.int64)
         codes[known] = (seconds // DAY + 3) % 7 if part == "weekday" else seconds // 3600 % 24
     return Labels(codes, CALENDAR[part])
 

@@ -98,6 +98,8 @@ class DesignEntry(Entry):
     @model_validator(mode="after")
     def _lengths(self) -> Self:
         _require(len(self.means) == self.width, "each column needs a mean")
+        alone = [[basis] for basis in range(len(self.bases))]
+        _require(self.terms[: len(alone)] == alone, "each basis must first be a term, in order")
         return self
 
 
@@ -108,6 +110,12 @@ class GridsEntry(Entry):
     @property
     def width(self) -> int:
         return _width(self.terms, [max(a.slots, default=len(a.knots)) + 1 for a in self.axes])
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        sizes = list(map(len, self.terms))
+        _require(sizes == sorted(sizes) and sizes[-1] <= 2, "single terms must come before pairs")
+        return self
 
 
 class ForestEntry(Entry):

@@ -3,9 +3,10 @@
 import math
 import operator
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import ClassVar
 
 import numpy as np
 
@@ -194,6 +195,9 @@ class Grids:
     axes: list[Axis]
     terms: list[list[int]]
 
+    # Roughly the floats per row that should stay in the CPU's cache: those of one term.
+    cost: ClassVar[int] = 8
+
     @cached_property
     def term_features(self) -> list[tuple[str, ...]]:
         return [tuple(self.axes[axis].feature for axis in term) for term in self.terms]
@@ -215,12 +219,18 @@ class Grids:
 
     def contributions(self, values: Values, coef: Floats) -> Floats:
         """(terms, rows)."""
-        if (rows := len(values[self.axes[0].feature])) < MANY_ROWS:
-            return self._all_at_once(values, coef)
+        rows = len(values[self.axes[0].feature])
         out = np.empty((len(self.terms), rows))
-        for place, part in enumerate(self._one_by_one(values, coef)):
+        for place, part in enumerate(self._parts(values, coef)):
             out[place] = part
         return out
+
+    def total(self, values: Values, coef: Floats) -> Floats:
+        return reduce(operator.iadd, self._parts(values, coef))
+
+    def _parts(self, values: Values, coef: Floats) -> Iterable[Floats]:
+        many = len(values[self.axes[0].feature]) >= MANY_ROWS
+        return self._one_by_one(values, coef) if many else self._all_at_once(values, coef)
 
     def _one_by_one(self, values: Values, coef: Floats) -> Iterator[Floats]:
         axes = [[self.axes[axis] for axis in term] for term in self.terms]
@@ -237,12 +247,11 @@ class Grids:
         pairs = _interpolate(coef, corner, [(width, share[first]), (1, share[second])])
         return np.concatenate([curves, pairs])
 
-    def total(self, values: Values, coef: Floats) -> Floats:
-        if len(values[self.axes[0].feature]) < MANY_ROWS:
-            return np.asarray(self._all_at_once(values, coef).sum(axis=0))
-        return reduce(operator.iadd, self._one_by_one(values, coef))
 
-    @property
-    def cost(self) -> int:
-        """Roughly the floats per row that should stay in the CPU's cache: those of one term."""
-        return 8
+def as_grids(effects: Sequence[Effect]) -> tuple[Grids, Floats]:
+    """With their coefficients. An axis that effects share is listed once."""
+    axes = {id(axis): axis for effect in effects for axis in effect.axes}
+    places = {key: place for place, key in enumerate(axes)}
+    terms = [[places[id(axis)] for axis in effect.axes] for effect in effects]
+    coef = np.concatenate([effect.grid.ravel() for effect in effects])
+    return Grids(list(axes.values()), terms), coef

@@ -1,6 +1,6 @@
 """A fitted model, and the one place that predicts with it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -113,6 +113,10 @@ class Fit:
 
     model: Model
     folds: list[Model]
+
+
+def fits_in(learned: Mapping[str, Fit | Status]) -> dict[str, Fit]:
+    return {name: fit for name, fit in learned.items() if isinstance(fit, Fit)}
 
 
 def runs(values: Values, recipe: Recipe) -> Iterator[tuple[slice, Values]]:

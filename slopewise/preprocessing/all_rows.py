@@ -12,10 +12,20 @@ from .prepare import Prepared, learn_dataset, with_factors
 
 
 def _coding(data: Dataset, filled: set[str]) -> object:
-    """All that turns rows into weighted columns, if they have gaps only in `filled` features."""
+    """All that turns rows into weighted columns, if they have gaps only in `filled` features.
+
+    Only figures that merely describe the rows are blanked. Any other difference counts.
+    """
     bases = [b if b.feature in filled else replace(b, fill=[]) for b in data.design.bases]
-    levels = [(f.levels, f.gap) for f in data.features if isinstance(f, Category)]
-    return bases, data.design.terms, levels, data.target.mean_weight
+    features = [
+        replace(f, counts=[])
+        if isinstance(f, Category)
+        else replace(f, mean=0, low=0, high=0, missing=0, rows=0)
+        for f in data.features
+    ]
+    target = replace(data.target, low=0, high=0, spread=0, log_ceiling=0)
+    preprocessor = replace(data.preprocessor, features=features, target=target)
+    return preprocessor, replace(data.design, bases=bases, means=[])
 
 
 def _as_one_fold(*some: FoldFactors) -> FoldFactors:
