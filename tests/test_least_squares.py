@@ -10,8 +10,9 @@ from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from slopewise.dataset import Folds
-from slopewise.factors.factor import PackedFactor, factor_from_products, factor_of, merge
+from slopewise.factors.factor import PackedFactor, factor_of, merge
 from slopewise.factors.folds import FoldFactors
+from slopewise.factors.products import factor_from_products
 from slopewise.linear import clusters
 from slopewise.linear.coefficients import Coefficient
 from slopewise.linear.solve import solve
@@ -73,6 +74,27 @@ def test_folds_may_be_factored_in_several_passes(run, monkeypatch, small_parts):
     done = run(BOSTON, "MEDV", {}, OLS)
     train = done.rows("train")
     theirs = sm.OLS(train.MEDV, design(train, "MEDV")).fit()
+    assert_allclose(done.coefficients.std_error, theirs.bse, rtol=1e-9)
+
+
+@pytest.mark.parametrize("trouble", ["none", "drift", "one fold collinear", "late level"])
+def test_cross_products_add_up_over_parts(run, small_parts, trouble):
+    """The centres come from the first part, and each fold takes the way that suits it."""
+    random, place = np.random.default_rng(0), np.arange(6000)
+    table = pd.DataFrame(random.normal(size=(6000, 2)), columns=["a", "b"])
+    table["kind"] = random.choice(["p", "q"], 6000)
+    if trouble == "drift":
+        table["a"] += 1e3 + place
+    elif trouble == "one fold collinear":
+        table.loc[:2100, "b"] = 2 * table.a
+    elif trouble == "late level":
+        table.loc[3900:, "kind"] = "r"
+    table["y"] = table.a % 3 + table.b + random.normal(size=6000)
+    settings = {"split.shuffle": False, "split.folds": 3, "split.test_size": 0}
+    done = run(table, "y", settings, OLS)
+    train = done.rows("train")
+    theirs = sm.OLS(train.y, design(train, "y")).fit(method="qr")
+    assert_allclose(done.coefficients.estimate, theirs.params, rtol=1e-9)
     assert_allclose(done.coefficients.std_error, theirs.bse, rtol=1e-9)
 
 

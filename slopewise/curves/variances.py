@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..core.arrays import Floats
+from ..factors.triangular import lower_inverse
 from .terms import Smooth, placed
 
 # Next to no penalty, for a linear predictor whose variance is near 1.
@@ -16,21 +17,8 @@ MACKAY_STEPS = 3
 # How large an effect it takes, in degrees of freedom, for a variance component to differ from
 # others of its kind.
 HYPERPRIOR_STRENGTH = 4.0
-# A larger matrix is inverted by halves, so that the work is in products, which are fastest.
-SMALL_MATRIX = 32
 # Products that were summed in single precision may fall just short of being definite.
 SLACKS = (1e-6, 1e-4, 1e-2, 1.0)
-
-
-def lower_inverse(factor: Floats) -> Floats:
-    """Of a lower triangular matrix. SciPy's would keep other threads waiting."""
-    if len(factor) <= SMALL_MATRIX:
-        return np.asarray(np.linalg.inv(factor), float)
-    half, inverse = len(factor) // 2, np.zeros(factor.shape)
-    inverse[:half, :half] = top = lower_inverse(factor[:half, :half])
-    inverse[half:, half:] = bottom = lower_inverse(factor[half:, half:])
-    inverse[half:, :half] = -bottom @ factor[half:, :half] @ top
-    return inverse
 
 
 def penalised(gram: Floats, ratios: Floats, slack: float = SLACKS[0]) -> Floats:

@@ -12,8 +12,6 @@ from ..core.arrays import Bools, Floats
 # A share of a column's length below which what is left of it is rounding.
 # NIST's Filip has a real remainder of 5e-8.
 NOISE = 1e-11
-# Cross-products lose as many digits as their columns' variance inflation has: this leaves 12.
-MOST_VIF = 1e4
 # A smaller matrix is factored in far less time than SciPy takes to load.
 MANY_CELLS = 20_000
 # LAPACK works on this many columns at a time.
@@ -111,27 +109,6 @@ def factor_of(rows: Floats) -> Factor:
 
     width = rows.shape[1]
     return Factor(np.triu(lapack.dgeqrf(rows, lwork=2 * PANEL * width)[0][:width]), len(rows))
-
-
-def factor_from_products(products: Floats, centres: Floats, rows: int) -> Factor | None:
-    """By Cholesky, from the cross-products of [1 | X | y] less `centres`.
-
-    None if any column, y included, follows so nearly from the others that digits would be lost.
-    """
-    # A column of zeros, such as a level that these rows lack, has a factor of zeros.
-    used = np.flatnonzero(np.diag(products))
-    some = products[np.ix_(used, used)]
-    try:
-        lower = np.linalg.cholesky(some)
-    except np.linalg.LinAlgError:
-        return None
-    inflation = np.sum(np.linalg.inv(lower) ** 2, axis=0) * np.diag(some)
-    if not np.all(inflation <= MOST_VIF):
-        return None
-    r = np.zeros(products.shape)
-    r[np.ix_(used, used)] = lower.T
-    r[0] += r[0, 0] * centres
-    return Factor(r, rows)
 
 
 def _stacked(factors: list[Factor]) -> Factor:

@@ -1,6 +1,6 @@
 """The training rows as one factor per fold."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -9,28 +9,24 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats
 from ..core.parallel import on_threads
 from ..core.statistics import Moments, moments_of, pooled
 from ..dataset import Batch, Dataset
-from ..model.design import Design
-from .factor import Factor, PackedFactor, factor_from_products, factor_of, merge
+from .columns import chunks, weighted
+from .factor import Factor, PackedFactor, factor_of, merge
+from .products import cross_products, factor_from_products, rough_centres
 
 Output = TypeVar("Output")
 
 # This many fits merge their own folds, each on a thread. More share their merging.
 FEW_FITS = 6
-# Cross-products take a third of QR's time, and checking them costs as much as a few rows to a
-# column. They are tried from this many rows, and rows to a column.
+# Cross-products are tried from this many rows in a fold, and rows to a column.
 PRODUCT_ROWS, PRODUCT_ROWS_PER_COLUMN = 1000, 5
-# Runs of this many cells keep Python's share of a pass small, and so its threads busy.
-RUN_CELLS = 400_000
-# Centres need only be near the means, which so many rows tell.
-CENTRING_ROWS = 200
-# One part's factors may take 40 MB, since several parts' wait their turn.
+# With fewer rows to a column than this, rewriting a square matrix costs more than the rows' work.
+WORTH_A_SQUARE = 0.2
+# What one part gives may take 40 MB, since several parts' results wait their turn.
 PART_FACTOR_CELLS = 5_000_000
-# With this many dummies of one category, sorting the rows costs less than multiplying zeros.
-MANY_DUMMIES = 50
 
 
 @dataclass(frozen=True)
@@ -84,88 +80,45 @@ class FoldFactors:
         return pooled(self.targets[fold] for fold in folds)
 
 
-def augmented(data: Dataset, batch: Batch) -> Floats:
-    """[1 | X | y or log y], transposed and unweighted."""
-    out = np.empty((data.design.width + 2, len(batch)))
-    out[0] = 1
-    data.design.matrix(batch.values, out[1:-1])
-    out[-1] = np.log(batch.y) if data.target.log_transform else batch.y
-    return out
-
-
-def weighted(data: Dataset, batch: Batch) -> Floats:
-    """`augmented`, with each row times the root of its weight: least squares on it is weighted."""
-    rows = augmented(data, batch)
-    if batch.sample_weight is not None:
-        rows *= np.sqrt(batch.sample_weight)
-    return rows
-
-
-def chunks(design: Design, batch: Batch, cells: int = 0) -> Iterator[Batch]:
-    """Runs of `cells` or, by default, that fit the CPU's cache yet are longer than wide."""
-    return batch.runs(max(2048, 2 * design.width, cells // design.width))
-
-
-def by_level(design: Design, batch: Batch) -> Batch:
-    """The rows in an order in which a chunk holds few of a category's many levels."""
-    widest = max(design.bases, key=lambda basis: len(basis.fill))
-    if len(widest.fill) < MANY_DUMMIES:
-        return batch
-    return batch.take(np.argsort(batch.values[widest.feature], kind="stable"))
-
-
-def few_in_use(columns: Floats) -> Ints | None:
-    """Of a transposed chunk: the columns that are not all zero, unless that is most of them."""
-    if len(columns) < MANY_DUMMIES:
-        return None
-    used = np.flatnonzero((columns != 0).any(axis=1))
-    return used if 2 * len(used) < len(columns) else None
-
-
-def _by_products(data: Dataset, rows: Batch) -> Factor | None:
-    products, centres = np.zeros((data.design.width + 2,) * 2), None
-    for chunk in chunks(data.design, by_level(data.design, rows), RUN_CELLS):
-        columns = augmented(data, chunk)
-        if centres is None:
-            # A column of mostly zeros is near enough to centred, and keeps its zeros.
-            some = columns[1:, :: len(chunk) // CENTRING_ROWS + 1]
-            centres = np.append(0, some.mean(axis=1) * (np.mean(some != 0, axis=1) > 0.5))
-        columns -= centres[:, None]
-        if chunk.sample_weight is not None:
-            columns *= np.sqrt(chunk.sample_weight)
-        if (used := few_in_use(columns)) is not None:
-            columns = columns[used]
-        # Unlike `@`, np.dot lets other threads run however small its result is.
-        products[... if used is None else np.ix_(used, used)] += np.dot(columns, columns.T)
-    assert centres is not None
-    return factor_from_products(products, centres, len(rows))
-
-
-def _factor_rows(data: Dataset, rows: Batch) -> Factor:
-    many = len(rows) >= max(PRODUCT_ROWS, PRODUCT_ROWS_PER_COLUMN * data.design.width)
-    if many and (factor := _by_products(data, rows)):
-        return factor
-    return merge(factor_of(weighted(data, chunk).T) for chunk in chunks(data.design, rows))
-
-
-def _factor_batch(
-    data: Dataset, folds: list[int], batch: Batch
-) -> list[tuple[int, Factor, Moments]]:
+def _of_each_fold(
+    work: Callable[[Batch], Output], folds: list[int], batch: Batch
+) -> list[tuple[int, Output, int, Moments]]:
     return [
-        (fold, _factor_rows(data, rows), moments_of(rows.y, rows.sample_weight))
+        (fold, work(rows), len(rows), moments_of(rows.y, rows.sample_weight))
         for fold, rows in batch.within(folds).by_fold()
     ]
 
 
-def _passes(data: Dataset) -> list[list[int]]:
-    """The folds of each pass over the rows: all in one, unless a part's factors would be large."""
-    folds, width = data.folds.trains_on(None), data.design.width
-    rows_per_fold = max(part.rows for part in data.source.table.parts) // len(folds) + 1
-    step = max(1, PART_FACTOR_CELLS // (width * min(width, rows_per_fold)))
-    return [folds[start : start + step] for start in range(0, len(folds), step)]
+def _by_part_and_fold(
+    data: Dataset, work: Callable[[Batch], Output], folds: list[int]
+) -> Iterator[tuple[int, Output, int, Moments]]:
+    """One pass: each fold, the `work` on its rows in a part, their number and their target."""
+    return chain.from_iterable(data.map(partial(_of_each_fold, work, folds), "Factoring"))
 
 
-def factor_folds(data: Dataset) -> FoldFactors:
+def _by_products(data: Dataset, centres: Floats, folds: list[int]) -> FoldFactors:
+    """Of those of the `folds` that are well conditioned."""
+    products: dict[int, Floats] = {}
+    counts, targets = Counter[int](), defaultdict[int, Moments](Moments)
+    work = partial(cross_products, data, centres)
+    for fold, some, rows, target in _by_part_and_fold(data, work, folds):
+        products[fold] = np.add(some, products.get(fold, 0), out=some)
+        counts[fold] += rows
+        targets[fold] += target
+
+    def factored(fold: int) -> Factor | None:
+        return factor_from_products(products.pop(fold), centres, counts[fold])
+
+    factors = zip(counts, on_threads(factored, counts), strict=True)
+    packed = {fold: PackedFactor.of(factor) for fold, factor in factors if factor}
+    return FoldFactors(packed, {fold: targets[fold] for fold in packed})
+
+
+def _householder(data: Dataset, rows: Batch) -> Factor:
+    return merge(factor_of(weighted(data, chunk).T) for chunk in chunks(data.design, rows))
+
+
+def _by_qr(data: Dataset, folds: list[int]) -> FoldFactors:
     total = FoldFactors({}, {})
     waiting: dict[int, list[Factor]] = defaultdict(list)
 
@@ -173,14 +126,34 @@ def factor_folds(data: Dataset) -> FoldFactors:
         known = [total.of(fold)] if fold in total.packed else []
         total.packed[fold] = PackedFactor.of(merge([*known, merge(waiting.pop(fold))]))
 
-    for folds in _passes(data):
-        by_part = data.map(partial(_factor_batch, data, folds), "Factoring")
-        for fold, factor, target in chain.from_iterable(by_part):
-            total.targets[fold] = total.targets.get(fold, Moments()) + target
-            waiting[fold].append(factor)
-            # A wide table's part has few rows of each fold: too few to rewrite its factor for.
-            if sum(len(each.r) for each in waiting[fold]) > data.design.width // 5:
-                take_in(fold)
-        for fold in list(waiting):
+    for fold, factor, _, target in _by_part_and_fold(data, partial(_householder, data), folds):
+        total.targets[fold] = total.targets.get(fold, Moments()) + target
+        waiting[fold].append(factor)
+        if sum(len(each.r) for each in waiting[fold]) > WORTH_A_SQUARE * data.design.width:
             take_in(fold)
+    for fold in list(waiting):
+        take_in(fold)
     return total
+
+
+def _passes(folds: list[int], cells: int) -> list[list[int]]:
+    """The folds of each pass: all in one, unless a part's `cells` for each would be too many."""
+    step = max(1, PART_FACTOR_CELLS // cells)
+    return [folds[start : start + step] for start in range(0, len(folds), step)]
+
+
+def factor_folds(data: Dataset) -> FoldFactors:
+    """From cross-products where those are quicker and lose no digits, and else by QR."""
+    folds, width = data.folds.trains_on(None), data.design.width
+    in_a_part = max(part.rows for part in data.source.table.parts) // len(folds) + 1
+    many = data.rows / len(folds) >= max(PRODUCT_ROWS, PRODUCT_ROWS_PER_COLUMN * width)
+    found = []
+    if many and in_a_part >= WORTH_A_SQUARE * width:
+        centres = rough_centres(data)
+        found += [_by_products(data, centres, some) for some in _passes(folds, width**2)]
+    left = [fold for fold in folds if not any(fold in each.packed for each in found)]
+    found += [_by_qr(data, some) for some in _passes(left, width * min(width, in_a_part))]
+    return FoldFactors(
+        {fold: factor for each in found for fold, factor in each.packed.items()},
+        {fold: target for each in found for fold, target in each.targets.items()},
+    )

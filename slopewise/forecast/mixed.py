@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
 from ..core.arrays import Floats
-from ..curves.variances import lower_inverse
+from ..factors.triangular import lower_inverse
 from ..model.features import Values
 from ..model.grids import Axis, locate
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..dataset import Batch, Dataset, join
+from ..factors.columns import RUN_CELLS, chunks
 from ..factors.factor import Factor
-from ..factors.folds import RUN_CELLS, chunks
 from ..linear.solve import LeastSquares
 from ..model.design import Design
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints
 from ..dataset import Batch, Dataset
-from ..factors.folds import chunks
+from ..factors.columns import chunks
 
 # Clusters are summed this many floats at a time.
 CLUSTER_CELLS = 30_000_000

@@ -12,8 +12,8 @@ from ..core.parallel import on_threads, with_progress
 from ..core.params import DescentParams
 from ..core.parts import PART_CELLS
 from ..dataset import UNJUDGED, Dataset, Folds
+from ..factors.columns import augmented, chunks
 from ..factors.factor import Factor, Scaling
-from ..factors.folds import augmented, chunks
 from .descent import runaway
 
 

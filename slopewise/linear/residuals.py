@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints, sampled
 from ..dataset import Batch, Dataset, join
-from ..factors.folds import RUN_CELLS, by_level, chunks, few_in_use, weighted
+from ..factors.columns import RUN_CELLS, by_level, chunks, few_in_use, weighted
 from .solve import LeastSquares
 
 # The rows whose leverage is kept for a plot, and the most influential ones that join them.

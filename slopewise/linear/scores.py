@@ -7,7 +7,8 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..dataset import Batch, Dataset
-from ..factors.folds import FoldFactors, augmented, chunks
+from ..factors.columns import augmented, chunks
+from ..factors.folds import FoldFactors
 from ..families import inverse_link
 from ..learning import FoldScores
 from ..model.model import Fit, Model
