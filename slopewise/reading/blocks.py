@@ -24,6 +24,8 @@ from .totals import total_rows
 
 NO_TARGET, UNREADABLE, TOTAL = "no target", "unreadable target", "total or average"
 HEADER, FOOTNOTE = "repeated header", "footnote"
+# A repeated header is looked for in so many of a block's rows, as each is compared in Python.
+_SUSPECT_ROWS = 200
 
 
 @dataclass
@@ -63,7 +65,7 @@ class Account:
 def _refuse_other_order(raw: dict[str, pa.Array], rows: Ints) -> None:
     """`rows` have a word for the target. Below a reordered header, cells would change columns."""
     names = [key(name) for name in raw]
-    some = (cells.take(rows[:200]).to_pylist() for cells in raw.values())
+    some = (cells.take(rows[:_SUSPECT_ROWS]).to_pylist() for cells in raw.values())
     for row in zip(*some, strict=True):
         cells = [key(str(cell)) for cell in row]
         if sum(cell != name and cell in names for cell, name in zip(cells, names, strict=True)) > 1:

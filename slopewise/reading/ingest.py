@@ -24,7 +24,7 @@ from .columns.outcomes import find_outcomes, is_worded
 from .columns.plan import ReadingPlan, make_plan
 from .deriving.anchor import derived_target, find_anchor, header_names
 from .deriving.extending import extend_table
-from .deriving.findings import with_merging_advice
+from .deriving.findings import MANY_LOST, with_merging_advice
 from .deriving.planning import check_early
 from .files.header import Request, tidy
 from .files.opening import open_table
@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 
 # Ragged rows are slow to read, so past this many the error does not wait for their count.
 _MOST_RAGGED = 10_000
+# So many rows, such as totals, may be left out of even a small table without a warning.
+_FEW_DROPPED = 3
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,8 @@ class _Job:
             block = item[1]()
             account = block.account(plan, full)
             table = block.convert(plan, account)
-            # A block's size is in bytes, so it may hold more rows than a part should.
+            # A block's size is in bytes, so it may hold more rows than a part should. One that
+            # holds up to 5/4 of them stays whole.
             pieces = -(-len(table) * 4 // (5 * block_rows(table.num_columns)))
             cuts = [len(table) * at // max(pieces, 1) for at in range(pieces + 1)]
             return account, [
@@ -187,9 +190,8 @@ def _findings(
             quote = f"They hold cells such as {quoted(unread)}."
         elif reason == RAGGED:
             quote = f"The first: {account.ragged}"
-        many = reason in (UNREADABLE, RAGGED) or rows > max(
-            0.05 * account.used, 3 * (reason != NO_TARGET)
-        )
+        usual = 0 if reason == NO_TARGET else _FEW_DROPPED
+        many = reason in (UNREADABLE, RAGGED) or rows > max(MANY_LOST * account.used, usual)
         yield Finding("dropped-rows", "warning" if many else "note", [target], message, quote)
     for name, columns in plan.columns.items():
         tally, spellings = account.tallies[name], plan.spellings.get(name, {})

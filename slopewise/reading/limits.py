@@ -12,6 +12,8 @@ CELL_BYTES = 1_000_000
 ROW_BYTES = 32_000_000
 # A column with more distinct values is free text.
 MOST_CATEGORY_LEVELS = 200_000
+# A float holds every whole number of so many digits. Longer ones are codes.
+FLOAT_DIGITS = 15
 # In the empty rows and columns between a sheet's cells. Each takes about 40 bytes.
 MOST_EMPTY_CELLS = 10_000_000
 # Text may pass this size only in a file that is not a thousand times smaller.

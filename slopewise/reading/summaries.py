@@ -13,6 +13,14 @@ _HINT = (
     r"|[合总小共]计|总[分和数额]|汇总|平均|均[值分价]|中位|最[高低大小]|标准差|方差|[计人]数"
 )
 _LONGEST_FOOT = 12
+# Of the statistics that a row is held against, the last few are ones that a real row can equal.
+_STATISTICS, _WEAK_STATISTICS = 11, 5
+# A figure with over two decimals is taken to have four good digits. None is taken to be off by more
+# than the second share, or a small whole number would match too much.
+_FINE_ROUNDING, _COARSEST_ROUNDING = 5e-4, 0.05
+# A sum with no label is this many times its largest part: in a series that doubles, each value is
+# nearly the sum of those before it too. It may be off by this share, as its parts are rounded.
+_SUM_OVER_PART, _SUM_SLACK = 2.1, 0.002
 
 
 def called(cells: Cells, pattern: str) -> Bools:
@@ -24,10 +32,10 @@ def called(cells: Cells, pattern: str) -> Bools:
 
 
 def _figures(column: Floats) -> Floats:
-    """The last five are ones that a real row can equal."""
+    """The column's statistics, the weak ones last."""
     known = column[~np.isnan(column)]
     if len(known) < 2:
-        return np.full(11, np.nan)
+        return np.full(_STATISTICS, np.nan)
     spreads = [known.var(), known.var(ddof=1)]
     plain = [np.median(known), len(known), known.min(), known.max(), np.ptp(known)]
     return np.array([known.sum(), known.mean(), *spreads, *np.sqrt(spreads), *plain])
@@ -35,10 +43,10 @@ def _figures(column: Floats) -> Floats:
 
 def rounding(values: Floats) -> Floats:
     """How far each may be from the figure that it was rounded from."""
-    slack = 5e-4 * np.abs(values)
+    slack = _FINE_ROUNDING * np.abs(values)
     for places in (2, 1, 0):
         slack = np.where(values == values.round(places), 0.5 / 10**places + 1e-9, slack)
-    return np.minimum(slack, 0.05 * np.abs(values))
+    return np.minimum(slack, _COARSEST_ROUNDING * np.abs(values))
 
 
 def _matches(row: Floats, figures: Floats) -> Bools:
@@ -58,14 +66,16 @@ def _foot(cells: Cells, numbers: list[Floats], data: Bools) -> int:
         return 0
     figures = np.array([_figures(column[:-foot][data[:-foot]]) for column in numbers])
     found = np.array([_matches(row, figures) for row in np.array([c[-foot:] for c in numbers]).T])
-    return foot if found[:, :-5].any() or (foot > 1 and found.any(axis=1).all()) else 0
+    one_is_sure = found[:, :-_WEAK_STATISTICS].any()
+    all_match = foot > 1 and found.any(axis=1).all()
+    return foot if one_is_sure or all_match else 0
 
 
 def _is_sum(column: Floats, row: int, data: Bools) -> bool:
     others = column[data & (np.arange(len(column)) != row)]
-    # In a series that doubles, each value is nearly the sum of those before it too.
     largest, total = np.fmax.reduce(others, initial=0), np.nansum(others)
-    return bool(column[row] > 2.1 * largest > 0 and abs(total / column[row] - 1) <= 0.002)
+    stands_out = column[row] > _SUM_OVER_PART * largest > 0
+    return bool(stands_out and abs(total / column[row] - 1) <= _SUM_SLACK)
 
 
 def summary_rows(columns: list[Cells], y: Floats, totals: Bools) -> Bools:

@@ -16,6 +16,16 @@ _LABEL = (
     r"|.{1,40} (sub)?total|(sub)?total[ :(].{1,40}|[合总小共]\s*计|.{1,20}([合总小]计|汇总)"
     r"|汇总|总和|平均[值数]?|均值)\s*[:：]?$"
 )
+# An average counts only if it is given too finely to be met by chance: to this share of the spread.
+_FINE_AVERAGE = 0.1
+# The sum of a long file is more than that of its last block. No real value passes that of so many.
+_MANY_ADDED = 20
+# A gap is a sign of a total in a column that this share of the other rows fill.
+_NEARLY_FULL = 0.95
+# Labels in a larger share of the rows are levels.
+_MOST_LABELLED = 0.6
+# So many labelled rows are added up, to save time. If this share are totals, all that repeat are.
+_CHECKED_LABELS, _MOSTLY_TOTALS = 200, 0.6
 
 
 def _adds_up(value: float, above: Floats) -> bool:
@@ -23,11 +33,9 @@ def _adds_up(value: float, above: Floats) -> bool:
         return len(above) == 1 and value == above[0]
     slack = float(rounding(np.array(value)))
     with np.errstate(over="ignore", invalid="ignore"):
-        # An average counts only if it is given too finely to be met by chance.
-        fine = slack < 0.1 * above.std()
+        fine = slack < _FINE_AVERAGE * above.std()
         figures = np.array([above.sum(), *([above.mean(), np.median(above)] if fine else [])])
-        # The sum of a long file is more than that of its last block.
-        beyond = len(above) > 20 and value > figures[0] > above.max() > 0
+        beyond = len(above) > _MANY_ADDED and value > figures[0] > above.max() > 0
         return bool((abs(figures - value) <= slack).any() or beyond)
 
 
@@ -36,14 +44,14 @@ def _gaps(columns: list[Cells], rows: Ints) -> Bools:
     found = np.zeros(len(rows), bool)
     for cells in columns:
         filled = cells.per_row(cells.filled)
-        if filled.sum() - filled[rows].sum() >= 0.95 * (len(filled) - len(rows)):
+        if filled.sum() - filled[rows].sum() >= _NEARLY_FULL * (len(filled) - len(rows)):
             found |= ~filled[rows]
     return found
 
 
 def _labelled(cells: Cells, columns: list[Cells], y: Floats, last: bool) -> Ints:
     rows = np.flatnonzero(labelled := called(cells, _LABEL))
-    if not 0 < len(rows) <= 0.6 * len(y):
+    if not 0 < len(rows) <= _MOST_LABELLED * len(y):
         return rows[:0]
     closing = last & np.logical_and.accumulate(labelled[::-1])[::-1][rows]
     once = cells.per_row(cells.repeats)[rows] == 1
@@ -53,7 +61,7 @@ def _labelled(cells: Cells, columns: list[Cells], y: Floats, last: bool) -> Ints
     sure = np.full(len(rows), values + len(rows) == len(y) and len(rows) <= 3)
     sure |= _gaps(columns, rows) & (called(cells, _PLAIN_LABEL)[rows] | alone)
     starts = np.r_[0, rows[:-1] + 1]
-    for at in np.flatnonzero(~sure)[:200]:
+    for at in np.flatnonzero(~sure)[:_CHECKED_LABELS]:
         row, edge = rows[at], closing[at] or starts[at] == rows[at]
         sure[at] = (
             _adds_up(y[row], y[starts[at] : row])
@@ -66,7 +74,8 @@ def _labelled(cells: Cells, columns: list[Cells], y: Floats, last: bool) -> Ints
     if chance and not called(cells, _PLAIN_LABEL)[rows[0]] and not closing[0]:
         return rows[:0]
     # A repeated label is of one kind throughout: subtotals, or a level.
-    return np.compress(sure | ~once if sure[:200].mean() > 0.6 else sure & closing & once, rows)
+    subtotals = sure[:_CHECKED_LABELS].mean() > _MOSTLY_TOTALS
+    return np.compress(sure | ~once if subtotals else sure & closing & once, rows)
 
 
 def total_rows(columns: list[Cells], y: Floats, last: bool) -> Bools:

@@ -18,7 +18,7 @@ from .amounts import Amount, parse_amount
 from .dates import Date, parse_date
 from .durations import ELAPSED, Duration, parse_duration
 from .plain import PLAIN_NUMBER, doubtful_points, flags, mostly_plain, only, plain_numbers
-from .shapes import Bytes, buffers, by_shape, shape_of
+from .shapes import LONGEST_VALUE, Bytes, buffers, by_shape, shape_of
 
 # "No value" among numbers and dates. Among words, these are levels like any other.
 MARKERS = frozenset(
@@ -41,7 +41,7 @@ def form_of(shape: str) -> Date | Amount | Duration | None:
 
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number or a date. `65+` and `08:00` also head columns."""
-    form = form_of(shape_of(trimmed(cell))) if len(cell) < 64 else None
+    form = form_of(shape_of(trimmed(cell))) if len(cell) < LONGEST_VALUE else None
     return isinstance(form, Date) or (isinstance(form, Amount) and not form.bounded)
 
 

@@ -21,6 +21,16 @@ _EARLY, _PRESENT = 1940, 2026
 _MARGIN = 10
 # Years by which another century must do better than 1950 to 2049, as a few dates prove little.
 _CLEAR_GAIN = 20
+# No one is born in the future, so each such year counts this many times against a century.
+_UNBORN = 100
+# Cells that prove one mark or order settle it if they are this many times those that prove the
+# other, which are then typos.
+_OUTNUMBERS = 20
+# In 23/01/05, 23/02/28... the last field runs through a month's days and the first does not: the
+# first spans under so many years, and the last, taken for the year, over so many.
+_YEARS_SPAN, _DAYS_SPAN = 15, 24
+# data.dayfirst gives way to a column's own order if it reads less than this share as many dates.
+_ASKED_ORDER_FITS = 0.9
 _BIRTH = re.compile(r"(?i)birth|born|(?<![a-z])dob(?![a-z])|geburt|naissance|nacimiento|出生|生日")
 
 
@@ -36,7 +46,7 @@ def first_year(name: str, short_years: set[int]) -> int:
 
     def oddness(first: int) -> float:
         low, high = span(first)
-        future = max(high - _PRESENT, 0) * (100 if births else 1)
+        future = max(high - _PRESENT, 0) * (_UNBORN if births else 1)
         unusual = not births and (low, high) != span(Rule.first_year)
         return high - low + max(_EARLY - low, 0) + future + _CLEAR_GAIN * unusual
 
@@ -54,7 +64,7 @@ def _has_hundreds(tally: Tally) -> bool:
 
 def _own_decimal(tally: Tally) -> str | None:
     for mark, other in _OTHER.items():
-        if tally[mark] > 20 * tally[other]:
+        if tally[mark] > _OUTNUMBERS * tally[other]:
             return mark
     return None
 
@@ -76,12 +86,12 @@ def _own_order(tally: Tally) -> Order | None:
         for order in ("dmy", "ymd")
     }
     most = max(tally["dmy"], tally["mdy"])
-    # In 23/01/05, 23/02/28... the last field runs through a month's days and the first does not.
-    fits = tally["ymd"] == most > tally["mdy"] and years["ymd"] < 15 and years["dmy"] > 24
+    days_last = years["ymd"] < _YEARS_SPAN and years["dmy"] > _DAYS_SPAN
+    fits = tally["ymd"] == most > tally["mdy"] and days_last
     if tally["short year"] and (tally["ymd"] > most or fits):
         return "ymd"
     for order, other in _OTHER_ORDER.items():
-        if tally[f"{order} only"] > 20 * tally[f"{other} only"]:
+        if tally[f"{order} only"] > _OUTNUMBERS * tally[f"{other} only"]:
             return order
     return None
 
@@ -132,7 +142,7 @@ class Conventions:
             mixed = tally["dmy only"] and tally["mdy only"]
             return own or (None if mixed else self.usual_order)
         asked: Order = "dmy" if self.data.dayfirst else "mdy"
-        return own if own and tally[asked] < 0.9 * tally[own] else asked
+        return own if own and tally[asked] < _ASKED_ORDER_FITS * tally[own] else asked
 
 
 def conventions(

@@ -11,9 +11,17 @@ import numpy as np
 from ...core.arrays import Floats
 from ...core.schema import Order, Rule
 from ...model.clock import MONTHS
+from ...model.features import DAY
 from .shapes import Bytes, digits_at, places
 
 DAY_MS = 86_400_000
+# A spreadsheet counts days from the end of 1899. These are the first days of 1970, 1980 and 2000,
+# and the last of 2035.
+SERIAL_1970, SERIAL_1980, SERIAL_2000, SERIAL_END_2035 = 25_569, 29_221, 36_526, 49_674
+# Numbers between these may be dates: such counts, for 1927 to 2119, or digits such as 20230105.
+SERIAL_DATES, COMPACT_DATES = (10_000, 80_000), (1800e4, 2200e4)
+# With no day, a year must lie between these: 4512-03 is more likely a part's number than a month.
+_MONTH_YEARS = (1700, 2200)
 # Where the year, month and day are in a date such as 01/02/03.
 ORDERS: dict[Order, str] = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}
 # Hours east of UTC, for the names that mean one zone. IST is India's, Ireland's and Israel's.
@@ -97,8 +105,9 @@ class Date:
         year = read[y]
         if self.short_year:
             year = rule.first_year + (year - rule.first_year) % 100
-        # 4512-03 is more likely a part's number than a month.
-        real = np.full(len(cells), d in read) | ((year > 1700) & (year < 2200))
+        real = np.full(len(cells), d in read) | (
+            (year > _MONTH_YEARS[0]) & (year < _MONTH_YEARS[1])
+        )
         days = _midnights(year, read.get(m, self.month), read.get(d, 1))
         hour, minute, second, zh, zm = (read.get(name, 0) for name in ("H", "M", "S", "zh", "zm"))
         real &= (hour <= 24) & (minute < 60) & (second <= 60)
@@ -138,8 +147,10 @@ def parse_date(shape: str) -> Date | None:
 
 def from_numbers(numbers: Floats) -> Floats:
     """Dates from a spreadsheet's serial numbers, such as 44931, or from 20230105. Otherwise NaN."""
-    serial = (numbers > 10_000) & (numbers < 80_000)
-    compact = (numbers > 1800e4) & (numbers < 2200e4) & (numbers == np.floor(numbers))
+    serial = (numbers > SERIAL_DATES[0]) & (numbers < SERIAL_DATES[1])
+    compact = (numbers > COMPACT_DATES[0]) & (numbers < COMPACT_DATES[1])
+    compact &= numbers == np.floor(numbers)
     digits = np.where(compact, numbers, 0).astype(np.int64)
     days = _midnights(digits // 10_000, digits // 100 % 100, digits % 100)
-    return np.where(serial, np.rint((np.where(serial, numbers, 0) - 25_569) * 86_400) * 1000, days)
+    seconds = np.rint((np.where(serial, numbers, 0) - SERIAL_1970) * DAY)
+    return np.where(serial, seconds * 1000, days)

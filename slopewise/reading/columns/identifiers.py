@@ -18,6 +18,11 @@ _MEASURES = re.compile(
     r"\b(year|yr|age|day|week|month|quarter|hour|minute|second|time|period|dose|size|area|[tx]\d*)"
     r"s?\b|年|月|天数|周|时间|面积"
 )
+# The share of the cells that must look like an identifier's, as a few may repeat or be mistyped.
+_ID_SHARE = 0.8
+# A short run may be a dose or a floor. So without a telling name, a run from 0 or 1 takes so many
+# rows; any other takes more, and must start past any year.
+_RUN_FROM_ONE, _RUN_FROM_ELSEWHERE, _PAST_ANY_YEAR = 30, 50, 2200
 
 
 def _words(name: str) -> list[str]:
@@ -44,24 +49,25 @@ def numbers_rows(name: str, tally: Tally, rows_read: int) -> bool:
     run = tally["distinct"] == count and count <= high - low + 1 <= rows_read
     if _named_so(name):
         # The count starts again in each file that was joined.
-        again = _UNNAMED.fullmatch(key(name)) and low <= 1 and tally["steps"] >= 0.8 * count
+        again = _UNNAMED.fullmatch(key(name)) and low <= 1 and tally["steps"] >= _ID_SHARE * count
         return bool(run or again)
     if _MEASURES.search(" ".join(_words(name))):
         return False
-    # A short run may be a dose or a floor.
-    return run and ((0 <= low <= 1 and count >= 30) or (low > 2200 and count >= 50))
+    from_one = 0 <= low <= 1 and count >= _RUN_FROM_ONE
+    from_elsewhere = low > _PAST_ANY_YEAR and count >= _RUN_FROM_ELSEWHERE
+    return run and (from_one or from_elsewhere)
 
 
 def names_rows(name: str, tally: Tally) -> bool:
     """For a column of numbers: only its name tells an ID from a measurement."""
     whole = tally["whole"] == tally["numbers"] == tally.units[""] >= 3
-    return whole and tally["distinct"] >= 0.8 * tally["numbers"] and _named_so(name)
+    return whole and tally["distinct"] >= _ID_SHARE * tally["numbers"] and _named_so(name)
 
 
 def text_names_rows(name: str, tally: Tally, prose: bool) -> bool:
     """For a column of text. `prose` tells whether it is too varied to be a category."""
     cells, count = tally.sample("text"), tally["filled"] - tally["markers"]
     if not prose:
-        return len(tally.levels) >= max(3, 0.8 * count) and _named_so(name)
+        return len(tally.levels) >= max(3, _ID_SHARE * count) and _named_so(name)
     codes = sum(bool(re.fullmatch(r"(?=.*\d)[!-9;-~]+", cell)) for cell in cells)
-    return _named_so(name) or codes >= 0.8 * len(cells)
+    return _named_so(name) or codes >= _ID_SHARE * len(cells)

@@ -3,21 +3,35 @@
 import re
 from typing import Literal
 
+from .dates import SERIAL_1980, SERIAL_END_2035
 from .scales import Quantity, flags_among
 from .tally import Tally
 
 _DATED = re.compile(r"(?i:(?<![a-z])(?<!to[ _-])date(?![a-z])|datum|fecha)|[a-z](?<!To)Date|日期")
 # A question with several answers offers no more than these.
 _MOST_OPTIONS = 30
+# It takes so many answers to tell lists of options from decimals, and each list must come twice on
+# average, unless so many cells hold one.
+_FEWEST_ANSWERS, _MANY_LISTS = 10, 15
+# One padded or overlong cell in so many makes a column of codes. Fewer may be slips.
+_CODES_ONE_IN = 10
+# A column of dates has this share of them, or all but one. The rest are slips or remarks.
+_DATE_SHARE = 0.8
+# More distinct numbers are measurements, even if most rows have one of a few stock phrases, such as
+# "on request", in their place.
+_MOST_GRADES, _STOCK_PHRASES = 20, 3
+# Among fewer, this share of the cells may be stray words; less if they look like grades, as "4+".
+_STRAY_WORDS, _STRAY_GRADES = 0.1, 0.01
 
 
 def are_codes(tally: Tally) -> bool:
     """Digits that would not survive as numbers: 007, or more than a float holds."""
     shortest, longest = tally.span("length")
     numbers, padded = tally["numbers"], tally["padded"]
-    if tally["whole"] == numbers and padded and (shortest == longest or 10 * padded >= numbers):
+    padded_by_design = padded and (shortest == longest or _CODES_ONE_IN * padded >= numbers)
+    if tally["whole"] == numbers and padded_by_design:
         return True
-    return 10 * tally["long"] >= numbers > 0
+    return _CODES_ONE_IN * tally["long"] >= numbers > 0
 
 
 def are_choices(tally: Tally) -> bool:
@@ -34,7 +48,8 @@ def are_choices(tally: Tally) -> bool:
     if sum(len(each) > 2 for each in answers) > 1:
         return True
     ordered = last < 10 or all(each == sorted(each) for each in answers)
-    many = tally["numbers"] >= 10 and tally["bare commas"] >= min(2 * len(answers), 15)
+    repeated = tally["bare commas"] >= min(2 * len(answers), _MANY_LISTS)
+    many = tally["numbers"] >= _FEWEST_ANSWERS and repeated
     halves = all(each[1] == 5 for each in answers)
     return ordered and many and not halves and max(map(max, answers)) <= last + 1
 
@@ -45,11 +60,12 @@ def kind_of(name: str, tally: Tally, units: list[Quantity]) -> Literal["number",
     if not known:
         states = len(tally.sample("markers")) + (tally["filled"] < tally["rows"])
         return "text" if tally["markers"] and states > 1 else "number"
-    if tally["dates"] and tally["dates"] + tally["serial"] >= min(0.8 * known, max(2, known - 1)):
+    enough = min(_DATE_SHARE * known, max(2, known - 1))
+    if tally["dates"] and tally["dates"] + tally["serial"] >= enough:
         return "date"
     # 时间 is also a duration, so its numbers must be dates from 1980 to 2035, or like 20230105.
     low, high = tally.span("numbers")
-    recent = name.endswith("时间") and (29_221 <= low <= high <= 49_674 or low > 1e7)
+    recent = name.endswith("时间") and (SERIAL_1980 <= low <= high <= SERIAL_END_2035 or low > 1e7)
     if tally["serial"] == known == tally.units[""] and (recent or _DATED.search(name)):
         return "date"
     numbers = sum(unit.count for unit in units)
@@ -57,9 +73,8 @@ def kind_of(name: str, tally: Tally, units: list[Quantity]) -> Literal["number",
     if not numbers or are_codes(tally) or are_choices(tally):
         return "text"
     variety = len({x for unit in units for key in unit.keys for x in tally.sample(f"in {key}")})
-    if variety > 20:
-        # Measurements, even if most rows say "on request" in their place.
-        fits = numbers >= others or (len(words) <= 3 and others == tally["words"])
+    if variety > _MOST_GRADES:
+        fits = numbers >= others or (len(words) <= _STOCK_PHRASES and others == tally["words"])
         return "number" if fits else "text"
     # 1, 2, 3 and "4+" are grades, and lose nothing as levels.
     remarked = tally["bounded"] + tally["marked"] + sum(tally.units[f] for f in flags_among(tally))
@@ -67,5 +82,7 @@ def kind_of(name: str, tally: Tally, units: list[Quantity]) -> Literal["number",
         numbers, others = numbers - remarked, others + remarked
     digits = remarked or not words or any(re.search(r"\d", word) for word in words)
     grades = others >= 3 and digits
-    fits = others <= (0.01 if grades else 0.1) * known or (others <= 2 and numbers > others)
-    return "number" if fits or (2 * variety > numbers > 2 * others) else "text"
+    stray = others <= (_STRAY_GRADES if grades else _STRAY_WORDS) * known
+    one_or_two = others <= 2 and numbers > others
+    mostly_distinct_numbers = 2 * variety > numbers > 2 * others
+    return "number" if stray or one_or_two or mostly_distinct_numbers else "text"

@@ -8,7 +8,7 @@ from ...core.findings import Finding
 from ...core.schema import Column
 from ...core.text import counted, key, listed, printable
 from .cells import MARKERS
-from .dates import ZONES
+from .dates import SERIAL_2000, SERIAL_END_2035, ZONES
 from .durations import TWO_FIELDS
 from .kinds import are_choices
 from .scales import flags_among
@@ -79,7 +79,8 @@ def _units(name: str, columns: list[Column], tally: Tally) -> Iterator[Finding]:
         yield Finding("unit", "note", names, message)
     low, high = tally.span("numbers")
     # The years 2000 to 2035, which few measurements stay within.
-    if 36_526 <= low < high <= 49_674 and tally["whole"] == tally["numbers"] == tally.units[""]:
+    recent = SERIAL_2000 <= low < high <= SERIAL_END_2035
+    if recent and tally["whole"] == tally["numbers"] == tally.units[""]:
         message = (
             f"{name} is read as numbers, but they may be a spreadsheet's dates. "
             "If so, format them as dates, or put the word date in the column's name."

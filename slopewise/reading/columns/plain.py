@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.arrays import Bools, Floats
-from .shapes import buffers
+from .shapes import Bytes, buffers
 
 PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _PROBE = 32
@@ -23,6 +23,11 @@ def only(text: pa.Array, keep: Bools) -> pa.Array:
     return pa.StringArray.from_buffers(len(text), pa.py_buffer(starts), pa.py_buffer(data), valid)
 
 
+def _is_digit(byte: Bytes) -> Bools:
+    # Bytes are unsigned, so those below "0" wrap around.
+    return byte - ord("0") < 10
+
+
 def _cast(text: pa.Array) -> Floats | None:
     try:
         return np.asarray(text.cast(pa.float64()).to_numpy(zero_copy_only=False))
@@ -33,7 +38,7 @@ def _cast(text: pa.Array) -> Floats | None:
 def _cast_around_words(text: pa.Array) -> Floats | None:
     starts, data = buffers(text)
     last = data[starts[1:] - 1]
-    numeric = (last - 48 < 10) | (last == ord("."))
+    numeric = _is_digit(last) | (last == ord("."))
     numeric &= np.diff(starts) > (last == ord("."))
     if 2 * numeric.sum() < len(text) - text.null_count:
         return None
@@ -65,5 +70,6 @@ def doubtful_points(text: pa.Array, numbers: Floats) -> Bools:
     size, length = np.abs(numbers), np.diff(starts)
     before, point, after = (data.take(starts[1:] - back, mode="clip") for back in (5, 4, 2))
     # The digit after the point rules out 1.2e5.
-    digits = (before - 48 < 10) & (after - 48 < 10) & (data.take(starts[1:] - 3, mode="clip") < 58)
+    no_exponent = data.take(starts[1:] - 3, mode="clip") <= ord("9")
+    digits = _is_digit(before) & _is_digit(after) & no_exponent
     return np.asarray((point == ord(".")) & digits & (length >= 5) & (size >= 1) & (size < 1000))

@@ -12,6 +12,14 @@ from .tally import Tally
 from .units import is_known, is_known_throughout, is_scale, unflagged, unit_key
 
 _MOST_UNITS = 5
+# Bare numbers share a unit if their median is within so many powers of ten of its numbers': further
+# if it is likely to have been left off, as a currency or the unit of most cells is.
+_SAME_SIZE, _LIKELY_SIZE = 0.6, 2.5
+# They share a multiplier only as strays, one to so many: 160 among 150万 and 170万.
+_STRAY_ONE_IN = 50
+# What follows fewer of the numbers may be a remark. An unknown unit must also follow so many
+# different numbers; fewer will do if it is the only one, and follows most.
+_COMMON_UNIT, _VARIED_NUMBERS, _SOLE_UNIT = 0.01, 10, 0.7
 
 
 def _takes_bare(tally: Tally, unit: Quantity, bare: Quantity) -> bool:
@@ -21,10 +29,9 @@ def _takes_bare(tally: Tally, unit: Quantity, bare: Quantity) -> bool:
         return True
     apart = abs(math.log10(median(sizes[0]) / median(sizes[1])))
     if is_scale(unit.shown):
-        # A stray 160 among 150万 and 170万.
-        return apart < 0.6 and 50 * bare.count < unit.count
+        return apart < _SAME_SIZE and _STRAY_ONE_IN * bare.count < unit.count
     likely = unit.keys[0] in "$€£¥₹" or (unit.count > bare.count and unit.keys[0] != "%")
-    return apart < (2.5 if likely else 0.6)
+    return apart < (_LIKELY_SIZE if likely else _SAME_SIZE)
 
 
 def _as_spelled(tally: Tally) -> list[Quantity]:
@@ -46,12 +53,13 @@ def _as_spelled(tally: Tally) -> list[Quantity]:
 def _believed(tally: Tally, found: list[Quantity], is_target: bool) -> list[Quantity]:
     """Those that are units, unlike the `WD` of `4WD` or a remark after a number."""
     total = sum(tally.units.values())
-    common = [each for each in found if each.count >= max(2, 0.01 * total) or each.count == total]
-    # An unknown unit has to be common, and to follow many different numbers.
+    fewest = max(2, _COMMON_UNIT * total)
+    common = [each for each in found if each.count >= fewest or each.count == total]
     unknown = [each for each in common if each.shown and not is_known(each.keys[0])]
     variety = max((each.variety(tally) for each in unknown), default=0)
-    alone = len(unknown) == 1 and unknown[0].count >= max(2, 0.7 * total)
-    varied = variety >= 10 or (alone and (is_target or variety >= max(3, total / 2)))
+    alone = len(unknown) == 1 and unknown[0].count >= max(2, _SOLE_UNIT * total)
+    mostly_distinct = variety >= max(3, total / 2)
+    varied = variety >= _VARIED_NUMBERS or (alone and (is_target or mostly_distinct))
     # Several letters, as in the seats 12A and 12B, are no units; K, M and B may be.
     letters = not alone and any(re.fullmatch("[ac-jln-z]", each.keys[0]) for each in unknown)
     trusted = unknown if varied and not letters and len(unknown) <= _MOST_UNITS else []

@@ -19,6 +19,11 @@ _WIDEST_GAP = 100
 _ALIKE = 3
 # So few times of day, such as shifts, say more as levels than as numbers.
 _FEW_TIMES = 24
+# Fewer values that repeat, as the screens 2K, 4K and 1080 do, are names.
+_FEW_NAMES = 10
+# A fraction may pass 1: up to this or, beside larger percentages, to twice the largest of them.
+_LARGEST_FRACTION = 1.5
+_LAKH, _CRORE = 1e5, 1e7
 _IN_HOURS = re.compile(r"(?i)hour|\bhrs?\b|h:mm|小时")
 
 
@@ -79,7 +84,8 @@ def _are_slots(tally: Tally, clocks: Quantity) -> bool:
     """A few times that repeat, or a timetable's quarters of an hour."""
     minutes = [*tally.sample(f"in {TWO_FIELDS}"), *(x / 60 for x in tally.sample(f"in {CLOCK}"))]
     variety = clocks.variety(tally)
-    few = variety <= _FEW_TIMES or (_of_day(tally) and not any(x % 15 for x in minutes))
+    on_quarters = _of_day(tally) and not any(x % 15 for x in minutes)
+    few = variety <= _FEW_TIMES or on_quarters
     return few and 2 * variety <= clocks.count and (_of_day(tally) or clocks.keys == [TWO_FIELDS])
 
 
@@ -126,8 +132,8 @@ def _is_plain_or_scaled(tally: Tally, one: Quantity, found: list[Quantity]) -> b
     if size == 1 or is_scale(one.shown):
         return True
     others = {multiplier_of(q.shown)[0]: tally.sizes(q.keys[0]) for q in found if is_scale(q.shown)}
-    if size == 1e5:
-        return 1e7 in others
+    if size == _LAKH:
+        return _CRORE in others
     return 1e3 in others and tally.sizes(one.keys[0])[0] * _WIDEST_GAP <= others[1e3][1]
 
 
@@ -159,14 +165,9 @@ def with_multipliers(tally: Tally, found: list[Quantity], is_target: bool) -> Me
     units = sorted({"", base, currency + base, *doubtful})
     rule = Rule(units=tuple(units), multiplier=size, bare=1 / size if bare else None)
     merged, rest = _merged(found, members, shown, rule)
-    # A few that repeat, as the screens 2K, 4K and 1080 do, are names.
     variety, letters = merged[0].variety(tally), all(len(each.shown) == 1 for each in scaled)
-    if (
-        letters
-        and first.shown.isascii()
-        and variety < min(10, merged[0].count / 2)
-        and not is_target
-    ):
+    few = variety < min(_FEW_NAMES, merged[0].count / 2)
+    if letters and first.shown.isascii() and few and not is_target:
         return [], found
     return merged, rest
 
@@ -175,7 +176,8 @@ def as_percents(tally: Tally, found: list[Quantity]) -> Merged:
     """A spreadsheet's 0.89 beside the text 70%."""
     members = [each for each in found if each.keys[0] in ("", "%") and each.count > 2]
     (low, high), percents = tally.sizes(""), tally.sizes("%")
-    fractions = 0 < high <= max(1.5, percents[1] / 50) and high * _ALIKE < percents[1]
+    largest = max(_LARGEST_FRACTION, percents[1] / 50)
+    fractions = 0 < high <= largest and high * _ALIKE < percents[1]
     if len(members) < 2 or not fractions or not _alike((100 * low, 100 * high), percents):
         return [], found
     return _merged(found, members, "%", Rule(units=("", "%"), bare=100))

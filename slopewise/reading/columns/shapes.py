@@ -19,7 +19,10 @@ Bytes = NDArray[np.uint8]
 Form = TypeVar("Form")
 
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
-_LONGEST = 64
+# No number or date is longer.
+LONGEST_VALUE = 64
+# Hashes and addresses have a shape each. Numbers and dates never have so many.
+_MOST_SHAPES = 2_000
 
 
 def shape_of(cell: str) -> str:
@@ -46,7 +49,7 @@ def places(found: re.Match[str], group: str) -> range:
 
 def digits_at(cells: Bytes, at: range) -> Ints:
     """The whole number that these bytes of each cell spell."""
-    return (cells[:, at.start : at.stop] - 48) @ 10 ** np.arange(len(at) - 1, -1, -1)
+    return (cells[:, at.start : at.stop] - ord("0")) @ 10 ** np.arange(len(at) - 1, -1, -1)
 
 
 def by_shape(
@@ -58,10 +61,9 @@ def by_shape(
     shapes, codes = shaped.dictionary, shaped.indices.to_numpy()
     lengths = np.diff(buffers(shapes)[0])
     digits = pc.match_substring(shapes, "0").to_numpy(zero_copy_only=False)
-    likely = np.flatnonzero(digits & (lengths <= _LONGEST))
-    # Hashes and addresses have a shape each. Numbers and dates never have so many.
-    if len(likely) > 2_000:
-        likely = likely[np.argsort(-np.bincount(codes)[likely], kind="stable")[:2_000]]
+    likely = np.flatnonzero(digits & (lengths <= LONGEST_VALUE))
+    if len(likely) > _MOST_SHAPES:
+        likely = likely[np.argsort(-np.bincount(codes)[likely], kind="stable")[:_MOST_SHAPES]]
     forms = zip(likely.tolist(), map(parse, shapes.take(likely).to_pylist()), strict=True)
     if known := [(code, form) for code, form in forms if form is not None]:
         order = np.argsort(codes.astype(np.min_scalar_type(len(shapes))), kind="stable")

@@ -10,14 +10,16 @@ import pyarrow.compute as pc
 
 from ...core.arrays import Bools, Floats, Ints
 from ...core.schema import Order, Rule
-from ..limits import MOST_CATEGORY_LEVELS
+from ..limits import FLOAT_DIGITS, MOST_CATEGORY_LEVELS
 from .cells import Cells
-from .dates import ORDERS, from_numbers
+from .dates import COMPACT_DATES, ORDERS, SERIAL_DATES, from_numbers
 from .plain import doubtful_points, flags
 from .shapes import buffers
 from .units import unit_key
 
 KEPT_VALUES = 32
+# They are looked for among a block's first cells, and first numbers, of their kind, to save time.
+_SAMPLED_CELLS, _SAMPLED_NUMBERS = 256, 1024
 
 
 @dataclass
@@ -75,7 +77,7 @@ class Tally:
 def _note(tally: Tally, trait: str, cells: Cells, entries: Bools) -> None:
     if entries.any():
         tally.counts[trait] += cells.count(entries)
-        tally.keep(trait, cells.spelled.take(np.flatnonzero(entries)[:256]).to_pylist())
+        tally.keep(trait, cells.spelled.take(np.flatnonzero(entries)[:_SAMPLED_CELLS]).to_pylist())
 
 
 def _integers(tally: Tally, values: Floats) -> None:
@@ -95,7 +97,7 @@ def _codes(tally: Tally, cells: Cells) -> None:
     lengths = np.diff(starts)
     tally.cover("length", lengths[cells.plain])
     padded = cells.plain & (lengths > 1) & (data.take(starts[:-1], mode="clip") == ord("0"))
-    for trait, entries in ("padded", padded), ("long", cells.plain & (lengths > 15)):
+    for trait, entries in ("padded", padded), ("long", cells.plain & (lengths > FLOAT_DIGITS)):
         if entries.any():
             digits = flags(pc.ascii_is_decimal(cells.text))
             tally.counts[trait] += cells.count(entries & digits)
@@ -154,7 +156,7 @@ def _units(tally: Tally, cells: Cells, values: Floats) -> None:
     ]:
         if len(entries):
             tally.units[unit] += cells.count(entries)
-            tally.keep(f"in {unit_key(unit)}", cells.numbers[entries[:1024]].tolist())
+            tally.keep(f"in {unit_key(unit)}", cells.numbers[entries[:_SAMPLED_NUMBERS]].tolist())
             own = sizes[entries]
             tally.cover(f"in {unit_key(unit)}", own if own.all() else own[own > 0])
     _note(tally, "bounded", cells, cells.bounded)
@@ -173,9 +175,9 @@ def _numbers(tally: Tally, cells: Cells) -> None:
     low, high = tally.span("numbers")
     if all(map(float.is_integer, values[:4].tolist())) and (values == np.floor(values)).all():
         _integers(tally, values)
-    if tally["whole"] or high >= 1e15:
+    if tally["whole"] or high >= 10**FLOAT_DIGITS:
         _codes(tally, cells)
-    if cells.dates or (low > 10_000 and high < 2200e4):
+    if cells.dates or (low > SERIAL_DATES[0] and high < COMPACT_DATES[1]):
         tally.counts["serial"] = int(np.count_nonzero(~np.isnan(from_numbers(values))))
     _marks(tally, cells)
 

@@ -13,12 +13,12 @@ from ..blocks import NO_TARGET, Account
 # Why a row is left out.
 OUTSIDE, UNDECIDED = "outside data.where", "data.where is NULL"
 # A larger share of the rows is more than a few odd ones.
-_MANY = 0.05
+MANY_LOST = 0.05
 _KINDS = {"number": "numbers", "date": "dates", "category": "a category", "text": "free text"}
 
 
 def _severity(rows: int, account: Account) -> Severity:
-    return "warning" if rows > _MANY * account.used else "note"
+    return "warning" if rows > MANY_LOST * account.used else "note"
 
 
 def derived_findings(schema: Schema, account: Account, failed: Counter[str]) -> Iterator[Finding]:

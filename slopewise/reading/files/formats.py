@@ -22,6 +22,8 @@ TABLE_NAME = re.compile(
     r"\.(csv|tsv|tab|txt|data?|jsonl|ndjson|dta|parquet|parq|pq|xls[xmb]?|ods)"
     r"(\.(gz|gzip|bz2|xz|zip|snappy|zstd?|brotli|lz4))?"
 )
+# Enough to tell any format: the furthest mark, tar's, is at byte 257.
+_MAGIC_BYTES = 512
 _ZIP = b"PK\x03\x04"
 _TEXT_START = rb"(?:\xef\xbb\xbf)?\s*"
 _READ: dict[Format, bytes] = {
@@ -116,8 +118,8 @@ def open_bytes(path: Path) -> Iterator[Any]:
 
 def format_of(path: Path) -> Format:
     with open_bytes(path) as file, path.open("rb") as outer:
-        head = file.read(512)
-        packed = head != outer.read(512)
+        head = file.read(_MAGIC_BYTES)
+        packed = head != outer.read(_MAGIC_BYTES)
     for kind, magic in _NOT_READ.items():
         if re.match(magic, head):
             raise not_read(path, kind)

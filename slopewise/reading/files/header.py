@@ -16,6 +16,8 @@ from ..columns.cells import MARKERS, is_value, trimmed
 Row = Sequence[str]
 # How many rows show what a table is like.
 HEAD_ROWS = 200
+# How many are enough to tell a header from the rows below it.
+BODY_ROWS = 20
 
 
 @dataclass(frozen=True)

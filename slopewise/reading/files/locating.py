@@ -8,6 +8,7 @@ from ...core.text import counted
 from ..columns.cells import is_value
 from ..limits import check_width
 from .header import (
+    BODY_ROWS,
     HEAD_ROWS,
     Header,
     Request,
@@ -57,7 +58,7 @@ def _is_title(row: Row, width: int) -> bool:
 
 def body(rows: Sequence[Row], start: int, stop: int | None = None) -> list[Row]:
     """A few rows from `start` on, without blank ones and comments."""
-    return [row for row in rows[start:stop][:20] if filled(row) and not is_remark(row)]
+    return [row for row in rows[start:stop][:BODY_ROWS] if filled(row) and not is_remark(row)]
 
 
 def _header_in_comments(comments: Sequence[Row], width: int, request: Request) -> Stack | None:
@@ -118,7 +119,7 @@ def find_header(rows: Sequence[Row], lines: Sequence[int], request: Request, fil
     """`lines` has the line of the file, or the row of the sheet, at which each row starts."""
     if not any(map(filled, rows)):
         raise UserError(f"{file} is empty. Save the table again, with a header and rows.")
-    check_width(max(map(len, rows[:20])), file)
+    check_width(max(map(len, rows[:BODY_ROWS])), file)
     (written, own), stop = _first_rows(rows, request, file)
     below = body(rows, own.stop, stop)
     # Separators at the ends of the rows, which the header lacks.

@@ -45,11 +45,13 @@ class Markup:
 
 
 def column_letters(column: int) -> str:
-    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
+    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
 def _column(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1])) - 1
+    return (
+        sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1])) - 1
+    )
 
 
 def _cell(letters: bytes, digits: bytes) -> Area:

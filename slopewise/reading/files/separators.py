@@ -19,6 +19,10 @@ _USUAL = ["\t", ";", "|", ",", NONE, SPACES]
 _BY_NAME = {"tab": "\t", "\\t": "\t", "space": SPACES, "whitespace": SPACES, "\\s+": SPACES}
 # How many lines that mention a wanted name are tried as the header, past the first rows.
 _MENTIONS = 10
+# A separator gives columns if this share of the rows have one width. Titles and notes do not.
+_EVEN_SHARE = 0.6
+# To save time: the rows and columns whose cells are tried as values, and the names looked for.
+_TRIED_ROWS, _TRIED_COLUMNS, _TRIED_NAMES = 10, 30, 20
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], int]]:
@@ -56,19 +60,19 @@ def _score(lines: list[str], start: int, separator: str, request: Request) -> _S
     width = usual_width(body)
     header = [] if named is None else rows[named]
     even = sum(len(row) == width for row in body) / max(len(body), 1)
-    cells = [cell for row in body[-10:] for cell in row[:30]]
+    cells = [cell for row in body[-_TRIED_ROWS:] for cell in row[:_TRIED_COLUMNS]]
     return _Score(
         0 if named is None else hits_at(rows, named, request),
         filled(header) > 1 and abs(len(header) - width) <= 1,
         len(header) == width or request.names_for(width) is not None,
-        width > 1 and even > 0.6,
+        width > 1 and even > _EVEN_SHARE,
         round(even, 1),
         round(sum(map(is_value, cells)) / max(len(cells), 1), 1),
     )
 
 
 def _mentions(lines: list[str], start: int, request: Request) -> Iterator[int]:
-    names = "|".join(map(re.escape, request.wanted[:20]))
+    names = "|".join(map(re.escape, request.wanted[:_TRIED_NAMES]))
     mention = re.compile(rf"(?i)(?<!\w)({names})(?!\w)")
     return (at for at in range(start, len(lines)) if mention.search(lines[at]))
 

@@ -13,7 +13,7 @@ from ...core.arrays import Ints
 from ...core.errors import UserError
 from ...core.findings import Finding
 from ...core.parts import PART_CELLS
-from ..limits import check_width
+from ..limits import FLOAT_DIGITS, check_width
 from .header import Header, Request, tidy, unique_names
 
 # Why a line of a text file is no row.
@@ -128,7 +128,7 @@ def readable(cells: pa.Array) -> pa.Array:
         return cells
     # Longer integers are codes, and would lose digits.
     if types.is_integer(kind) and all(
-        abs(x or 0) < 1e15 for x in pc.min_max(cells).as_py().values()
+        abs(x or 0) < 10**FLOAT_DIGITS for x in pc.min_max(cells).as_py().values()
     ):
         return cells.cast(pa.float64())
     try:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...core.errors import UserError
 from ...core.text import key, listed
 from ..columns.cells import is_value
-from .header import Request, Row, filled, is_header, tidy, unique_names
+from .header import BODY_ROWS, Request, Row, filled, is_header, tidy, unique_names
 
 # How many rows of group names may stand above the columns' own.
 GROUP_ROWS = 2
@@ -111,7 +111,7 @@ def stack_at(rows: Sequence[Row], top: int, request: Request) -> Stack:
     if len(grouped.rows) > 1:
         _refuse_shared_target(grouped.names, request)
     stack = max(grouped, single, key=hits)
-    below = [row for row in rows[stack.rows.stop :][:20] if filled(row)]
+    below = [row for row in rows[stack.rows.stop :][:BODY_ROWS] if filled(row)]
     if below and below[0] is rows[stack.rows.stop]:
         both = _interlocked(stack.names, below[0])
         # pandas writes the name of the index on a row of its own.
