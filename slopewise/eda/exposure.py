@@ -20,18 +20,22 @@ POWER_Z = 5
 # Counts scatter within this multiple of a Poisson's variance, or else reach down near zero and
 # owe half of their deviance to the column. Prices do neither.
 MOST_DISPERSION, NEAR_ZERO, STRONG = 10, 5, 0.5
+# With less scatter or more explained, the target is computed from the column, and not counted.
+LEAST_DISPERSION, MOST_EXPLAINED = 0.5, 0.99
+# Newton's method starts at a power of 1, so a few short steps reach any that matters.
+POWER_STEPS, LONGEST_POWER_STEP = 8, 0.5
 EXPOSURE_NAME = re.compile(r"(?i)exposure|person.?(years?|time)|at.?risk|暴露")
 
 
 def _power(log_x: Floats, y: Floats) -> tuple[float, float, Floats]:
     """Poisson regression on log x by Newton's method: the slope, its robust error and the fit."""
     power = 1.0
-    for _ in range(8):
+    for _ in range(POWER_STEPS):
         mu = np.exp(power * (log_x - log_x.mean()))
         mu *= y.sum() / mu.sum()
         centred = log_x - np.average(log_x, weights=mu)
         information = mu @ centred**2
-        power += float(np.clip(centred @ y / information, -0.5, 0.5))
+        power += float(np.clip(centred @ y / information, -LONGEST_POWER_STEP, LONGEST_POWER_STEP))
     return power, float(np.linalg.norm(centred * (y - mu)) / information), mu
 
 
@@ -42,15 +46,11 @@ def _merit(name: str, x: Floats, y: Floats) -> float:
     power, error, mu = _power(np.log(x), y)
     explained = 1 - Poisson().loss(y, mu).sum() / Poisson().loss(y, np.full(len(y), y.mean())).sum()
     dispersion = np.mean((y - mu) ** 2 / mu)
-    scatters = 0.5 < dispersion < MOST_DISPERSION or (
-        y.min() <= NEAR_ZERO and STRONG < explained < 0.99
-    )
-    proportional = scatters and PROPORTIONAL[0] < power < PROPORTIONAL[1]
-    return (
-        float(explained)
-        if power > POWER_Z * error and (proportional or EXPOSURE_NAME.search(name))
-        else 0
-    )
+    like_poisson = LEAST_DISPERSION < dispersion < MOST_DISPERSION
+    rises_from_zero = y.min() <= NEAR_ZERO and STRONG < explained < MOST_EXPLAINED
+    proportional = (like_poisson or rises_from_zero) and PROPORTIONAL[0] < power < PROPORTIONAL[1]
+    grows = power > POWER_Z * error
+    return float(explained) if grows and (proportional or EXPOSURE_NAME.search(name)) else 0
 
 
 def find_exposure(profile: Profile, numbers: list[str], target: Target) -> list[Finding]:

@@ -16,6 +16,23 @@ LEAK = 0.99
 LEDGER, NEARLY_EXACT = 0.999, 1 - 1e-6
 # With fewer rows, some formula among the many tried fits by luck.
 FEWEST_LEAK_ROWS = 10
+# A formula must be defined in one row of so many.
+DEFINED_ONE_IN = 5
+# A few typos do not clear a leak, and one huge row does not make one. So the fit is tried again
+# without this share of the rows: a leak must stay above the lower R², and the higher makes one.
+LEAK_TRIM, STILL_CLOSE, TRIMMED_LEAK = 0.01, 0.9, 0.999
+# A curved link of 0.99 is common in honest data, so the logarithm must match more closely.
+LOG_LEAK = 0.9999
+# So close a fit shows in a sample. For a logarithm or a sum it has so many rows, and a sum's has
+# more for each column.
+LEAK_ROWS, LEAK_ROWS_PER_COLUMN = 2000, 20
+# For pairs, rows × columns² stay within this, down to the few hundred that a wide table affords.
+PAIR_WORK, FEWEST_PAIR_ROWS = 10**8, 300
+# Of the pairs that pass this R² in the sample, so many are tried on all rows.
+PROMISING_R2, MOST_PROMISING = 0.5, 12
+# A column is part of a sum if it gives this share of the target's spread, and is plainly added or
+# subtracted if its weight is this near to ±1.
+LEAST_PART, UNIT_WEIGHT_SLACK = 1e-3, 0.1
 _FORMULAS = {"+": operator.add, "−": operator.sub, "×": operator.mul, "÷": operator.truediv}
 
 
@@ -29,28 +46,29 @@ def _line(x: Floats, y: Floats) -> tuple[float, Floats]:
 def _r2(x: Floats, y: Floats) -> float:
     """Over the rows where the formula is defined, if they are a fair share."""
     known = np.isfinite(x)
-    if known.sum() < max(FEWEST_LEAK_ROWS, len(y) / 5):
+    if known.sum() < max(FEWEST_LEAK_ROWS, len(y) / DEFINED_ONE_IN):
         return 0.0
     x, y = x[known], y[known]
-    low, high = np.quantile(x, [0.01, 0.99], method="nearest")
+    low, high = np.quantile(x, [LEAK_TRIM, 1 - LEAK_TRIM], method="nearest")
     if high - low <= 1e-12 * abs(high):
         return 0.0
-    # A few typos do not clear a leak, and one huge row does not make one.
     whole, inner = _line(x, y)[0], (low <= x) & (x <= high)
     x, y = x[inner], y[inner]
     errors = _line(x, y)[1]
     # Where the target is nearly always the same, a hundredth of the rows may be all its events.
-    typos = 0.01 * np.mean(y != np.median(y))
+    typos = LEAK_TRIM * np.mean(y != np.median(y))
     near = ~(errors > np.quantile(errors, 1 - typos, method="higher"))
     trimmed = _line(x[near], y[near])[0]
-    return whole if whole >= LEAK and trimmed > 0.9 else trimmed if trimmed > 0.999 else 0
+    if whole >= LEAK and trimmed > STILL_CLOSE:
+        return whole
+    return trimmed if trimmed > TRIMMED_LEAK else 0
 
 
 def _promising(columns: Floats, y: Floats, sign: int) -> Iterator[tuple[int, int]]:
     """The few pairs whose `a + sign * b` follows `y` best, from cross-products."""
     rows = np.flatnonzero(np.isfinite(y))
-    # So close a fit shows in a few hundred rows, which is all that a wide table can afford.
-    rows = rows[:: len(rows) // max(300, 10**8 // len(columns) ** 2) + 1]
+    affordable = max(FEWEST_PAIR_ROWS, PAIR_WORK // len(columns) ** 2)
+    rows = rows[:: len(rows) // affordable + 1]
     x, present = centred(columns[:, rows])
     y = centred(y[None, rows])[0][0]
 
@@ -62,9 +80,9 @@ def _promising(columns: Floats, y: Floats, sign: int) -> Iterator[tuple[int, int
     zz = both(x**2, 1) + 2 * sign * (x @ x.T) - sum_z**2 / count
     yy = present * y**2 @ present.T - sum_y**2 / count
     fit = np.nan_to_num((both(x * y) - sum_z * sum_y / count) ** 2 / (zz * yy), posinf=0)
-    fit = np.triu(np.where(count >= len(y) / 5, fit, 0), 1)
-    likely = np.flatnonzero(fit > 0.5)
-    for index in likely[np.argsort(-fit.flat[likely], kind="stable")[:12]]:
+    fit = np.triu(np.where(count >= len(y) / DEFINED_ONE_IN, fit, 0), 1)
+    likely = np.flatnonzero(fit > PROMISING_R2)
+    for index in likely[np.argsort(-fit.flat[likely], kind="stable")[:MOST_PROMISING]]:
         yield divmod(int(index), len(columns))
 
 
@@ -82,18 +100,20 @@ def _mix(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float, 
     """A sum of any number of columns, as in a ledger; with other weights, only if nearly exact."""
     if len(y) <= 4 * len(names) + FEWEST_LEAK_ROWS:
         return
-    step = len(y) // (20 * len(names) + 2000) + 1
+    step = len(y) // (LEAK_ROWS_PER_COLUMN * len(names) + LEAK_ROWS) + 1
     x, some = centred(columns[:, ::step])[0], y[::step] - y[::step].mean()
     lengths = np.linalg.norm(x, axis=1)
     x = np.nan_to_num(x / lengths[:, None])
     coef = np.linalg.solve(x @ x.T + 1e-12 * np.eye(len(x)), x @ some)
     # Largest first: a total comes before its parts.
     order = np.argsort(-np.abs(coef), kind="stable")
-    used = [j for j in order if abs(coef[j]) > 1e-3 * np.linalg.norm(some)]
+    used = [j for j in order if abs(coef[j]) > LEAST_PART * np.linalg.norm(some)]
     if (fit := _line(coef @ x, some)[0]) > NEARLY_EXACT:
         yield fit, f"A weighted sum of {listed(names[j] for j in used)}", [names[j] for j in used]
         return
-    signs = {j: np.sign(coef[j]) for j in used if abs(abs(coef[j] / lengths[j]) - 1) < 0.1}
+    signs = {
+        j: np.sign(coef[j]) for j in used if abs(abs(coef[j] / lengths[j]) - 1) < UNIT_WEIGHT_SLACK
+    }
     if len(signs) > 2 and (fit := _r2(np.array([*signs.values()]) @ columns[[*signs]], y)) > LEDGER:
         formula = " ".join(f"{'+' if sign > 0 else '−'} {names[j]}" for j, sign in signs.items())
         yield fit, formula.removeprefix("+ "), [names[j] for j in signs]
@@ -106,9 +126,9 @@ def find_leaks(
         return []
     found = [(_r2(x, y), name, [name]) for name, x in numbers.items()]
     found += [(explained_by_levels(cells, y), name, [name]) for name, cells in categories.items()]
-    # A curved link of 0.99 is common in honest data, so the logarithm must match more closely.
-    logs = ((_r2(x[:2000], np.log(y[:2000])), name) for name, x in numbers.items() if y.min() > 0)
-    found += [(fit, f"exp({name})", [name]) for fit, name in logs if fit > 0.9999]
+    head = slice(LEAK_ROWS)
+    logs = ((_r2(x[head], np.log(y[head])), name) for name, x in numbers.items() if y.min() > 0)
+    found += [(fit, f"exp({name})", [name]) for fit, name in logs if fit > LOG_LEAK]
     alone = {columns[0] for fit, _, columns in found if fit >= LEAK}
     if len(others := [name for name in numbers if name not in alone]) > 1:
         stacked = np.array([numbers[name] for name in others])

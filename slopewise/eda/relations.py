@@ -8,6 +8,8 @@ from ..core.text import listed
 
 # From this correlation, each of two columns inflates the other's variance over five times.
 COLLINEAR = 0.9
+# In fewer rows, columns correlate that well by chance.
+FEWEST_COLLINEAR_ROWS = 10
 
 
 def centred(columns: Floats) -> tuple[Floats, Floats]:
@@ -45,7 +47,7 @@ def explained_by_levels(labels: Labels, y: Floats, repeats: float | None = None)
 
 def collinear(names: list[str], r: Floats, rows: int) -> list[Finding]:
     first, second = np.nonzero(np.triu(np.abs(r) >= COLLINEAR, 1))
-    if not len(first) or rows < 10:
+    if not len(first) or rows < FEWEST_COLLINEAR_ROWS:
         return []
     order = np.argsort(-np.abs(r[first, second]), kind="stable")
     pairs = list(zip(first[order].tolist(), second[order].tolist(), strict=True))

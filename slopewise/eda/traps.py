@@ -12,6 +12,23 @@ from ..expressions.writing import derive_line, sql_name, sql_number, train_where
 from ..model.target import Target
 from .profile import Profile
 
+# A code for "no value" repeats: in so many rows, and in one of so many.
+FEWEST_CODE_ROWS, CODE_ONE_IN = 3, 1000
+# From this size, a number such as 99 or -200 looks like a code. A 0 or a -1 may be a grade, unless
+# the column has more than a few other values.
+CODE_SIZE, FEW_GRADES = 99, 4
+# A code lies this many times as far from the others as they do from each other.
+CODE_GAP = 3
+# A scale of fewer values, such as a rating, piles up at its ends by its nature.
+FEWEST_CAPPED_VALUES = 15
+# A cap holds so many rows, one of so many, and this many times as many as any of its neighbours.
+FEWEST_CAP_ROWS, CAP_ONE_IN, CAP_PILE, CAP_NEIGHBOURS = 5, 200, 3, 5
+# Numbers in this range could be years.
+LIKELY_YEARS = (1800, 2100)
+# Fewer rows, or changes of value, may be in order by chance. Changes one way must outnumber those
+# the other way by this share of all, which allows a few rows out of place.
+FEWEST_ORDERED_ROWS, FEWEST_MOVES, ONE_WAY = 20, 4, 0.9
+
 
 def _ends(values: Floats) -> list[tuple[Floats, Floats]]:
     """The distinct values and their counts, from the top and from the bottom."""
@@ -22,28 +39,31 @@ def _ends(values: Floats) -> list[tuple[Floats, Floats]]:
 def missing_code(values: Floats) -> float | None:
     """A pile of one value, such as -200 or 999.9, set apart from all the other values."""
     for distinct, counts in _ends(values):
-        if len(distinct) < 3 or counts[0] < max(3, counts.sum() / 1000):
+        if len(distinct) < 3 or counts[0] < max(FEWEST_CODE_ROWS, counts.sum() / CODE_ONE_IN):
             continue
         code, rest = float(distinct[0]), distinct[1:]
         gap, steps = abs(code - rest[0]), np.abs(np.diff(rest))
-        nines = abs(code) >= 99 and set(f"{code:.15g}") <= set("-9.")
-        negative = code < 0 and code.is_integer() and (len(rest) > 4 or code <= -99)
-        if (
-            (negative and rest.min() >= 0 and gap > 3 * np.median(steps))
-            or ((negative or nines) and gap > steps.sum() / 2)
-            or (code == 0 and len(rest) > 4 and gap > 3 * steps.sum())
-        ):
+        varied = len(rest) > FEW_GRADES
+        nines = abs(code) >= CODE_SIZE and set(f"{code:.15g}") <= set("-9.")
+        negative = code < 0 and code.is_integer() and (varied or code <= -CODE_SIZE)
+        only_negative = negative and rest.min() >= 0 and gap > CODE_GAP * np.median(steps)
+        far_code = (negative or nines) and gap > steps.sum() / 2
+        far_zero = code == 0 and varied and gap > CODE_GAP * steps.sum()
+        if only_negative or far_code or far_zero:
             return code
     return None
 
 
 def caps(y: Floats) -> list[tuple[float, float]]:
     """Each end of the target where rows pile up: its value, and the share of rows on it."""
-    return [
-        (float(distinct[0]), counts[0] / len(y))
-        for distinct, counts in _ends(y)
-        if len(distinct) >= 15 and counts[0] >= max(5, len(y) / 200, 3 * counts[1:6].max())
-    ]
+    found = []
+    for distinct, counts in _ends(y):
+        if len(distinct) < FEWEST_CAPPED_VALUES:
+            continue
+        beside = counts[1 : 1 + CAP_NEIGHBOURS].max()
+        if counts[0] >= max(FEWEST_CAP_ROWS, len(y) / CAP_ONE_IN, CAP_PILE * beside):
+            found.append((float(distinct[0]), counts[0] / len(y)))
+    return found
 
 
 def _blanking(code: float, names: list[str], schema: Schema) -> str:
@@ -91,11 +111,13 @@ def piles(profile: Profile, numbers: list[str], predicted: Target, schema: Schem
 
 def _runs_in_order(values: Floats, is_date: bool) -> bool:
     values = known(values)
-    if len(values) < 20 or not (is_date or 1800 <= values.min() <= values.max() <= 2100):
+    if len(values) < FEWEST_ORDERED_ROWS:
+        return False
+    if not (is_date or LIKELY_YEARS[0] <= values.min() <= values.max() <= LIKELY_YEARS[1]):
         return False
     steps = np.sign(np.diff(values))
     moves = np.count_nonzero(steps)
-    return bool(moves >= 4 and abs(steps.sum()) >= 0.9 * moves)
+    return bool(moves >= FEWEST_MOVES and abs(steps.sum()) >= ONE_WAY * moves)
 
 
 def time_order(profile: Profile, schema: Schema, split: SplitParams) -> list[Finding]:
