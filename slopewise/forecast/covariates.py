@@ -11,6 +11,10 @@ from .trend import padded
 
 # Few, since curves refines the effect afterwards.
 COVARIATE_KNOTS, COVARIATE_LEVELS = 6, 24
+# The outer knots lie at these quantiles, so that a few far values do not stretch the grid.
+OUTER_KNOTS = (0.01, 0.99)
+# Each component's variance to expect, over the noise's.
+COVARIATE_VARIANCE = {"levels": 0.1, "lines": 1.0, "bends": 0.3}
 
 
 def _common_levels(feature: Category, codes: Ints) -> Axis:
@@ -24,16 +28,18 @@ def covariate(feature: Feature, values: Values) -> MixedBlock:
     column = values[feature.name]
     if isinstance(feature, Category):
         axis = _common_levels(feature, column)
-        return MixedBlock([axis], [Component("levels", np.eye(axis.size), 0.1)])
+        return MixedBlock(
+            [axis], [Component("levels", np.eye(axis.size), COVARIATE_VARIANCE["levels"])]
+        )
     known = column[~np.isnan(column)] if not np.isnan(column).all() else np.zeros(1)
-    shares = np.linspace(0.01, 0.99, COVARIATE_KNOTS)
+    shares = np.linspace(*OUTER_KNOTS, COVARIATE_KNOTS)
     knots = np.unique(np.quantile(known, shares, method="nearest"))
     knots = knots if len(knots) > 1 else np.unique([known.min(), known.max()])
     x = (knots - knots.mean()) / (np.ptp(knots) or 1)
     bends = padded(1 - np.abs(x[:, None] - x))
     bends[-1, -1] = 1
     components = [
-        Component("lines", padded(np.outer(x, x)), 1.0),
-        Component("bends", bends, 0.3),
+        Component("lines", padded(np.outer(x, x)), COVARIATE_VARIANCE["lines"]),
+        Component("bends", bends, COVARIATE_VARIANCE["bends"]),
     ]
     return MixedBlock([Axis(feature.name, knots.tolist(), [])], components)

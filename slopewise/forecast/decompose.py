@@ -30,6 +30,8 @@ TREND_DAMPING, TREND_DAMPING_LIMIT = 0.1, 0.5
 MOST_PATTERNS = 8
 # A series with fewer rows says too little about the size of its own errors.
 LEAST_ROWS = 6
+# This share of the mean variance is added to each series' own, or a flat one would outweigh all.
+POOLED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -211,6 +213,6 @@ def decompose(
     means = (np.bincount(code, y) / counts)[code] - y.mean()
     spread = (np.bincount(code, (y - y.mean() - means) ** 2) / counts)[code]
     # Else the widest series would shape the shared part, and lend their swings to the others.
-    calm = weight / (spread + 0.1 * spread.mean() + 1e-100)
+    calm = weight / (spread + POOLED_SHARE * spread.mean() + 1e-100)
     shared = _shared(timeline, values, y - means, calm / calm.mean(), others, start)
     return _own(timeline, values, y, weight, shared)

@@ -38,6 +38,8 @@ ZERO_SHARE = 0.01
 LARGEST_WORKING_RESIDUAL = 5.0
 # So many of the largest errors, but at most this share, may be typos, and do not move the mean.
 TYPOS, TYPO_SHARE = 10, 0.02
+# The factor that moves a log link's predictions to the mean must stay positive.
+LEAST_MEAN_FACTOR = 0.01
 
 
 @dataclass(frozen=True)
@@ -151,9 +153,8 @@ def _calibrated(model: Model, target: Target, rows: Batch) -> Model:
         error = error.clip(-usual, usual)
     bias = float(np.average(error, weights=rows.weight))
     if model.link == "log":
-        return replace(
-            model, scale=max(1 + bias / np.average(predicted, weights=rows.weight), 0.01)
-        )
+        factor = 1 + bias / np.average(predicted, weights=rows.weight)
+        return replace(model, scale=max(factor, LEAST_MEAN_FACTOR))
     return replace(model, base=model.base + bias * target.gaussian)
 
 

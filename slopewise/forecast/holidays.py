@@ -15,6 +15,8 @@ from .timeline import Timeline
 DAYS, MOST_RULES = 366, 80
 # In standard errors. Some 5,000 rules are tried, and noise seldom passes this.
 HOLIDAY_Z = 4.0
+# Squared residuals are capped at this quantile, so that the holidays do not count as noise.
+ORDINARY_DAYS = 0.98
 
 
 def _rules(weekday: Category) -> list[tuple[int, Bools]]:
@@ -42,7 +44,7 @@ def find_holidays(
     down, across = values[day.name][first].astype(int), values[weekday.name][first]
     grid, rules = np.zeros((DAYS + 1, len(weekday.levels) + 1)), _rules(weekday)
     for _ in range(MOST_RULES):
-        noise = np.mean(np.minimum(left**2, np.quantile(left**2, 0.98))) + 1e-100
+        noise = np.mean(np.minimum(left**2, np.quantile(left**2, ORDINARY_DAYS))) + 1e-100
         best, found = 0.0, None
         for length, weekdays in rules:
             on = weekdays[across]

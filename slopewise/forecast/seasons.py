@@ -7,11 +7,18 @@ from ..model.features import CALENDAR, DAY, YEAR, Category, Feature, Values
 from ..model.grids import Axis
 from .mixed import Component, MixedBlock
 from .timeline import Timeline
-from .trend import future, padded, walk
+from .trend import GRADING, future, padded, walk
 
 # The variance to expect of a pattern, and of its drift in one cycle, over the noise's.
 SEASON = {"rough": 1.0, "smooth": 5.0}
 DRIFT = {"rough": 0.1, "smooth": 0.2}
+# The variance to expect of a curve through the year or the day, and of a day's own hours.
+CURVED_SEASON = {"smooth": 3.0, "rough": 0.05}
+WEEKEND_HOURS, WEEKDAY_HOURS = 1.0, 0.1
+# How fast the harmonics fade, in a smooth pattern of levels and in a curve. Faster is smoother.
+PATTERN_DECAY, CURVE_DECAY = 3, {"smooth": 4, "rough": 1}
+# Drift counts in cycles, but a long series is taken to have this many.
+DRIFT_UNITS = 20
 # The length of each season, in years.
 CYCLES = {
     "month": 1.0,
@@ -68,16 +75,18 @@ def _named_season(
     seen = np.bincount(values[feature.name], minlength=count + 1)[:count].clip(max=1.0)
     shapes = {
         "rough": _centred(np.eye(count), seen),
-        "smooth": _centred(_around(phase, period // 2, 3), seen),
+        "smooth": _centred(_around(phase, period // 2, PATTERN_DECAY), seen),
     }
     latest = [Component(f"{k} {part}", shape, SEASON[k]) for k, shape in shapes.items()]
     blocks = [MixedBlock([level_axis(feature)], latest)]
     cycles = (times[-1] - times[0]) / CYCLES[part]
     if drift and cycles > 2:
         knots = int(min(DRIFT_PLACES[part] // count, cycles + 1))
-        back = np.linspace(1, 0, knots) ** (1.5 if knots < cycles else 1) * (times[-1] - times[0])
+        back = np.linspace(1, 0, knots) ** (GRADING if knots < cycles else 1) * (
+            times[-1] - times[0]
+        )
         at = np.append(times[-1] - back, future(times, timeline.step)[-1])
-        t = (at - times[-1]) / (CYCLES[part] * max(1, cycles / 20))
+        t = (at - times[-1]) / (CYCLES[part] * max(1, cycles / DRIFT_UNITS))
         wander = padded(walk(t))
         drifts = [
             Component(f"{k} {part} drift", _crossed(wander, shape), DRIFT[k])
@@ -94,8 +103,8 @@ def _curved_season(part: str, feature: Feature) -> MixedBlock:
     length, steps = {"day of year": (366, 52), "time of day": (24, 96)}[part]
     phase, seen = np.linspace(0, 1, steps + 1), np.append(np.ones(steps), 0)
     components = [
-        Component(f"{kind} {part}", _centred(_around(phase, steps // 2, decay), seen), usual)
-        for kind, decay, usual in [("smooth", 4, 3.0), ("rough", 1, 0.05)]
+        Component(f"{k} {part}", _centred(_around(phase, steps // 2, CURVE_DECAY[k]), seen), usual)
+        for k, usual in CURVED_SEASON.items()
     ]
     return MixedBlock([Axis(feature.name, (length * phase).tolist(), [])], components)
 
@@ -108,8 +117,8 @@ def _week_of_hours(weekday: Category, hour: Category) -> MixedBlock:
     components = [
         Component(name, _crossed(_centred(by_day, np.ones(days)), by_hour), usual)
         for name, by_day, usual in [
-            ("weekend hours", np.outer(weekend, weekend), 1.0),
-            ("weekday hours", np.eye(days), 0.1),
+            ("weekend hours", np.outer(weekend, weekend), WEEKEND_HOURS),
+            ("weekday hours", np.eye(days), WEEKDAY_HOURS),
         ]
     ]
     return MixedBlock([level_axis(weekday), level_axis(hour)], components)

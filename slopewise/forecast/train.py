@@ -24,6 +24,11 @@ from .timeline import Timeline, timeline_of
 SIZING_ROWS, DRAWN_AHEAD = 20_000, 0.2
 # A fit of a long series holds some 250 MB.
 FITS_AT_ONCE = 2
+# A column numbers the years if it keeps step with them in this share of the rows: years here are
+# all of one length, so a few rows around New Year fall in the wrong one.
+IN_STEP = 0.98
+# It numbers the steps if it correlates with time this well. Uneven months keep it below 1.
+STEP_CORRELATION = 1 - 1e-5
 
 
 def _counts_time(feature: Feature, time: str, rows: Batch) -> bool:
@@ -31,9 +36,9 @@ def _counts_time(feature: Feature, time: str, rows: Batch) -> bool:
     x, t = rows.values[feature.name], rows.values[time]
     if not isinstance(feature, Number) or np.isnan(x + t).any() or not np.ptp(x):
         return False
-    # Years here are all of one length, so a few rows around New Year fall in the wrong one.
     start = x - np.floor(t + DAY / YEAR)
-    return bool(np.mean(start == np.median(start)) > 0.98 or np.corrcoef(x, t)[0, 1] > 1 - 1e-5)
+    counts_years = np.mean(start == np.median(start)) > IN_STEP
+    return bool(counts_years or np.corrcoef(x, t)[0, 1] > STEP_CORRELATION)
 
 
 def _as_drawn(model: Model, data: Dataset, time: str, rows: Batch) -> Model:

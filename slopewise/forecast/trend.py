@@ -16,6 +16,8 @@ SLOPE_MEMORY, SWING_MEMORY = 6.0, 4.0
 UNITS = 100
 # The share of the past's knots that lie on the very latest times, where a forecast starts.
 DENSE = 0.2
+# Knots reach back as this power of their count, so they are closest where the past matters most.
+GRADING = 1.5
 FUTURE_KNOTS = 24
 
 
@@ -24,7 +26,7 @@ def graded(times: Floats, most: int) -> Floats:
     if len(times) <= most:
         return times
     place, dense = np.arange(most), int(DENSE * most)
-    skipped = (len(times) - most) * ((place - dense).clip(0) / (most - 1 - dense)) ** 1.5
+    skipped = (len(times) - most) * ((place - dense).clip(0) / (most - 1 - dense)) ** GRADING
     return np.asarray(times[::-1][(place + skipped).round().astype(int)][::-1])
 
 
