@@ -21,6 +21,11 @@ from .train import GlmEstimate
 
 # A Gaussian kernel smooths as much as Epanechnikov's does with this share of its bandwidth.
 GAUSSIAN_BANDWIDTH = 0.45
+# The band of quantiles goes at most this share of the way to 0 or 1, where it would be endless.
+WIDEST_BAND = 0.99
+# Where half of the rows are fitted exactly, the quartiles' spread is rounding: under this share of
+# that from the 5th to the 95th percentile.
+COLLAPSED_SPREAD = 1e-3
 
 
 @dataclass(frozen=True)
@@ -69,14 +74,13 @@ def _bandwidth(found: GlmEstimate, quantile: float) -> float:
     z = normal.inv_cdf(quantile)
     shape = 1.5 * normal.pdf(z) ** 2 / (2 * z**2 + 1)
     share = (normal.inv_cdf(0.975) ** 2 * shape / len(error)) ** (1 / 3)
-    share = min(share, 0.99 * quantile, 0.99 * (1 - quantile))
+    share = min(share, WIDEST_BAND * quantile, WIDEST_BAND * (1 - quantile))
     inner, outer = (
         (weighted_quantile(error, weight, at) - weighted_quantile(error, weight, 1 - at))
         / (2 * normal.inv_cdf(at))
         for at in (0.75, 0.95)
     )
-    # Where half of the rows are fitted exactly, their range is rounding.
-    spread = inner if inner > 1e-3 * outer else outer
+    spread = inner if inner > COLLAPSED_SPREAD * outer else outer
     reach = normal.inv_cdf(quantile + share) - normal.inv_cdf(quantile - share)
     return GAUSSIAN_BANDWIDTH * reach * (spread or found.scale)
 

@@ -23,6 +23,9 @@ EXACT_SCALE, ROUGH_SCALE = 0.01, 0.3
 NARROWING, HELD_CORNER, EXACT_CORNER, ROUGH_CORNER = 0.25, 2e-5, 0.005, 0.1
 # A narrower share of the target's size would be lost in the residuals' rounding.
 NARROWEST_CORNER = 1e-12
+# A round ends at this Newton decrement: for Huber a share of the squared scale, and for a quantile
+# one part in so many of the corner's width, as the next round moves the goal again.
+EXACT_DECREMENT, ROUGH_DECREMENT, CORNER_PARTS = 1e-6, 0.1, 10
 
 
 def _residuals(theta: Floats, some: Iterable[DesignChunk]) -> Floats:
@@ -45,8 +48,9 @@ def _huber(rows: DesignRows, fits: list[Iterate], least: float, exact: bool) -> 
     """The folds take the final fit's scale."""
     settled = (EXACT_SCALE if exact else ROUGH_SCALE) / rows.data.rows**0.5
     scale = _scale(rows, fits[0].theta, least)
+    decrement = EXACT_DECREMENT if exact else ROUGH_DECREMENT
     for _ in range(MOST_ROUNDS):
-        minimise(rows, HuberLoss(scale), fits, Stopping((1e-6 if exact else 0.1) * scale**2))
+        minimise(rows, HuberLoss(scale), fits, Stopping(decrement * scale**2))
         before, scale = scale, _scale(rows, fits[0].theta, least)
         if abs(scale - before) <= settled * before:
             break
@@ -62,7 +66,7 @@ def _quantile(rows: DesignRows, fits: list[Iterate], least: float, exact: bool) 
     width, earlier = scale, None
     for _ in range(MOST_ROUNDS):
         objective = BarrierPinball(target.quantile, width)
-        minimise(rows, objective, fits, Stopping(width / 10, shared_passes=0))
+        minimise(rows, objective, fits, Stopping(width / CORNER_PARTS, shared_passes=0))
         if width <= max(corner * scale, narrowest):
             # A wild value inflates the first scale, which is that of least squares.
             before, scale = scale, _scale(rows, fits[0].theta, least)
