@@ -13,8 +13,12 @@ from ..model.remainder import LEAF, Forest
 MOST_TREES, FEWEST_TREES = 100, 15
 # A forest gets fewer trees once trees × rows × inputs tried at each split would pass this.
 FOREST_WORK = 14_000_000
+# A split tries this share of the inputs or, where they are many, this multiple of their root.
+TRIED_SHARE, TRIED_PER_ROOT = 0.6, 4
 # About as many as a tree may have, and the nodes of a forest: two then take 11 MB of the file.
 LEAVES, MOST_FOREST_NODES = 6000, 450_000
+# The smallest node that is split, over the mean leaf: leaves hold a little under half its rows.
+SPLIT_TO_LEAF = 2.3
 MOST_BOOSTED_TREES, FEWEST_BOOSTED_TREES = 300, 50
 # Boosting gets fewer rounds once rounds × rows × inputs would pass this.
 BOOSTING_WORK = 150_000_000
@@ -22,6 +26,10 @@ BOOSTING_WORK = 150_000_000
 ALL_STEPS, LONGEST_STEP = 20, 0.2
 # A boosted tree has half the root of its rows as leaves, within these bounds.
 BOOSTED_LEAVES = (8, 64)
+# Small leaves can reach rare cases, and the penalty shrinks them as if by so many more rows.
+BOOSTED_LEAF_ROWS, LEAF_PENALTY = 5, 10
+# The share of the inputs that a boosted split tries, so that the trees differ.
+BOOSTED_TRIED_SHARE = 0.25
 # Of thresholds and leaves, which are of about unit size.
 DECIMALS = 5
 
@@ -38,13 +46,12 @@ class Tree(NamedTuple):
 
 def extra_trees(rows: int, inputs: int, seed: int, effort: float) -> ExtraTreesRegressor:
     """With `effort` times the usual number of trees."""
-    tried = math.ceil(min(0.6 * inputs, 4 * math.sqrt(inputs)))
+    tried = math.ceil(min(TRIED_SHARE * inputs, TRIED_PER_ROOT * math.sqrt(inputs)))
     trees = np.clip(FOREST_WORK // (rows * tried), FEWEST_TREES, MOST_TREES)
     return ExtraTreesRegressor(
         math.ceil(effort * trees),
         max_features=tried,
-        # Leaves then hold a little under half this many rows, on average.
-        min_samples_split=max(3, math.ceil(2.3 * rows / LEAVES)),
+        min_samples_split=max(3, math.ceil(SPLIT_TO_LEAF * rows / LEAVES)),
         random_state=seed,
     )
 
@@ -57,10 +64,9 @@ def booster(rows: int, inputs: int, seed: int, effort: float) -> HistGradientBoo
         learning_rate=min(ALL_STEPS / rounds, LONGEST_STEP),
         max_iter=rounds,
         max_leaf_nodes=int(np.clip(math.sqrt(rows) / 2, *BOOSTED_LEAVES)),
-        # Small leaves can reach rare cases, and the penalty shrinks them as if by 10 more rows.
-        min_samples_leaf=5,
-        l2_regularization=10,
-        max_features=0.25,
+        min_samples_leaf=BOOSTED_LEAF_ROWS,
+        l2_regularization=LEAF_PENALTY,
+        max_features=BOOSTED_TRIED_SHARE,
         # The mix shrinks what overfits, and needs no rows set aside for it.
         early_stopping=False,
         random_state=seed,
