@@ -14,6 +14,8 @@ from ..core.table import Part, Table
 
 Hashes = NDArray[np.uint64]
 _STEP = 1 << 20
+# 2⁶⁴ over the golden ratio: the usual multiplier that spreads a hash's bits.
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # Columns that depend on each other repeat more often than independent ones would.
 CHANCE_ALLOWANCE = 20
 
@@ -30,7 +32,7 @@ def _hash(rows: Rows) -> Hashes:
     mixed = np.zeros(1, np.uint64)
     for cells in rows.values():
         mixed = mixed ^ _bits(cells)
-        mixed *= np.uint64(0x9E3779B97F4A7C15)
+        mixed *= _GOLDEN
         mixed ^= mixed >> np.uint64(32)
     return mixed
 

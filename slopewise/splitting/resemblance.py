@@ -9,13 +9,15 @@ from ..core.statistics import commonest
 MOST_CONTROLS, ROWS_PER_CONTROL, CONTROL_LEVELS = 100, 5, 30
 # Columns that leave less than this share of the variance are the target's own parts.
 EXACT_SHARE = 1e-4
+# A value is wild if it lies beyond these quantiles by more than the distance between them.
+BULK_QUANTILES = (0.02, 0.98)
 
 
 def _standardized(x: Floats) -> Floats:
     """With wild values drawn in, and missing ones at the mean."""
     if not (known := np.isfinite(x)).any():
         return np.zeros(len(x))
-    low, high = np.quantile(x[known], [0.02, 0.98], method="nearest")
+    low, high = np.quantile(x[known], BULK_QUANTILES, method="nearest")
     x = np.clip(x, 2 * low - high, 2 * high - low) if high > low else x
     x = np.where(known, x - x[known].mean(), 0)
     x = x / (np.abs(x).max() or 1)

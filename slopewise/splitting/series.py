@@ -26,6 +26,8 @@ UNTIMED, REPEATS, KEYED_REPEATS = 0.05, 1 / 3, 0.02
 MOST_KEYS, FULL = 3, 0.2
 # A clock is regular if this share of the gaps are its usual one.
 REGULAR = 0.6
+# A gap is the usual one if within this share of it, as months differ in length by a tenth.
+GAP_SLACK = 0.15
 # Resemblance must be this high, and this many standard errors: more for an irregular clock.
 LEAST_RESEMBLANCE, LEAST_Z, LEAST_Z_IF_IRREGULAR = 0.15, 2.0, 3.5
 # Such a date describes the row's subject, as an age does.
@@ -87,8 +89,7 @@ def _regular(time: Floats, series: Ints) -> bool:
     order = np.lexsort([time, series])
     gaps = np.diff(time[order])[np.diff(series[order]) == 0]
     gaps = gaps[gaps > 0]
-    # Months differ in length by a tenth.
-    return bool(len(gaps) and np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.15) >= REGULAR)
+    return bool(len(gaps) and np.mean(np.abs(gaps / np.median(gaps) - 1) < GAP_SLACK) >= REGULAR)
 
 
 def find_keys(window: Window, columns: list[Column]) -> tuple[list[str], Ints] | None:
