@@ -32,6 +32,8 @@ from .candidates import FEWEST_REPEATS, FEWEST_SUBJECTS, candidates
 LEANS = 1.25
 # From here, the usual scores mislead.
 LEANS_HARD = 2.0
+# With fewer folds, each would lack so many subjects that its model is worse for that alone.
+FEWEST_SUBJECT_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def _by_subject(data: Dataset, column: str) -> tuple[Dataset, Ints]:
     Learners are told nothing else, so that they lean on subjects just as the real models do.
     """
     subject = find_units(data.source.table, [data.target.name], column)
-    folds = min(max(data.folds.count, 5), FEWEST_SUBJECTS)
+    folds = min(max(data.folds.count, FEWEST_SUBJECT_FOLDS), FEWEST_SUBJECTS)
     fold = assign(subject, SplitParams(test_size=0, seed=data.seed, folds=folds), "subject").fold
     placement = data.source.placement
 
