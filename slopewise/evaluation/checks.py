@@ -19,10 +19,19 @@ from .validation import Validation
 ERROR = "actual − predicted"
 # Enough to show a pattern in a small panel, and the local means that are drawn through them.
 PATTERN_POINTS, LOCAL_MEANS = 600, 12
+# The points of a normal quantile plot, and the fewest rows that give a steady local mean.
+QUANTILE_POINTS, SLICE_ROWS = 400, 10
+# A feature is clipped to these quantiles, so that a few far values do not make a bend.
+BEND_QUANTILES = (0.01, 0.99)
+# A logarithm suits a feature whose greatest value is so many times its least, and its mean: most
+# rows are near the low end of a wide range, as with prices and distances.
+SKEWED_OVER_LEAST, SKEWED_OVER_MEAN = 10, 3
 # With many rows any flaw is clear, so a check also needs a sizeable one: the share of the squared
 # error that a bend explains, the ratio of the errors in two fifths of the predictions, and the
 # correlation of neighbours in time.
 BEND_SHARE, SPREAD_RATIO, TIME_CORRELATION = 0.02, 1.5, 0.15
+# The calmest and the wildest fifth are the most unlike of so many pairs, and each is a try.
+PAIRS_OF_FIFTHS = 10
 # Tails are heavy with this share of the errors beyond three sigmas, five times a bell curve's, and
 # with at least so many of them.
 HEAVY_TAIL_SHARE, HEAVY_TAIL_ROWS = 0.015, 5
@@ -60,7 +69,7 @@ class Check:
 
 def _slices(x: Floats, count: int) -> list[Ints]:
     """Rows in runs of rising `x`."""
-    return np.array_split(np.argsort(x, kind="stable"), max(1, min(count, len(x) // 10)))
+    return np.array_split(np.argsort(x, kind="stable"), max(1, min(count, len(x) // SLICE_ROWS)))
 
 
 def _trend(x_label: str, y_label: str, x: Floats, y: Floats) -> Pattern:
@@ -73,7 +82,7 @@ def _trend(x_label: str, y_label: str, x: Floats, y: Floats) -> Pattern:
 def _bend(x: Floats) -> Floats:
     """x², less the line through it. Zero where x is missing, or has too few values to bend."""
     known, bend = ~np.isnan(x), np.zeros(len(x))
-    if known.sum() > 3 and (u := np.clip(x[known], *np.quantile(x[known], [0.01, 0.99]))).std():
+    if known.sum() > 3 and (u := np.clip(x[known], *np.quantile(x[known], BEND_QUANTILES))).std():
         u = (u - u.mean()) / u.std()
         bend[known] = u**2 - 1 - u * np.mean(u**2 * u)
     return bend if bend.std() > 1e-6 else np.zeros(len(x))
@@ -82,8 +91,8 @@ def _bend(x: Floats) -> Floats:
 def _bending_column(feature: Number, data: Dataset) -> str:
     """Advice to derive one that lets a straight-line model follow a bend."""
     name, column = feature.column, sql_name(feature.column)
-    # Most rows near the low end of a wide range, as with prices and distances.
-    skewed = 0 < 10 * feature.low < feature.high and 3 * feature.mean < feature.high
+    wide = 0 < SKEWED_OVER_LEAST * feature.low < feature.high
+    skewed = wide and SKEWED_OVER_MEAN * feature.mean < feature.high
     new = {f"log_{name}": f"ln({column})"} if skewed else {f"{name}_squared": f"{column} ^ 2"}
     return derive_line(new, data.preprocessor.schema)
 
@@ -115,7 +124,7 @@ def _spread(evidence: Evidence, advice: str) -> Check:
     calm, *_, wild = sorted(fifths * 2, key=lambda rows: size[rows].mean())
     contrast = np.zeros(len(size))
     contrast[wild], contrast[calm] = 1, -1
-    clear = evidence.z(contrast * (size - size[contrast != 0].mean())) > threshold(10)
+    clear = evidence.z(contrast * (size - size[contrast != 0].mean())) > threshold(PAIRS_OF_FIFTHS)
     failed = clear and not evidence.exact and size[wild].mean() > SPREAD_RATIO * size[calm].mean()
     verdict = "The errors are of about one size for low and high predictions."
     if failed:
@@ -141,7 +150,7 @@ def _tails(evidence: Evidence, advice: str) -> Check:
             "a bell curve has 0.3%. They drive the RMSE: read the MAE too, and look for typos "
             f"among the worst rows (errors.worst).{advice}"
         )
-    shares = (np.arange(count := min(len(error), 400)) + 0.5) / count
+    shares = (np.arange(count := min(len(error), QUANTILE_POINTS)) + 0.5) / count
     normal = np.array([NormalDist().inv_cdf(share) for share in shares.tolist()])
     points, line = (
         np.array([normal, np.quantile(error, shares)]),

@@ -20,6 +20,10 @@ FAINTEST_DRIVER = 0.02
 COMPARED_LEVELS, RAREST_SHARE = 12, 0.02
 # With fewer values than this, one column can follow another by chance.
 FEWEST_FOLLOWED_VALUES = 5
+# A number is moved between its deciles, which leave out its rare ends.
+DECILES = np.linspace(0.1, 0.9, 9)
+# Columns that follow it take their median in this share of the rows, those nearest to each decile.
+NEAREST_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -105,9 +109,9 @@ def _settings(feature: Feature, along: list[str], values: Values) -> list[dict[s
     if not len(present := known(column)):
         return [{feature.name: feature.mean}]
     settings = []
-    for value in np.unique(np.quantile(present, np.linspace(0.1, 0.9, 9), method="nearest")):
+    for value in np.unique(np.quantile(present, DECILES, method="nearest")):
         distance = np.abs(column - value)
-        near = distance <= np.nanquantile(distance, 0.02, method="lower")
+        near = distance <= np.nanquantile(distance, NEAREST_SHARE, method="lower")
         theirs = {name: known(values[name][near]) for name in along}
         typical = {name: float(np.median(some)) for name, some in theirs.items() if len(some)}
         settings.append({feature.name: value} | typical)

@@ -22,6 +22,14 @@ CLEARLY_BETTER = 0.5
 # In years.
 _UNITS = {"year": 1, "quarter": 1 / 4, "month": 1 / 12, "week": 7 * DAY / YEAR, "day": DAY / YEAR}
 _UNITS |= {"hour": 3600 / YEAR, "minute": 60 / YEAR, "second": 1 / YEAR}
+# A unit between these multiples of a series' step is that step, as months differ in length.
+SHORTEST_STEP_UNIT, LONGEST_STEP_UNIT = 0.8, 1.2
+# A horizon is easy to picture as a count of units between these.
+FEWEST_HORIZON_UNITS, MOST_HORIZON_UNITS = 4, 200
+# Over a horizon of no more weeks, the recent past is a fairer rival than last year.
+SHORT_HORIZON_WEEKS = 8
+# The past holds a season if it falls short by so many steps: its last row's own, and some slack.
+SEASON_SLACK = 1.5
 
 
 @dataclass(frozen=True)
@@ -83,8 +91,13 @@ def _horizon(series: Series, ahead: float) -> str:
         unit = "year" if "year" in series.clock.roles else "step"
         return counted(max(1, round(ahead / (1 if unit == "year" else series.step))), unit)
     # In the series' own step, unless that makes a number too large to picture.
-    fitting = [u for u, size in _UNITS.items() if size < 1.2 * series.step or ahead > 4 * size]
-    readable = [u for u in fitting if _UNITS[u] > 0.8 * series.step and ahead < 200 * _UNITS[u]]
+    shortest, longest = SHORTEST_STEP_UNIT * series.step, LONGEST_STEP_UNIT * series.step
+    fitting = [
+        u for u, size in _UNITS.items() if size < longest or ahead > FEWEST_HORIZON_UNITS * size
+    ]
+    readable = [
+        u for u in fitting if _UNITS[u] > shortest and ahead < MOST_HORIZON_UNITS * _UNITS[u]
+    ]
     unit = readable[-1] if readable else [*fitting, "second"][0]
     return counted(max(1, round(ahead / _UNITS[unit])), unit)
 
@@ -94,11 +107,11 @@ def _last_season(series: Series, past: float, ahead: float) -> tuple[str, float]
     week, day = _UNITS["week"], _UNITS["day"]
     lengths = {
         "the last year": 1.0 * ("month" in series.seasons)
-        or 52 * week * ("day of year" in series.seasons and ahead > 8 * week),
+        or 52 * week * ("day of year" in series.seasons and ahead > SHORT_HORIZON_WEEKS * week),
         "the last week": week * ("weekday" in series.seasons),
         "the last day": day * ("hour" in series.seasons),
     }
-    held = (each for each in lengths.items() if 0 < each[1] <= past + 1.5 * series.step)
+    held = (each for each in lengths.items() if 0 < each[1] <= past + SEASON_SLACK * series.step)
     return next(held, ("the last value", 0.0))
 
 

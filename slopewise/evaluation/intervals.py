@@ -13,6 +13,11 @@ MOST_BAND_BINS, BAND_BIN_ROWS, THINNEST_TAIL = 12, 120, 0.02
 # Predictions that vary by less than this share of the errors, as a baseline's do from fold to
 # fold, say nothing of a row's error.
 LEAST_PREDICTED_SPREAD = 0.15
+# Neither side closes up, so the interval always holds the prediction: each is at least one part in
+# so many of the width, and this share of the mean error.
+MOST_LOPSIDED, NARROWEST_SIDE = 20, 1e-3
+# Coverage is worth a warning once it falls short by this much, and by so many standard errors.
+COVERAGE_SHORTFALL, COVERAGE_Z = 0.03, 3
 
 
 def _extended(at: Floats, reach: Floats, ends: Floats) -> Floats:
@@ -50,9 +55,8 @@ def fit_band(
     tail = max((1 - coverage) / 2, THINNEST_TAIL)
     at = np.array([np.median(predicted[own]) for own in bins])
     sides = np.array([np.quantile(error[own], [tail, 1 - tail]) for own in bins]).T * [[-1], [1]]
-    # Neither side closes up, so the interval always holds the prediction.
-    least = 1e-3 * np.abs(error).mean() + 1e-15 * np.abs(actual).max() or 1.0
-    sides = np.maximum(sides, np.maximum(np.abs(sides).sum(axis=0) / 20, least))
+    least = NARROWEST_SIDE * np.abs(error).mean() + 1e-15 * np.abs(actual).max() or 1.0
+    sides = np.maximum(sides, np.maximum(np.abs(sides).sum(axis=0) / MOST_LOPSIDED, least))
     ends = np.array([np.nextafter(predicted.min(), -np.inf), np.nextafter(predicted.max(), np.inf)])
     knots = np.array([ends[0], *at, ends[1]])
     below, above = (_extended(at, side, ends) for side in sides)
@@ -76,7 +80,9 @@ def coverage_findings(
             f"{calibration_rows:,} out-of-fold errors are too few for {100 * coverage:g}% "
             "intervals, so these may hold the truth less often. Add rows, or lower errors.coverage."
         )
-    elif covered < coverage - max(0.03, 3 * math.sqrt(coverage * (1 - coverage) / rows)):
+    elif covered < coverage - max(
+        COVERAGE_SHORTFALL, COVERAGE_Z * math.sqrt(coverage * (1 - coverage) / rows)
+    ):
         message = (
             f"The {100 * coverage:g}% intervals hold only {covered:.0%} of the test rows, "
             "which must differ from the training rows. Expect the same of new rows, or raise "

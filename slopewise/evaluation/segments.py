@@ -21,6 +21,11 @@ from .metrics import CURVED
 FEWEST_SEGMENT_ROWS, FEWEST_SEGMENT_BLOCKS = 15, 5
 # Each try raises the bar for all, so only common levels and pairs of leading features are tried.
 TRIED_LEVELS, PAIRED_FEATURES = 30, 5
+# A number is cut at these quantiles, which set its ends apart. In a pair it is only halved, and a
+# category keeps so many levels.
+SEGMENT_QUANTILES, PAIRED_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9), 4
+# Few blocks give a shaky variance, so it is raised by (blocks + this) / (blocks - 1).
+FEW_BLOCKS_ALLOWANCE = 6
 MOST_SEGMENTS = 5
 # Of the RMSE: a smaller bias may be real, and is not worth a reader's time.
 SMALLEST_EFFECT = 0.2
@@ -47,14 +52,14 @@ class Segment:
 def _cut(feature: Feature, evidence: Evidence, fine: bool) -> Cut:
     values, name = evidence.batch.values[feature.name], feature.name
     if isinstance(feature, Category):
-        common = commonest(feature.counts, TRIED_LEVELS if fine else 4)
+        common = commonest(feature.counts, TRIED_LEVELS if fine else PAIRED_LEVELS)
         slots = slots_of(common, len(feature.levels) + 1)
         return Cut(
             [feature.column], [f"{name} is {feature.levels[c]}" for c in common], slots[values]
         )
     gaps = np.isnan(values)
     known = np.sort(values[~gaps]) if not gaps.all() else np.zeros(1)
-    shares = np.array([0.1, 0.3, 0.5, 0.7, 0.9] if fine else [0.5])
+    shares = np.array(SEGMENT_QUANTILES if fine else [0.5])
     edges = np.unique(known[(shares * len(known)).astype(int)])
     ends = np.unique([0, *np.searchsorted(known, edges, "right"), len(known)])
     spans = [
@@ -84,9 +89,9 @@ def _z_scores(cut: Cut, error: Floats, block: Ints) -> Floats:
     count, total = rows.sum(axis=1), sums.sum(axis=1)
     mean, clusters = total / np.maximum(count, 1), np.count_nonzero(rows, axis=1)
     clustered = np.sum((sums - rows * mean[:, None]) ** 2, axis=1)
-    # Few blocks give a shaky variance, and a segment that happens to lack outliers a small one.
-    clustered *= (clusters + 6) / np.maximum(clusters - 1, 1)
+    clustered *= (clusters + FEW_BLOCKS_ALLOWANCE) / np.maximum(clusters - 1, 1)
     own = np.bincount(cut.codes, error**2, size) - total * mean
+    # A segment that happens to lack outliers has too small a variance of its own.
     variance = np.max([clustered, own, count * error.var()], axis=0)
     tried = (
         (count >= FEWEST_SEGMENT_ROWS) & (clusters >= FEWEST_SEGMENT_BLOCKS) & (count < len(error))
