@@ -9,6 +9,13 @@ from .penalised import L1_SHARE
 from .problem import PenalisedProblem
 from .scores import Candidates
 
+# A penalty changes nothing once its absolute part is this share of the one that leaves nothing,
+# and its squared part has this alpha.
+SLIGHTEST_SHARE, SLIGHTEST_ALPHA = 1e-5, 1e-4
+# Ridge leaves about a thousandth of a slope at this alpha for each row.
+HEAVIEST_RIDGE = 1e3
+# Every grid spans at least these, either side of scikit-learn's default of 1.
+USUAL_ALPHAS = (0.1, 10)
 # Alphas are cheap to solve down to this share of the one that leaves nothing.
 CHEAP_SHARE = 0.01
 # So is elastic net down to this alpha, whose squared penalty keeps it well conditioned.
@@ -28,10 +35,13 @@ def grid(model: str, problem: PenalisedProblem, rows: int) -> Floats:
     """1, 2, 5, 10... from a penalty that changes nothing to one that leaves nothing."""
     if share := L1_SHARE[model]:
         high = _emptying(model, problem)
-        low = high * 1e-5 if share == 1 else min(high * 1e-5, 1e-4)
+        low = high * SLIGHTEST_SHARE
+        if share < 1:
+            low = min(low, SLIGHTEST_ALPHA)
     else:
-        low, high = 1e-4, 1e3 * rows
-    powers = range(math.floor(math.log10(min(low, 0.1))), math.ceil(math.log10(max(high, 10))) + 1)
+        low, high = SLIGHTEST_ALPHA, HEAVIEST_RIDGE * rows
+    low, high = min(low, USUAL_ALPHAS[0]), max(high, USUAL_ALPHAS[1])
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     return np.array([float(f"{step}e{power}") for power in powers for step in (1, 2, 5)][:-2])
 
 

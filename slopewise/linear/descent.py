@@ -4,6 +4,10 @@ import numpy as np
 
 from ..core.arrays import Floats
 
+# A loss of this many times the first is far enough up for the curve to show it, and short of
+# overflow.
+RUNAWAY = 1e9
+
 
 def descend(x: Floats, y: Floats, rows: float, rate: float, epochs: int) -> tuple[Floats, Floats]:
     """Return the coefficients, and the mean squared error before each step.
@@ -23,8 +27,7 @@ def descend(x: Floats, y: Floats, rows: float, rate: float, epochs: int) -> tupl
 
 
 def runaway(losses: list[float]) -> bool:
-    """Far enough up for the curve to show it, and short of overflow."""
-    return not losses[-1] <= 1e9 * losses[0]
+    return not losses[-1] <= RUNAWAY * losses[0]
 
 
 def curvature(x: Floats, rows: float) -> float:

@@ -20,6 +20,9 @@ from .scores import score
 from .solve import solve
 
 USUAL_RATE = 0.05
+# Descent barely converges at the very limit of stability. So the usual rate is taken only below
+# the first share of that limit, and a fold keeps a rate only below the second.
+USUAL_RATE_MARGIN, FOLD_RATE_MARGIN = 0.9, 0.99
 # Descent has converged once its training MSE is within this factor of the exact solution's.
 CLOSE_ENOUGH = 1.05
 MOST_DIFFERENCES = 8
@@ -60,8 +63,8 @@ class DescentSummary:
 
 def _rates(asked: float | None, safe: Floats) -> Floats:
     """A fold whose own limit is below a stable rate keeps the final fit's margin."""
-    rate = asked or (USUAL_RATE if 0.9 * safe[0] > USUAL_RATE else safe[0] / 2)
-    return np.where(rate < 0.99 * safe, rate, rate * np.minimum(safe / safe[0], 1))
+    rate = asked or (USUAL_RATE if USUAL_RATE_MARGIN * safe[0] > USUAL_RATE else safe[0] / 2)
+    return np.where(rate < FOLD_RATE_MARGIN * safe, rate, rate * np.minimum(safe / safe[0], 1))
 
 
 def _outline(fit: Factor, scale: bool) -> Outline:

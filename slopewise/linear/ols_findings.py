@@ -14,11 +14,15 @@ from .residuals import MOST_INFLUENTIAL
 
 # The usual rules of thumb, for Cook's distance and for the variance inflation factor.
 INFLUENTIAL, INFLATED = 0.5, 5
+# A term that gives less than this share of a redundant one is not named as its source.
+LEAST_SOURCE = 1e-4
+# Residuals with less than this share of the target's squares are rounding.
+EXACT_FIT = 1e-18
 
 
 def _rounding(whole: Factor) -> float:
     """A residual variance that only an exact fit stays below."""
-    return float(1e-18 * whole.squares[-1] / whole.weight)
+    return float(EXACT_FIT * whole.squares[-1] / whole.weight)
 
 
 def too_wide(data: Dataset) -> Finding:
@@ -36,7 +40,7 @@ def _redundant(inference: Inference, data: Dataset, whole: Factor) -> list[Findi
         return []
     sizes, told = np.sqrt([0, *whole.squares[:-1]]), {}
     for term, recipe in zip(left_out, (solution.inverse @ solution.rest).T, strict=False):
-        used = np.abs(recipe) * sizes[kept] > 1e-4 * (sizes[term] or np.inf)
+        used = np.abs(recipe) * sizes[kept] > LEAST_SOURCE * (sizes[term] or np.inf)
         sources = listed(data.term_names(kept[used] - 1), 3)
         told[data.term_names([term - 1])[0]] = f"follows from {sources}" if sources else "constant"
     who = "Least squares leaves" if data.target.gaussian else "Least squares and glm leave"

@@ -19,6 +19,10 @@ L1_SHARE = {"ridge": 0.0, "lasso": 1.0, "elastic-net": 0.5}
 KKT_TOLERANCE = 1e-3
 # Past this many terms an active set's solves are slow, and ADMM goes first.
 MANY_TERMS = 400
+# A step tries so many of the zeros on its way, ever further apart, as each try costs a loss.
+TRIED_ZEROS = 6
+# In case rounding makes it cycle, the active set stops after two changes a term, and so many more.
+SPARE_CHANGES = 50
 
 
 class Solved(NamedTuple):
@@ -55,7 +59,9 @@ def _settle(gram: Floats, target: Floats, l1: float, coef: Floats, signs: Floats
         # Walk towards the goal past as many zeros as lowers the loss; the first always does.
         zero_at = np.where(crossing, coef / np.where(crossing, coef - goal, 1), np.inf)
         stops = np.sort(zero_at[crossing])
-        tries = np.append(stops[np.unique(np.geomspace(1, len(stops), 6).astype(int)) - 1], 1)
+        tries = np.append(
+            stops[np.unique(np.geomspace(1, len(stops), TRIED_ZEROS).astype(int)) - 1], 1
+        )
         coef = min((np.where(zero_at <= t, 0, coef + t * (goal - coef)) for t in tries), key=loss)
         signs = np.sign(coef)
 
@@ -63,7 +69,7 @@ def _settle(gram: Floats, target: Floats, l1: float, coef: Floats, signs: Floats
 def _active_set(gram: Floats, target: Floats, l1: float, coef: Floats) -> Floats:
     """From `coef` to the optimum: exact where descent only creeps, as on collinear columns."""
     signs, rounding = np.sign(coef), 1e-13 * np.abs(target).max(initial=0)
-    for _ in range(50 + 2 * len(coef)):
+    for _ in range(SPARE_CHANGES + 2 * len(coef)):
         coef = _settle(gram, target, l1, coef, signs)
         gradient = target - gram @ coef
         entering = (coef == 0) & (np.abs(gradient) > l1 * (1 + 1e-9) + rounding)

@@ -8,6 +8,11 @@ import numpy as np
 from ..core.arrays import Floats
 from ..factors.factor import NOISE, Factor
 
+# A column of which this share is left after the earlier ones is clearly its own.
+CLEAR_REMAINDER = 1e-5
+# A small difference of large columns (end - start) inherits this share of them as rounding.
+INHERITED_NOISE = 1e-14
+
 
 @dataclass(frozen=True)
 class LeastSquares:
@@ -34,11 +39,10 @@ class LeastSquares:
 def _is_redundant(r: Floats, kept: list[int], column: int, lengths: Floats) -> bool:
     rank = len(kept)
     left = np.linalg.norm(r[rank : column + 1, column])
-    if not NOISE * lengths[column] < left < 1e-5 * lengths[column]:
+    if not NOISE * lengths[column] < left < CLEAR_REMAINDER * lengths[column]:
         return bool(left <= NOISE * lengths[column])
-    # A small difference of large columns (end - start) inherits their rounding.
     recipe = np.linalg.solve(np.triu(r[:rank, kept]), r[:rank, column])
-    return bool(left <= 1e-14 * np.abs(recipe) @ lengths[kept])
+    return bool(left <= INHERITED_NOISE * np.abs(recipe) @ lengths[kept])
 
 
 def solve(factor: Factor) -> LeastSquares:
