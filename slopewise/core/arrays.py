@@ -26,7 +26,7 @@ class Labels:
 Rows = dict[str, Floats | Labels]
 
 
-def sampled(row: Ints, share: float) -> Ints:
+def sampled(row: Ints, share: float | Floats) -> Ints:
     """Which of these row numbers are in a sample of that `share`, however the rows are parted.
 
     Multiples of the golden ratio spread evenly and fall in step with no cycle in the data.

@@ -24,7 +24,7 @@ def _flat(feature: Feature) -> Effect:
     """For rows that teach nothing: a Model needs a term."""
     if isinstance(feature, Category):
         return Effect([Axis(feature.name, [], [0] * (len(feature.levels) + 1))], np.zeros(1))
-    return Effect([Axis(feature.name, [0.0], [])], np.zeros(2))
+    return Effect([Axis(feature.name, [feature.mean], [])], np.zeros(2))
 
 
 def _merged(effects: list[Effect], features: list[Feature]) -> list[Effect]:

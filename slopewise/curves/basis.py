@@ -13,6 +13,9 @@ from ..model.grids import Axis, Interpolation, along
 # The dense design holds this many quantiles of a number, and this many levels or wiggly functions
 # of any feature. A fine smooth can add the rest.
 MOST_KNOTS, DENSE_PLACES = 32, 40
+# To bound time and memory, the curves share so many wiggly columns. Categories share as many
+# again, since each of a category's components matters as much as the others.
+CURVE_COLUMNS = 1000
 # A tail of up to this many rows, and this share of them, is too thin to draw a curve along.
 TAIL_ROWS, TAIL_SHARE = 10, 0.004
 # Prior variances, beside a random walk's across the range: of a missing value's effect, of a
@@ -39,8 +42,10 @@ class MarginalBasis:
     spectrum: Floats
     parametric: list[str]
     columns: Singles
-    # The rows hold more values than the axis has places.
+    # The rows hold more values than the functions can tell apart.
     crowded: bool
+    # Of a fixed effect, whose levels are not penalised.
+    fixed: bool = False
 
 
 # Those of a term: one, or two.
@@ -56,11 +61,15 @@ def knots_of(ordered: Floats, steps: int, few: int) -> Floats:
     return np.unique(np.quantile(capped, np.linspace(0, 1, steps + 1), method="nearest"))
 
 
-def _level_axis(feature: Category, values: Values) -> tuple[Axis, bool]:
+def every_level(feature: Category) -> Axis:
+    return Axis(feature.name, [], list(range(len(feature.levels) + 1)))
+
+
+def _level_axis(feature: Category, values: Values) -> Axis:
     """The commonest levels have a place each; the others share the last with unseen ones."""
     counts = np.bincount(values[feature.name], minlength=len(feature.levels) + 1)
     slots = slots_of(np.sort(commonest(counts, DENSE_PLACES)), len(counts))
-    return Axis(feature.name, [], slots.tolist()), bool(np.count_nonzero(counts) > DENSE_PLACES)
+    return Axis(feature.name, [], slots.tolist())
 
 
 def _trimmed(ordered: Floats) -> Floats:
@@ -92,11 +101,27 @@ def _curve_prior(knots: Floats, ordered: Floats, mass: Floats) -> tuple[Floats, 
     return np.append(line, 0), covariance
 
 
-def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis | None:
+def _fixed_basis(feature: Category, values: Values) -> MarginalBasis | None:
+    """A centred indicator of every level that occurs, commonest first."""
+    axis, codes = every_level(feature), values[feature.name]
+    counts = np.bincount(codes, minlength=axis.size)
+    if len(seen := commonest(counts, axis.size)) < 2:
+        return None
+    indicators, mass = seen[:, None] == np.arange(axis.size), counts[seen, None] / len(codes)
+    functions = (indicators - mass) * (counts > 0)
+    columns = functions.astype(np.float32).take(codes, axis=1)
+    located, spectrum = along(axis, values), np.ones(len(seen))
+    return MarginalBasis(axis, located, functions, spectrum, [], columns, crowded=False, fixed=True)
+
+
+def _marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis | None:
     """None if the rows do not differ. At most `most` principal components are kept."""
     column = values[feature.name]
     if isinstance(feature, Category):
-        axis, crowded = _level_axis(feature, values)
+        if feature.fixed_effect:
+            return _fixed_basis(feature, values)
+        axis = _level_axis(feature, values)
+        crowded = len(np.unique(column)) > min(most + 1, DENSE_PLACES)
     elif len(ordered := np.sort(column[~np.isnan(column)])):
         ordered = _trimmed(ordered)
         # Values that recur, such as ages, may each act in their own way, so they get more knots.
@@ -129,3 +154,13 @@ def marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis
     columns = functions.astype(np.float32) @ dense
     shares = spectrum[kept] / max(spectrum.sum(), LEAST_SPREAD)
     return MarginalBasis(axis, located, functions, shares, list(parametric), columns, crowded)
+
+
+def marginal_bases(features: list[Feature], values: Values) -> list[MarginalBasis]:
+    categories = sum(isinstance(feature, Category) for feature in features)
+    bases = []
+    for feature in features:
+        sharers = categories if isinstance(feature, Category) else len(features)
+        if basis := _marginal_basis(feature, values, CURVE_COLUMNS // sharers):
+            bases.append(basis)
+    return bases

@@ -45,7 +45,8 @@ def _term(
     margins, points, axes = zip(
         *(_margin(axis, features[axis.feature], paired) for axis in effect.axes), strict=True
     )
-    shares, shown = locate(axes, rows.values).sums() / len(rows), effect.at(points)
+    shares = locate(axes, rows.values).sums(rows.weight) / rows.weight.sum()
+    shown = effect.at(points)
     gaps = not paired and bool(axes[0].knots) and shares[-1] > 0
     own = [v.at(points) for v in variances if not paired and v.axes[0].feature == axes[0].feature]
     reach = BAND_ERRORS * np.sqrt(np.sum(own, axis=0))

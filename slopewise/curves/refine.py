@@ -10,9 +10,12 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..dataset import Batch, Dataset
+from ..model.features import Category
 from ..model.grids import Effect, locate_all
 from . import banded
-from .draft import Draft, fine_effect
+from .basis import every_level
+from .draft import Draft, FineEffect, fine_effect
+from .fine import WEAKEST
 from .fitting import overshoots
 from .variances import posterior_root
 from .working import WorkingModel
@@ -91,7 +94,11 @@ def _batch_sums(jobs: list[_Drafted], place: int | None, batch: Batch) -> list[F
 
 def refine(data: Dataset, sampled: Sequence[Draft], training: list[list[int]]) -> list[Draft]:
     """Each draft on the rows of its `training` folds: the dense terms, then each fine effect."""
-    drafts, newtons = list(sampled), list(map(Newton, sampled))
+    # A sample has too few rows of each fixed effect's level, so the last passes solve for those.
+    axes = (every_level(f) for f in data.features if isinstance(f, Category) and f.fixed_effect)
+    levels = [FineEffect([axis], np.zeros(axis.size), WEAKEST, None) for axis in axes]
+    drafts = [replace(draft, fine=draft.fine + levels) for draft in sampled]
+    newtons = list(map(Newton, sampled))
     dense, fine = (1, 1) if data.target.gaussian else (DENSE_PASSES, FINE_PASSES)
     for place in [None] * dense + [*range(max(len(draft.fine) for draft in drafts))] * fine:
         jobs = {

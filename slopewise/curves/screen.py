@@ -13,7 +13,9 @@ def _strength(feature: Feature, rows: Batch) -> float:
     """A z-score for whether the target's mean differs between bins of the feature."""
     column, y = rows.values[feature.name], rows.y - rows.y.mean()
     if not isinstance(feature, Category):
-        column = np.searchsorted(np.sort(column)[len(y) // 10 :: len(y) // 5 + 1], column)
+        edges = np.sort(column)[len(y) // 10 :: len(y) // 5 + 1]
+        # A value that is an edge has a bin of its own, or a column of mostly 1 would have one bin.
+        column = np.searchsorted(edges, column) + np.searchsorted(edges, column, "right")
     counts, sums = np.bincount(column), np.bincount(column, y)
     bins = np.count_nonzero(counts)
     return float((sums**2 @ (1 / np.maximum(counts, 1)) / (y.var() or 1) - bins) / bins**0.5)

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..families import Family, LinkName, Quantile
 from ..model.features import Feature
-from .basis import MarginalBasis, marginal_basis
+from .basis import MarginalBasis, marginal_bases
 from .fine import find_fine
 from .fitting import Estimate, NormalEquations, WorkingProblem, reweighted
 from .groups import random_intercepts
@@ -16,9 +16,8 @@ from .sample import TrainingSample
 from .terms import curve, placed
 from .working import dispersion_of, start
 
-# These bound time and memory: the wiggly columns of all curves, and the leading features among
-# which pairs are sought.
-CURVE_COLUMNS, MOST_PAIRED = 1000, 32
+# To bound time and memory, pairs are sought among so many leading features.
+MOST_PAIRED = 32
 # In degrees of freedom: a column whose prior promises less is not worth its time.
 FAINT = 0.1
 # The curves' variance at the start, in all, for a working response whose variance is near 1.
@@ -122,8 +121,7 @@ def search(
     For a quantile, also each row's out-of-fold fit.
     """
     rows, equations = sample.rows, NormalEquations(sample)
-    found = (marginal_basis(each, rows.values, CURVE_COLUMNS // len(features)) for each in features)
-    bases = [basis for basis in found if basis]
+    bases = marginal_bases(features, rows.values)
     curves = [curve(basis, STARTING_VARIANCE / len(features)) for basis in bases]
     problems = []
     for working, response, weight in (start(family, link, rows) for link in links):

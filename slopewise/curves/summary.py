@@ -29,7 +29,7 @@ class TermEffect:
     importance: float
     margins: list[Margin]
     effect: Floats
-    # The share of the training rows at each place.
+    # The share of the training rows' weight at each place.
     share: Floats
     # The effect of a missing number, if training rows had any.
     missing: float | None

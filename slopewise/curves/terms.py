@@ -14,6 +14,7 @@ class Smooth:
 
     Its prior variance is `components @ profiles[:, j]`. Each variance component is learned, and
     its profile spreads it over the columns in one of the `kinds`, such as a line or a wiggle.
+    A term with none has a flat prior, as the intercept does.
     """
 
     bases: Bases
@@ -37,10 +38,10 @@ class Smooth:
 
 def curve(basis: MarginalBasis, variance: float) -> Smooth:
     """With each variance component at `variance`, to start from."""
-    picks, spectrum = (
-        np.arange(len(basis.functions)),
-        np.pad(basis.spectrum, (0, len(basis.parametric))),
-    )
+    picks = np.arange(len(basis.functions))
+    if basis.fixed:
+        return Smooth((basis,), picks[None], [], np.empty((0, len(picks))), np.empty(0))
+    spectrum = np.pad(basis.spectrum, (0, len(basis.parametric)))
     profiles = {"wiggle": spectrum / 2} if "line" in basis.parametric else {"levels": spectrum}
     for place, kind in enumerate(basis.parametric, len(basis.spectrum)):
         profiles[kind] = 1.0 * (picks == place)

@@ -16,11 +16,12 @@ from ..learning import Learned
 from ..model.model import Fit, Model
 from .assemble import centred, model_of, tally
 from .draft import Draft, draft_of
+from .drawing import counted_rows, counts_events, draw, search_rows, thinned
 from .effects import term_effects
 from .findings import findings_of
 from .purify import purifying_moves
 from .refine import refine
-from .sample import counted_rows, counts_events, draw, search_rows, thinned, training_sample
+from .sample import training_sample
 from .screen import MOST_CURVES, screened
 from .search import search
 from .summary import CurvesSummary
@@ -51,8 +52,7 @@ def _searched(
 
     For a quantile, also that of the out-of-fold errors less that of the fitted rows' errors.
     """
-    rows = thinned(counted_rows(rows.within(folds)), search_rows(data), counts_events(data))
-    sample = training_sample(rows)
+    sample = training_sample(thinned(data, rows.within(folds)))
     rows, features = sample.rows, screened(data.features, sample.rows, MOST_CURVES)
     links = [link] if link else data.target.links(rows.y)
     estimate, out_of_fold = search(features, sample, data.target.family, links, max_pairs)
@@ -94,7 +94,7 @@ def fit_curves(
     # The last fold model has the most rows.
     sampled, optimisms = zip(*(found if searched is training else [found[-1], *found]), strict=True)
     drafts = refine(data, sampled, training) if growth > 1 else sampled
-    moves = purifying_moves(drafts[0], thinned(counted_rows(rows), most).values)
+    moves = purifying_moves(drafts[0], thinned(data, rows).values)
 
     def finished(place: int) -> Model:
         model = model_of(drafts[place], [] if place else moves, data.features)

@@ -10,8 +10,9 @@ from ..core.arrays import Floats
 from ..factors.triangular import lower_inverse
 from .terms import Smooth, placed
 
-# Next to no penalty, for a linear predictor whose variance is near 1.
-INTERCEPT_VARIANCE = 100.0
+# Next to no penalty, for a linear predictor whose variance is near 1. It keeps the fixed effect of
+# a level with no events finite.
+FLAT_VARIANCE = 100.0
 # Few, on purpose: penalties that have converged follow the noise of a small table.
 MACKAY_STEPS = 3
 # How large an effect it takes, in degrees of freedom, for a variance component to differ from
@@ -39,8 +40,8 @@ def posterior_root(gram: Floats, ratios: Floats) -> Floats:
 
 
 def prior_variances(terms: list[Smooth]) -> Floats:
-    columns = (term.components @ term.profiles + 1e-30 for term in terms)
-    return np.concatenate([[INTERCEPT_VARIANCE], *columns])
+    columns = (t.components @ t.profiles + (1e-30 if t.kinds else FLAT_VARIANCE) for t in terms)
+    return np.concatenate([[FLAT_VARIANCE], *columns])
 
 
 def learn_components(

@@ -127,9 +127,10 @@ def start(family: Family, link: LinkName, rows: Batch) -> tuple[WorkingModel, Fl
     offset = np.zeros(len(y)) if rows.offset is None else rows.offset
     if isinstance(family, Poisson | Binomial):
         # With half an event more, which keeps the rate finite in rows that are all alike.
-        rate = (weight @ y + 0.5) / (weight @ np.exp(offset) * (1 + 1 / len(y)))
-        flat = np.zeros(len(y))
-        model = adapt(WorkingModel(family, link, float(apply_link(link, rate))), rows, flat)
+        mean, flat = (weight @ y + 0.5) / (len(y) + 1), np.zeros(len(y))
+        at_offset = weight @ inverse_link(link, offset) / len(y)
+        origin = float(apply_link(link, mean) - apply_link(link, at_offset))
+        model = adapt(WorkingModel(family, link, origin), rows, flat)
         return model, *model.linearise(rows, flat)
     # The others start from least squares on the link's scale, with wild values drawn in.
     line = (np.log(np.maximum(y, np.quantile(y[y > 0], 0.01) / 2)) if link == "log" else y) - offset

@@ -25,7 +25,7 @@ from .gaps import score_gaps
 from .headline import Headline, headline
 from .held_out import HeldOut, score_held_out
 from .horizon import forecast_band, widened
-from .intervals import coverage_findings, fit_band
+from .intervals import band_of, coverage_findings
 from .metrics import (
     CURVED,
     Metrics,
@@ -102,15 +102,13 @@ def _bands(
 ) -> dict[str, Band]:
     if data.target.family_name == "binomial":
         return {}
-    rows, floor = validation.sample, data.target.floor
+    rows = validation.sample
     if data.preprocessor.series:
         return {
             name: forecast_band(data, fits[name], rows, predicted, coverage, name in CURVED)
             for name, predicted in zip(validation.models, validation.predicted, strict=True)
         }
-    work = partial(
-        fit_band, actual=rows.y, coverage=coverage, sample_weight=rows.sample_weight, floor=floor
-    )
+    work = partial(band_of, data.target, rows, coverage)
     return dict(zip(validation.models, on_threads(work, validation.predicted), strict=True))
 
 

@@ -69,6 +69,11 @@ class Target:
         return self.family_name not in ("huber", "quantile")
 
     @property
+    def variance_power(self) -> int:
+        """The family's variance is in proportion to the mean to this power."""
+        return {"poisson": 1, "gamma": 2}.get(self.family_name, 0)
+
+    @property
     def floor(self) -> float | None:
         """The least that an interval may reach: 0 for a target that was never negative."""
         return 0.0 if self.low >= 0 else None

@@ -18,6 +18,8 @@ from .inputs import Input
 
 # Some rows, and for each its place in a list of messages.
 Doubt = tuple[Ints, Ints | int, list[str]]
+# In standard deviations of the target. A fit of a median of 0 comes this close to it.
+_AS_GOOD_AS_ZERO = 1e-3
 _NEGATIVE = "prediction: below zero, which the target never was"
 _OUTSIDE = [
     "data.where: outside the rows that the model is about",
@@ -71,7 +73,8 @@ def _joined(doubts: list[Doubt], count: int) -> pa.Array:
 def _as_drawn(feature: Number, recipe: Recipe) -> Number:
     """With the range of its curve, if that stops well short of a thin tail."""
     axes = recipe.axes if isinstance(recipe, Grids) else []
-    if not (knots := [k for axis in axes if axis.feature == feature.name for k in axis.knots]):
+    knots = [knot for axis in axes if axis.feature == feature.name for knot in axis.knots]
+    if len(knots) < 2:
         return feature
     low, high = min(knots), max(knots)
     short = (high - low) / 4
@@ -173,7 +176,8 @@ class Doubts:
         if (verdicts := typed.verdicts) is not None:
             rows = np.flatnonzero(verdicts == 0 if self._open_where else verdicts < 1)
             doubts.append((rows, -verdicts[rows].astype(int), _OUTSIDE))
-        doubts.append((np.flatnonzero((predicted < 0) & (self._target.low >= 0)), 0, [_NEGATIVE]))
+        negative = predicted < -_AS_GOOD_AS_ZERO * self._target.spread
+        doubts.append((np.flatnonzero(negative & (self._target.low >= 0)), 0, [_NEGATIVE]))
         if offset is not None:
             message = f"{self._target.exposure}: missing or negative, so there is no prediction"
             doubts.append((np.flatnonzero(np.isnan(offset)), 0, [message]))

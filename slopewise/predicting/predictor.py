@@ -70,8 +70,12 @@ class Predictor:
             if saved.subjects:
                 lower, upper = saved.subjects.widened(typed.rows, predicted, lower, upper)
             figures = np.array([predicted, lower, upper])
+            capped = model.capped(predicted, offset)
+            if offset is not None:
+                # With an exposure of 0, a count is 0 for certain.
+                figures[:, offset == -np.inf], capped[offset == -np.inf] = 0, False
             outcomes = outcomes_of(saved.preprocessor.target, typed.rows, figures)
-        warnings = self._doubts.of(typed, predicted, model.capped(predicted, offset), offset)
+        warnings = self._doubts.of(typed, predicted, capped, offset)
         return Predictions(figures, warnings, outcomes)
 
     def explain(self, cells: Sequence[pa.Array]) -> Floats:

@@ -16,7 +16,7 @@ from ..dataset import Batch, Dataset, Folds, PlacedRows, join
 from ..eda.relations import explained_by_levels
 from ..evaluation.analysis import ErrorSummary
 from ..evaluation.evidence import Evidence
-from ..evaluation.intervals import fit_band
+from ..evaluation.intervals import band_of
 from ..evaluation.metrics import ROUNDING
 from ..evaluation.validation import VALIDATION_ROWS, out_of_fold
 from ..factors.folds import factor_folds
@@ -136,8 +136,8 @@ def _summary(trial: Trial, errors: ErrorSummary, best: Evidence) -> SubjectSumma
         summary.unseen_rmse[model] = unseen.rmse
         if usual := errors.bands.get(model):
             rows = unseen.batch
-            summary.bands[model] = fit_band(
-                unseen.predicted, rows.y, usual.coverage, rows.sample_weight, usual.floor
+            summary.bands[model] = band_of(
+                trial.data.target, rows, usual.coverage, unseen.predicted
             )
     return summary
 

@@ -6,7 +6,7 @@ import pytest
 from curve_tools import fitted, uniform
 from scipy.special import expit
 
-from slopewise.curves import sample
+from slopewise.curves import drawing
 
 CURVES = {
     "wave": lambda x: np.sin(3 * x),
@@ -28,7 +28,7 @@ DRAWS = {
     [*((family, 600, 1) for family in DRAWS), ("gaussian", 4000, 1), ("gaussian", 300, 3)],
 )
 def test_a_band_holds_the_true_curve(monkeypatch, family, rows, copies):
-    monkeypatch.setattr(sample, "SEARCH_ROWS", 1000)
+    monkeypatch.setattr(drawing, "SEARCH_ROWS", 1000)
     held, widths = [], []
     for seed in range(12):
         frame = uniform(rows, CURVES, seed)[0]

@@ -9,7 +9,7 @@ from curve_tools import CURVES_ONLY, ON, Curves, rmse, uniform
 from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks.projects import ROOT, STAGES, call
-from slopewise.curves import sample, train
+from slopewise.curves import drawing, train
 
 SCORED = [stage for stage in STAGES if stage not in ("eda", "refit", "report")]
 
@@ -49,7 +49,7 @@ def test_best_stays_linear_on_linear_data_and_is_curves_on_curved(run):
 def test_a_fold_model_owes_nothing_to_the_rows_it_predicts(
     run, monkeypatch, settings, search_rows, huge
 ):
-    monkeypatch.setattr(sample, "SEARCH_ROWS", search_rows)
+    monkeypatch.setattr(drawing, "SEARCH_ROWS", search_rows)
     monkeypatch.setattr(train, "HUGE", huge)
     frame = curved(300)
     before = Curves(run, frame, settings)
@@ -102,7 +102,7 @@ def test_five_rows_of_one_feature_give_sane_models(run, columns, folds):
 
 
 def test_a_fold_too_small_for_the_sample_still_gives_a_model(run, monkeypatch):
-    monkeypatch.setattr(sample, "SEARCH_ROWS", 20)
+    monkeypatch.setattr(drawing, "SEARCH_ROWS", 20)
     frame = curved(2000).assign(site=["small"] + ["large"] * 1999)
     settings = {"split.group": "site", "split.folds": 2, "split.test_size": 0}
     curves = Curves(run, frame, settings)
@@ -111,7 +111,7 @@ def test_a_fold_too_small_for_the_sample_still_gives_a_model(run, monkeypatch):
 
 
 def test_the_bytes_do_not_depend_on_the_threads(run, monkeypatch):
-    monkeypatch.setattr(sample, "SEARCH_ROWS", 200)
+    monkeypatch.setattr(drawing, "SEARCH_ROWS", 200)
     fits = set()
     for threads in "13":
         monkeypatch.setenv("SLOPEWISE_THREADS", threads)

@@ -7,7 +7,7 @@ from curve_tools import Curves, fitted, numbers, rmse, uniform
 from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
-from slopewise.curves import findings, sample, search, train
+from slopewise.curves import drawing, findings, search, train
 
 
 def planted(frame):
@@ -111,7 +111,7 @@ def test_many_levels_are_shrunk_about_as_well_as_theory_allows(run):
 
 @pytest.mark.parametrize("huge", [400_000, 1000])
 def test_rows_beyond_the_sample_still_teach(run, monkeypatch, huge):
-    monkeypatch.setattr(sample, "SEARCH_ROWS", 1000)
+    monkeypatch.setattr(drawing, "SEARCH_ROWS", 1000)
     monkeypatch.setattr(train, "HUGE", huge)
     frame, truth = shops(20_000, 200)
     curves = Curves(run, frame, {"split.test_size": 0})
@@ -124,7 +124,7 @@ def test_rows_beyond_the_sample_still_teach(run, monkeypatch, huge):
 
 @pytest.mark.parametrize("shuffle", [True, False])
 def test_a_huge_tables_curve_spans_all_of_its_rows(run, monkeypatch, shuffle):
-    monkeypatch.setattr(sample, "SEARCH_ROWS", 1000)
+    monkeypatch.setattr(drawing, "SEARCH_ROWS", 1000)
     monkeypatch.setattr(train, "HUGE", 1000)
     frame, noise = uniform(5000, "ab")
     frame = frame.sort_values("a", ignore_index=True)
@@ -153,7 +153,7 @@ def test_a_groups_own_error_is_not_drawn_as_a_curve(run):
 
 
 def test_groups_own_errors_are_not_learned_from_the_rows_beyond_the_sample(monkeypatch):
-    monkeypatch.setattr(sample, "SEARCH_ROWS", 1000)
+    monkeypatch.setattr(drawing, "SEARCH_ROWS", 1000)
     frame, noise = uniform(10_000, "a")
     traits, shared = uniform(50, "bcd", seed=1)
     frame = frame.join(traits.loc[np.arange(10_000) // 200].reset_index(names="site"))

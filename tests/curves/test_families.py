@@ -12,7 +12,8 @@ from scipy.special import expit, logit
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.metrics import log_loss, mean_poisson_deviance
 
-from slopewise.curves import sample
+import slopewise
+from slopewise.curves import drawing
 from slopewise.curves.train import fit_curves
 from slopewise.model.features import Category
 
@@ -23,7 +24,7 @@ NEW = uniform(2000, "abc", seed=9)[0] * 0.95
 @pytest.fixture(params=["whole", "sampled"])
 def either_path(request, monkeypatch):
     if request.param == "sampled":
-        monkeypatch.setattr(sample, "SEARCH_ROWS", ROWS // 4)
+        monkeypatch.setattr(drawing, "SEARCH_ROWS", ROWS // 4)
 
 
 def planted(frame):
@@ -55,7 +56,7 @@ def test_yes_or_no_gives_the_log_odds(either_path):
 
 
 def test_rare_events_are_all_seen_though_most_rows_are_not(monkeypatch):
-    monkeypatch.setattr(sample, "SEARCH_ROWS", 2000)
+    monkeypatch.setattr(drawing, "SEARCH_ROWS", 2000)
     frame = uniform(20_000, "abc")[0]
     frame["y"] = 1 * (np.random.default_rng(1).random(20_000) < expit(planted(frame) - 4))
     # An even sample would hold 50 events, too few to show the pair.
@@ -93,7 +94,7 @@ def test_a_quantile_follows_the_spread_as_well_as_the_mean(either_path, quantile
 def test_a_quantile_holds_on_new_rows_when_many_levels_are_learned_by_heart(either_path):
     random = np.random.default_rng(0)
     # The search sees four rows of each.
-    shops = min(ROWS, sample.SEARCH_ROWS) // 4
+    shops = min(ROWS, drawing.SEARCH_ROWS) // 4
     shop = random.integers(shops, size=2 * ROWS)
     y = random.normal(size=shops)[shop] + random.normal(size=2 * ROWS)
     settings = {"data.family": "quantile", "data.quantile": 0.9, "split.test_size": 0.5}
@@ -193,9 +194,8 @@ def test_defaults_are_predicted_better_than_by_boosted_trees(shared):
     assert model.predict(train.values)[train.values["balance"] > 2200].mean() > 0.8
 
 
-def test_motor_claims_are_predicted_as_well_as_by_boosted_trees(shared):
-    table = shared.parent / "studies" / "motor_claims.csv.gz"
-    data, test = dataset(table, {"data.exposure": "Exposure"}, "ClaimNb")
+def motor_deviances(table, seed):
+    data, test = dataset(table, {"data.exposure": "Exposure", "split.seed": seed}, "ClaimNb")
     model, train = fit_curves(data).fits["curves"].model, data.sample(data.rows)
     levels = [isinstance(feature, Category) for feature in data.features]
     trees, years = (
@@ -206,4 +206,37 @@ def test_motor_claims_are_predicted_as_well_as_by_boosted_trees(shared):
 
     theirs = trees.predict(pd.DataFrame(test.values)) * np.exp(test.offset)
     ours = model.predict(test.values, test.offset)
-    assert mean_poisson_deviance(test.y, ours) < mean_poisson_deviance(test.y, theirs)
+    return mean_poisson_deviance(test.y, ours), mean_poisson_deviance(test.y, theirs)
+
+
+def test_motor_claims_are_predicted_as_well_as_by_boosted_trees(shared):
+    """Over three splits, as the luck of one sample is as large as the gap."""
+    table = shared.parent / "studies" / "motor_claims.csv.gz"
+    ours, theirs = np.mean([motor_deviances(table, seed) for seed in (42, 1, 2)], axis=0)
+    assert ours < theirs
+
+
+def test_a_yes_or_no_series_starts_from_a_probability():
+    """Its trend is an offset in log odds, which no rate per exposure may stand in for."""
+    random = np.random.default_rng(2)
+    frame = pd.DataFrame({"day": pd.date_range("2022-01-01", periods=60)})
+    frame["x"] = random.normal(size=60)
+    frame["y"] = 1 * (random.random(60) < 1 / (1 + np.exp(2 - frame.x)))
+    result = slopewise.fit(frame, "y", {"split": {"time": "day"}})
+    assert result.predict(frame, "curves").prediction.between(0, 1).all()
+
+
+def test_curves_with_no_terms_doubt_no_row():
+    frame, _ = uniform(400, ["a", "b"])
+    frame = pd.concat([frame.assign(y=outcome) for outcome in (0, 1)]).assign(a=lambda f: f.a + 50)
+    result = slopewise.fit(frame, "y", {"split": {"test_size": 0}})
+    assert (result.explain(frame, "curves").iloc[:, 1:].abs() < 1e-3).all(axis=None)
+    assert (result.predict(frame, "curves").warnings == "").all()
+
+
+def test_a_median_of_zero_is_not_below_zero():
+    frame, _ = uniform(400, ["a", "b"])
+    random = np.random.default_rng(0)
+    frame["y"] = (random.random(400) < 0.2) * random.gamma(2, np.exp(frame.a))
+    result = slopewise.fit(frame, "y", {"data": {"family": "quantile"}})
+    assert (result.predict(frame, "curves").warnings == "").all()

@@ -6,7 +6,7 @@ import pytest
 from curve_tools import fitted, numbers, uniform
 
 from slopewise import load
-from slopewise.curves import sample, train
+from slopewise.curves import drawing, train
 
 CURVES = {"curves.enabled": True, "split.test_size": 0}
 
@@ -29,7 +29,7 @@ def test_rare_large_values_count_in_full(run):
 @pytest.mark.parametrize("log", [False, True])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_huge_tables_mean_is_that_of_all_rows_and_not_of_its_sample(monkeypatch, seed, log):
-    monkeypatch.setattr(sample, "SEARCH_ROWS", 2000)
+    monkeypatch.setattr(drawing, "SEARCH_ROWS", 2000)
     monkeypatch.setattr(train, "HUGE", 10_000)
     frame, noise = uniform(40_000, "ab", seed)
     frame["y"] = (2 + np.sin(3 * frame.a)) * np.exp(1.3 * noise)

@@ -1,0 +1,49 @@
+"""Intervals for a target whose spread grows with its mean."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import slopewise
+
+LINES = {"curves": {"enabled": False}}
+
+
+def claims(rows, years, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"x": random.normal(size=rows), "years": years(random, rows)})
+    return frame.assign(y=random.poisson(2 * np.exp(0.3 * frame.x) * frame.years))
+
+
+def covered(rows):
+    return rows.y.between(rows.lower, rows.upper)
+
+
+@pytest.mark.parametrize("family", ["poisson", "gamma"])
+def test_a_small_table_covers_small_and_large_means_alike(family):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.uniform(1, 6, 5280)})
+    mean = np.exp(frame.x)
+    frame["y"] = random.poisson(mean) if family == "poisson" else random.gamma(10, mean / 10)
+    result = slopewise.fit(frame[:280], "y", LINES | {"data": {"family": family}})
+    rows = result.predict(frame[280:], "glm")
+    by_size = covered(rows).groupby(pd.qcut(rows.x, 4), observed=True).mean()
+    assert by_size.between(0.82, 0.97).all()
+
+
+@pytest.fixture(scope="module")
+def insured():
+    frame = claims(2000, lambda random, rows: random.uniform(0.2, 1, rows), 0)
+    return slopewise.fit(frame, "y", LINES | {"data": {"exposure": "years"}})
+
+
+@pytest.mark.parametrize("years", [3, 10, 100])
+def test_a_longer_exposure_is_still_covered(insured, years):
+    rows = insured.predict(claims(2000, lambda _, rows: np.full(rows, years), 1))
+    assert covered(rows).mean() > 0.88
+    assert ((rows.upper - rows.lower) / rows.prediction).max() < 3
+
+
+def test_no_exposure_gives_no_events(insured):
+    row = insured.predict(pd.DataFrame({"x": [0.0], "years": [0.0]})).iloc[0]
+    assert [row.prediction, row.lower, row.upper, row.warnings] == [0, 0, 0, ""]
