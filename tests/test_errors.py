@@ -177,3 +177,12 @@ def test_a_negative_price_is_warned_of(boston):
     warned = rows.warnings.str.contains("below zero")
     assert warned.any()
     assert warned.equals(rows.prediction < 0)
+
+
+def test_the_plotted_rows_fall_in_step_with_no_cycle(run):
+    """The last 4,000 rows are tested, and every second one has a far larger target."""
+    x = np.random.default_rng(0).normal(size=8000)
+    table = pd.DataFrame({"x": x, "y": x + 100 * (np.arange(8000) % 2)})
+    done = run(table, "y", {"split.shuffle": False, "split.test_size": 0.5})
+    plotted = pd.read_csv(done.folder / "reports/fit/predicted.csv")
+    assert (plotted.actual > 50).mean() == pytest.approx(0.5, abs=0.02)
