@@ -192,7 +192,9 @@ def _overfit(metrics: dict[str, Metrics], validation: Validation, design: Design
         for name, (train, valid) in pairs.items()
         if train > LEARNED_R2 and train - valid > min(WIDE_GAP, max(NARROW_GAP, 1 - train))
     }
-    verdict = "No model scores far better on its training rows than on rows it has not seen."
+    blended = "blend" in validation.models
+    but = " but blend" * blended
+    verdict = f"No model{but} scores far better on its training rows than on rows it has not seen."
     # Rare levels flatter its training score; while it leads in validation there is nothing to mend.
     if "curves" in told and max(pairs, key=lambda name: pairs[name][1]) == "curves":
         verdict = f"R² is higher in training for {told.pop('curves')}, yet it validates best."
@@ -202,6 +204,7 @@ def _overfit(metrics: dict[str, Metrics], validation: Validation, design: Design
             f"{listed(told.values())}: noise is being learned. Believe the validation score. To "
             f"narrow the gap, add rows, or {design.ways_to_narrow}."
         )
+    verdict += " The trees in blend follow the training rows by design." * blended
     return Check("overfit", bool(told), verdict, None)
 
 

@@ -1,5 +1,6 @@
 """For each of the worst rows: what drove its prediction, and what is unusual about it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,8 @@ from ..model.unusual import Oddity, oddities, written, written_range
 
 MOST_ROW_DRIVERS, MOST_ODDITIES = 3, 5
 COMPARED_ROWS, LONGEST_IDENTIFIER = 100, 80
+# A value is shown with so many digits beyond those that all of its feature's values share.
+VARYING_DIGITS = 3
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,18 @@ class Story:
     unusual: list[str]
 
 
+def _told(feature: Feature, value: float, digits: int = 4) -> str:
+    """With more digits where the values differ only in later ones, as years and longitudes do."""
+    if not isinstance(feature, Category) and feature.low < feature.high:
+        size, span = max(-feature.low, feature.high), feature.high - feature.low
+        shared = math.floor(math.log10(size)) - math.floor(math.log10(span))
+        digits = max(digits, shared + VARYING_DIGITS)
+    return written(feature, value, digits)
+
+
 def _oddity(feature: Feature, one: Batch) -> str | None:
     values = one.values[feature.name]
-    oddity, value = oddities(feature, values)[0], written(feature, values[0], 5)
+    oddity, value = oddities(feature, values)[0], _told(feature, values[0], 5)
     if oddity == Oddity.NONE:
         return None
     if oddity == Oddity.MISSING:
@@ -57,7 +69,7 @@ def _drivers(model: Model, data: Dataset, one: Batch, others: Batch) -> list[str
     features = {feature.name: feature for feature in data.features}
     scale, unit = (100, " points") if data.target.family_name == "binomial" else (1, "")
     return [
-        f"{name} = {written(features[name], one.values[name][0])}: "
+        f"{name} = {_told(features[name], one.values[name][0])}: "
         f"{number(scale * moves[name], sign='+')}{unit}"
         for name in sorted(moves, key=lambda name: -abs(moves[name]))[:MOST_ROW_DRIVERS]
         if abs(moves[name]) > 1e-9 * abs(predicted)

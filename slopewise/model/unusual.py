@@ -11,8 +11,9 @@ from .features import MISSING, YEAR, Category, Feature, Number
 
 # A model has learned what a gap means once this share of its training rows had one.
 USUAL_GAP = 1 / 8
-# A level's effect is shaky with fewer training rows than this, unless that is a fair share.
-RARE_ROWS, RARE_SHARE = 10, 0.05
+# A level's effect is shaky with fewer training rows than this, unless that is a fair share: of
+# all the rows, or of those of the average level, as in a panel whose levels are all as small.
+RARE_ROWS, RARE_SHARE, RARE_OF_AVERAGE = 10, 0.05, 0.5
 # In years. Over less than a month, the day alone would not tell values apart.
 SHORT_SPAN = 1 / 12
 
@@ -38,7 +39,8 @@ def oddities(feature: Feature, values: Floats | Ints) -> NDArray[np.int8]:
         outside = (values < feature.low) | (values > feature.high)
         return np.where(np.isnan(values), gap, outside * Oddity.OUTSIDE).astype(np.int8)
     counts = np.array(feature.counts)
-    by_level = (counts < min(RARE_ROWS, RARE_SHARE * counts.sum())) * Oddity.RARE
+    fair = min(RARE_ROWS, RARE_SHARE * counts.sum(), RARE_OF_AVERAGE * counts.mean())
+    by_level = (counts < fair) * Oddity.RARE
     if feature.levels[-1] == MISSING:
         by_level[-1] = gap
     return np.append(by_level, Oddity.UNSEEN).astype(np.int8).take(values.astype(np.intp))

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.findings import Finding
 from ..core.text import are_years, counted, listed
 from ..linear.coefficients import Coefficient
-from ..model.features import Category, Feature
+from ..model.features import CALENDAR, Category, Feature
 from ..reading.receipt import ReceiptColumn
 from ..study import Study
 from .formats import cell
@@ -17,6 +17,8 @@ from .formats import cell
 MOST_SHARED = 3
 # Of the products and powers that a feature is in. The full table has them all.
 MOST_PRODUCTS = 12
+# The features that are a place in a date's cycle, and have none of its range.
+CALENDAR_PARTS = (*CALENDAR, "time of day", "day of year")
 ROLE_REMARKS = {
     "target": "It is the target.",
     "weight": "It gives each row's weight, and is not a feature.",
@@ -128,6 +130,8 @@ def entries(study: Study) -> list[IndexEntry]:
     leading = [term.margins[0].feature for term in study.effects if not term.margins[1:]]
     leading += [driver.feature for driver in study.errors.drivers if not study.no_signal]
 
+    clock = series.clock.columns if (series := study.split.preprocessor.series) else []
+
     found: list[IndexEntry] = []
     for name in dict.fromkeys([*leading, *study.features]):
         feature = study.features[name]
@@ -138,11 +142,15 @@ def entries(study: Study) -> list[IndexEntry]:
         labelled += [(line.term, line) for line in products[:MOST_PRODUCTS]]
         redundant = [term for term in terms[name] if study.refit.coefficients and term not in lines]
         column = columns.get(feature.column)
+        about = _about(study, column) if column else ""
+        if feature.part in CALENDAR_PARTS:
+            read = clock if feature.column in clock else [feature.column]
+            about = f"The {feature.part}, from {listed(read)}."
         found.append(
             IndexEntry(
                 name,
                 f"feature-{len(found)}",
-                _about(study, column) if column else "",
+                about,
                 _remarks(study, feature, redundant),
                 alone[0].reference if alone and isinstance(feature, Category) else "",
                 [("per unit" if line.term == name else label, line) for label, line in labelled],
