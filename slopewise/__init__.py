@@ -48,7 +48,8 @@ def load(path: str | PathLike[str] = ".", model: str | None = None) -> "LoadedMo
     from .predicting.frames import LoadedModel
     from .project.models import check_model, find_model
 
-    saved = load_model(file := find_model(Path(path), model))
-    if Path(path).is_dir() and (note := check_model(Path(path), file.stem)):
+    path = Path(path).expanduser()
+    saved = load_model(file := find_model(path, model))
+    if path.is_dir() and (note := check_model(path, file.stem)):
         warnings.warn(note, stacklevel=2)
     return LoadedModel(saved)

@@ -193,7 +193,7 @@ class Result:
         write_text(self._writable(path), make_report(self._study).page)
 
     def _writable(self, path: str | os.PathLike[str]) -> Path:
-        file, table = Path(path), Path(self._study.params.data.path)
+        file, table = Path(path).expanduser(), Path(self._study.params.data.path)
         if file.exists() and table.exists() and file.samefile(table):
             raise UserError(f"{file} is the training table. Name another file.")
         return file

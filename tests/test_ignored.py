@@ -36,6 +36,11 @@ def test_tables_are_ignored_wherever_they_lie(ignored):
     assert ignored(paths) == paths
 
 
+def test_reports_and_models_saved_from_python_are_ignored(ignored):
+    paths = ["report.html", "房价.HTML", "model.json", "ols.json"]
+    assert ignored([*paths, ".slopewise.json", "docs/page.html"]) == paths
+
+
 def test_what_a_clone_needs_is_not_ignored(ignored):
     """A new file under `cache: false` in dvc.yaml needs its line in .gitignore."""
     stages = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"].values()

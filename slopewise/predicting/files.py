@@ -15,7 +15,7 @@ from ..model.saved import SavedModel, load_model
 from ..reading.files.header import tidy
 from ..reading.files.source import Block, Source, readable
 from ..reading.fresh import open_new
-from .inputs import needed
+from .inputs import known_names, needed
 from .outcomes import Outcomes, beside_the_claims
 from .predictor import RESULTS, Predictor, clear_of
 
@@ -35,10 +35,7 @@ def _writable(cells: pa.Array) -> pa.Array:
 def _lines(saved: SavedModel, source: Source, file: str, scores: list[Outcomes]) -> Iterator[bytes]:
     """Each block's outcomes are added to `scores` as its lines are taken."""
     written = [tidy(cell) or n for cell, n in zip(source.header.cells, source.names, strict=True)]
-    # A repeated name is in doubt, unless the training table had it twice too.
-    trained = {column.source for column in saved.schema.columns}
-    known = [n if n in trained else w for n, w in zip(source.names, written, strict=True)]
-    predictor = Predictor(saved, known, file, scored=True)
+    predictor = Predictor(saved, known_names(saved.schema, written), file, scored=True)
     names = [*clear_of(RESULTS, written), *RESULTS]
 
     def work(item: tuple[int, Callable[[], Block]]) -> tuple[bytes, Outcomes]:

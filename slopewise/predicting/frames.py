@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from ..core.parallel import on_threads
 from ..model.saved import SavedModel
-from ..reading.files.header import tidy
 from ..reading.frame import label_text, to_array
+from .inputs import known_names
 from .predictor import RESULTS, Predictor, clear_of
 
 Output = TypeVar("Output")
@@ -51,7 +51,7 @@ class LoadedModel:
             name if new == label_text(name) else new
             for name, new in zip(names, clear_of(RESULTS, text), strict=True)
         ]
-        predictor = Predictor(self._saved, [*map(tidy, text)], "The frame")
+        predictor = Predictor(self._saved, known_names(self._saved.schema, text), "The frame")
         return predictor, pd.Index([*own, *RESULTS])
 
     def _for(self, frame: pd.DataFrame) -> tuple[Predictor, "pd.Index[Any]"]:

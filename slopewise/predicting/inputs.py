@@ -14,6 +14,7 @@ from ..core.schema import Column, Rule, Schema
 from ..core.text import key, listed
 from ..model.features import Category
 from ..model.saved import SavedModel
+from ..reading.files.header import tidy, unique_names
 from ..reading.fresh import read_all
 
 
@@ -70,6 +71,13 @@ def needed(
         if all(key(header) in present for header in _by_header(schema, names)):
             used += names
     return _by_header(schema, used)
+
+
+def known_names(schema: Schema, header: list[str]) -> list[str]:
+    """A repeated name stays so, and is in doubt, unless the training table had it twice too."""
+    trained = {column.source for column in schema.columns}
+    pairs = zip(unique_names(header), map(tidy, header), strict=True)
+    return [unique if unique in trained else written for unique, written in pairs]
 
 
 def find_inputs(saved: SavedModel, names: Sequence[str], table: str, scored: bool) -> list[Input]:
