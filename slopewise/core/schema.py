@@ -42,6 +42,12 @@ class Rule:
     first_year: int = 1950
     # Whether names such as EST count. CST does only in a column of American zones.
     zones: Literal["ignored", "world", "american"] = "ignored"
+    # The training table's clock: its least and greatest offset from UTC, in hours.
+    offsets: tuple[float, float] = (0.0, 0.0)
+    # Of months written as numbers. 2015.1 is January among unpadded ones, and else October.
+    months: Literal["padded", "unpadded"] | None = None
+    # Whether （500） is read as (500), and 3时5分 as 3时05分.
+    normalised: bool = False
 
 
 @dataclass(frozen=True)

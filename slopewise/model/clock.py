@@ -1,6 +1,7 @@
 """When each row happened: from a date, or from columns such as a year and a month."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,14 +25,34 @@ Role = Literal[
     "minute",
     "second",
 ]
+HOUR = 3600
 # The length of the roles that count from midnight.
-_SECONDS = {"hour": 3600, "minute": 60, "second": 1}
+_SECONDS = {"hour": HOUR, "minute": 60, "second": 1}
 
 FIRST_YEAR, LAST_YEAR = 1600, 2200
 MONTHS = "january february march april may june july august september october november december"
 _NUMERALS = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"]
 _ROMAN = ["i", "ii", "iii", "iv"]
 _MARKS = {"quarter": "q|qtr|quarter|季度?", "month": "m|月份?", "week": "w|wk|week|周"}
+# Offsets from UTC, in hours: a span that holds every zone's, and the step to summer time.
+_ANY_OFFSET, _SUMMER_TIME = (-24.0, 24.0), 1
+
+
+def offsets_of(seen: Iterable[float]) -> tuple[float, float]:
+    """Rule.offsets, for a column with these. Without one place's, any time is taken as shown."""
+    known = sorted(offset for offset in seen if not np.isnan(offset))
+    one_place = known and known[-1] - known[0] <= _SUMMER_TIME
+    return (known[0], known[-1]) if one_place else _ANY_OFFSET
+
+
+def hours_behind(offsets: Floats, clock: tuple[float, float]) -> Floats:
+    """What to add to times shown at these offsets, NaN for none, to have them on the `clock`."""
+    low, high = clock
+    # A table of one offset may not have seen the clocks change. UTC never does.
+    change = _SUMMER_TIME if low == high != 0 else 0
+    elsewhere = (offsets < low - change) | (offsets > high + change)
+    # To summer time, by which a midnight keeps its day in either season.
+    return np.where(elsewhere, high - offsets, 0)
 
 
 def ordinal(label: str) -> float:

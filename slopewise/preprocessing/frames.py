@@ -12,9 +12,10 @@ from ..core.errors import UserError
 from ..core.parallel import on_threads
 from ..core.params import DataParams, FeatureParams, SplitParams
 from ..core.parts import PART_CELLS, from_numpy
-from ..core.schema import Column, Kind, Schema
+from ..core.schema import Column, Kind, Rule, Schema
 from ..core.table import MemoryPart, Part, Table
 from ..dataset import Dataset, Folds, PlacedRows
+from ..model.clock import HOUR, hours_behind, offsets_of
 from ..model.design import Design
 from ..model.features import MISSING, Category, Feature, Number
 from ..model.preprocessor import Preprocessor
@@ -36,10 +37,34 @@ def _kind(column: "pd.Series[Any]") -> Kind:
     return "number" if held in _NUMBERS + _DURATIONS else "date" if held in _DATES else "category"
 
 
+def _shown(cells: "pd.Series[Any]") -> tuple[Floats, Floats]:
+    """Dates as their clocks show them, in seconds; and their offsets in hours, NaN for none."""
+    cells = cells.dt.start_time if isinstance(cells.dtype, pd.PeriodDtype) else cells
+    utc = pd.to_datetime(cells, utc=True).dt.as_unit("ms").dt.tz_localize(None).to_numpy()
+    offsets: Any = np.full(len(cells), None, "timedelta64[ms]")
+    if cells.dtype.kind != "M":
+        # Each may have a zone of its own.
+        stamps: Any = map(pd.Timestamp, cells[known := ~np.isnat(utc)])
+        offsets[known] = [stamp.utcoffset() for stamp in stamps]
+    elif cells.dt.tz:
+        # Through NumPy's dtype, as Arrow's would drop the zone and keep UTC.
+        zoned = pd.DatetimeIndex(utc, tz="UTC").tz_convert(cells.dt.tz)
+        offsets = zoned.tz_localize(None).to_numpy() - utc
+    hours = offsets / np.timedelta64(1, "h")
+    seconds = (utc - np.datetime64(0, "ms")) / np.timedelta64(1, "s")
+    return seconds + np.rint(np.nan_to_num(hours) * HOUR), hours
+
+
+def _column(name: str, cells: "pd.Series[Any]") -> Column:
+    if (kind := _kind(cells)) != "date":
+        return Column(name, kind, name)
+    offsets = offsets_of(np.unique(_shown(cells)[1]).tolist())
+    return Column(name, kind, name, rule=Rule(offsets=offsets))
+
+
 def schema_of(frame: pd.DataFrame, names: list[str], others: list[str]) -> Schema:
     """The frame's columns by their `names`, and then `others`: the target and any weights."""
-    kinds = [_kind(column) for _, column in frame.items()]
-    columns = [Column(name, kind, name) for name, kind in zip(names, kinds, strict=True)]
+    columns = [_column(name, cells) for name, (_, cells) in zip(names, frame.items(), strict=True)]
     return Schema(others[0], columns + [Column(name, "number", name) for name in others])
 
 
@@ -58,15 +83,13 @@ def _mixed(column: "pd.Series[Any]") -> bool:
 
 
 def _values(cells: "pd.Series[Any]", column: Column) -> Floats | Labels:
-    """Dates and durations are in seconds, and a date with a zone is in UTC."""
+    """Dates and durations are in seconds."""
     if column.kind == "category":
         return _labels(cells)
     try:
         if column.kind == "date":
-            cells = cells.dt.start_time if isinstance(cells.dtype, pd.PeriodDtype) else cells
-            cells = pd.to_datetime(cells, utc=True).dt.as_unit("ms") - pd.Timestamp(
-                0, unit="s", tz="UTC"
-            )
+            seconds, offsets = _shown(cells)
+            return seconds + np.rint(hours_behind(offsets, column.rule.offsets) * HOUR)
         if infer_dtype(cells) in _DURATIONS:
             cells = pd.to_timedelta(cells).dt.total_seconds()
         numbers = np.ascontiguousarray(cells.to_numpy(float, na_value=np.nan))

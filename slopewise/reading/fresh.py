@@ -10,6 +10,7 @@ import pyarrow as pa
 from ..core.arrays import Floats, Ints, Labels
 from ..core.params import DataParams
 from ..core.schema import Column, Schema
+from ..model.clock import hours_behind
 from .columns.cells import Cells
 from .columns.convert import lost, values_of
 from .columns.notes import quoted
@@ -27,8 +28,10 @@ _REASONS = (
     "{0} read as a percentage, not as a fraction",
     "unreadable cell {0}",
     "another unit in {0} (expected {1})",
+    "{0} may be January or October",
+    "{0} is in another time zone, and may be read an hour late",
 )
-_DECIMAL, _PERCENTAGE, _UNREADABLE, _UNIT = range(len(_REASONS))
+_DECIMAL, _PERCENTAGE, _UNREADABLE, _UNIT, _MONTH, _ZONE = range(len(_REASONS))
 
 
 def _fractions(schema: Schema) -> tuple[str, ...]:
@@ -81,11 +84,15 @@ class _NewCells:
             reasons[cells.doubtful(rule.decimal)] = _DECIMAL
         if "%" in rule.units and rule.bare == 1 and not rule.small_percents:
             reasons[cells.plain & (values[0] != 0) & (np.abs(values[0]) < 1)] = _PERCENTAGE
+        if columns[0].kind == "date" and rule.offsets[0] < rule.offsets[1]:
+            reasons[hours_behind(cells.offsets(rule), rule.offsets) != 0] = _ZONE
         if not (cells.clean and values[0] is cells.numbers):
             gone = lost(cells, values) & ~cells.markers
             reasons[gone] = _UNREADABLE
             if columns[0].kind == "number" and not rule.outcomes:
                 reasons[gone & ~np.isnan(cells.numbers) & ~cells.bounded] = _UNIT
+            if rule.months:
+                reasons[gone & ((cells.numbers % 1).round(2) == 0.1)] = _MONTH
         if columns[0].kind == "date":
             values = [each / 1000 for each in values]
         return [cells.per_row(each) for each in values], reasons
@@ -122,13 +129,14 @@ def read_all(
     """Each of the table's columns as its typed `columns`. Dates are in seconds, for models."""
     batches: dict[object, list[int]] = {}
     for place, (cells, typed) in enumerate(zip(raw, columns, strict=True)):
-        like = (cells.type, typed[0].rule.outcomes)
+        like = (cells.type, typed[0].rule.outcomes, typed[0].rule.normalised)
         batches.setdefault(like if len(cells) <= _FEW_ROWS else place, []).append(place)
     found: dict[int, Read] = {}
     for places in batches.values():
-        rows, outcomes = len(raw[places[0]]), columns[places[0]][0].rule.outcomes
+        rows, rule = len(raw[places[0]]), columns[places[0]][0].rule
         joined = pa.concat_arrays([raw[at] for at in places]) if places[1:] else raw[places[0]]
-        batch = _NewCells(Cells(readable(joined), schema.layout.missing, outcomes))
+        missing = schema.layout.missing
+        batch = _NewCells(Cells(readable(joined), missing, rule.outcomes, rule.normalised))
         for index, place in enumerate(places):
             found[place] = batch.read(slice(index * rows, (index + 1) * rows), columns[place])
     return [found[place] for place in range(len(raw))]

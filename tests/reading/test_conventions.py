@@ -1,4 +1,4 @@
-"""What a column's cells settle together: its decimal mark, its century and its zones."""
+"""What a column's cells settle together: its decimal mark and its century."""
 
 from datetime import datetime
 
@@ -65,17 +65,6 @@ def test_the_century_keeps_a_columns_years_together(columns, small_blocks, name,
     got = columns({name: [day.strftime(form) for day in days]})
     assert got.cells[name] == days
     assert f"two-digit years as {got.schema[name].rule.first_year} to" in got.said("dates")
-
-
-def test_zones_are_honoured_or_named(columns):
-    def hours(*zones):
-        got = columns({"x": [f"2023-01-25 12:00 {zone}" for zone in zones]})
-        return [moment.hour for moment in got.cells["x"]], got.said("dates")
-
-    assert hours("EST", "PDT", "CST", "CET", "JST", "UTC")[0] == [17, 19, 18, 11, 3, 12]
-    read, said = hours("IST", "CST")
-    assert read == [12, 12]
-    assert "IST and CST are taken as written" in said
 
 
 def test_a_code_for_no_value_matches_in_single_precision(read, tmp_path):

@@ -53,7 +53,7 @@ MONTHS = [datetime(2023, 1, 1), None, datetime(2023, 3, 1)]
         ([1.125, pd.NA, "2,500.5"], [1.125, None, 2500.5]),
         (pd.to_timedelta(["90s", None, "25h"]), [90, None, 90_000]),
         (pd.PeriodIndex(["2023-01", None, "2023-03"], freq="M"), MONTHS),
-        (pd.DatetimeIndex(MONTHS).tz_localize("UTC").tz_convert("Asia/Shanghai"), MONTHS),
+        (pd.DatetimeIndex(MONTHS).tz_localize("Asia/Shanghai"), MONTHS),
         (
             [date(2023, 1, 1), pd.NaT, datetime(2023, 3, 1, 8)],
             [*MONTHS[:2], datetime(2023, 3, 1, 8)],

@@ -6,6 +6,7 @@ import pytest
 
 ROWS = range(60)
 SHUFFLED = random.Random(0).sample(ROWS, len(ROWS))
+PHONES = random.Random(0).sample(range(13 * 10**9, 19 * 10**9), len(ROWS))
 OTHER = {"rooms": [row % 4 for row in ROWS]}
 
 
@@ -29,6 +30,21 @@ OTHER = {"rooms": [row % 4 for row in ROWS]}
         ("built", [row + 1950 for row in ROWS], "number", False),
         ("age", list(ROWS), "number", False),
         ("hr", [row % 24 for row in ROWS], "number", False),
+        ("手机", PHONES, "number", True),
+        ("contact", [*PHONES[1:], 0], "number", True),
+        ("account", [phone // 3 for phone in PHONES], "number", True),
+        ("手机", PHONES[:12] * 5, "number", True),
+        ("Tel", [phone // 1000 for phone in PHONES], "number", True),
+        ("手机", [row * 977 + 5 for row in SHUFFLED], "number", False),
+        ("hotel", [phone // 1000 for phone in PHONES], "number", False),
+        ("seen", [phone // 10 for phone in PHONES], "number", False),
+        ("seen", [phone * 100 + 7 for phone in PHONES], "number", False),
+        ("seen", [20230105140000 + row for row in range(0, 600, 10)], "number", False),
+        ("总市值", PHONES, "number", False),
+        ("revenue", PHONES, "number", False),
+        ("output", [f"{phone:,}" for phone in PHONES], "number", False),
+        ("output", [round(phone, -4) for phone in PHONES], "number", False),
+        ("output", [int(1.1**row * 10**9) + 10**9 for row in SHUFFLED], "number", False),
         ("store_id", [row % 5 for row in ROWS], "number", False),
     ],
 )

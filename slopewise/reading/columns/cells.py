@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ...core.arrays import Bools, Floats, Ints, Labels
+from ...core.errors import UserError
 from ...core.schema import Rule
 from ...core.text import key
 from .amounts import Amount, parse_amount
-from .dates import Date, parse_date
+from .dates import HOUR_MS, Date, parse_date
 from .durations import ELAPSED, Duration, parse_duration
 from .plain import PLAIN_NUMBER, doubtful_points, flags, mostly_plain, only, plain_numbers
 from .shapes import LONGEST_VALUE, Bytes, buffers, by_shape, shape_of
@@ -29,6 +30,12 @@ MARKERS = frozenset(
     :|: c|: u|: z""".replace("\n    ", "").split("|")
 )
 _PADDING = " \t\r\n\v\f\0\x1a\xa0\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+# Where a cell has this sign, this pattern has a more usual spelling.
+_NORMAL_FORMS = [
+    ("（", "（([^（）]*)）", r"(\1)"),
+    ("分", r"([时点])(\d分)", r"\10\2"),
+    ("秒", r"分(\d秒)", r"分0\1"),
+]
 
 
 def trimmed(cell: str) -> str:
@@ -69,15 +76,33 @@ def _among(text: pa.Array, words: frozenset[str]) -> Bools:
     return flags(pc.is_in(pc.utf8_lower(text), _as_array(words)))
 
 
+def _milliseconds(stamps: pa.Array) -> Floats:
+    return np.asarray(stamps.cast(pa.int64()).to_numpy(zero_copy_only=False), float)
+
+
+def _wall_clock(stamps: pa.Array) -> pa.Array:
+    try:
+        return pc.local_timestamp(stamps) if stamps.type.tz else stamps
+    except pa.ArrowInvalid:
+        raise UserError(
+            f"The time zone {stamps.type.tz!r} is not known. Save the dates with a zone such as "
+            "Asia/Shanghai or +08:00, or with none."
+        ) from None
+
+
 class Cells:
     """The arrays hold one entry per row or, where that saves work, one per distinct cell."""
 
     def __init__(
-        self, raw: pa.Array, missing: Sequence[str] = (), outcomes: Sequence[str] | None = None
+        self,
+        raw: pa.Array,
+        missing: Sequence[str] = (),
+        outcomes: Sequence[str] | None = None,
+        normalised: bool = True,
     ) -> None:
         """`raw` holds strings, floats, timestamps or durations.
 
-        `missing` are codes for no value, and `outcomes` the words that stand for 0 and 1.
+        `missing` are codes for no value. `outcomes` and `normalised` are as in a Rule.
         """
         # The unit of the plain numbers.
         self.plain_unit = ELAPSED if pa.types.is_duration(raw.type) else ""
@@ -93,7 +118,7 @@ class Cells:
         self.dates: list[tuple[Date, Ints, Bytes]] = []
         self.stamps: Floats | None = None
         if pa.types.is_timestamp(raw.type):
-            self.stamps = raw.cast(pa.int64()).to_numpy(zero_copy_only=False).astype(float)
+            self.stamps = _milliseconds(_wall_clock(raw))
             self.numbers: Floats = np.full(len(raw), np.nan)
         elif pa.types.is_floating(raw.type):
             self.numbers = raw.to_numpy(zero_copy_only=False)
@@ -110,20 +135,24 @@ class Cells:
         )
         if not self.clean:
             self.numbers = np.where(self.plain, self.numbers, np.nan)
-            self._recognise()
+            self._recognise(normalised)
         if missing:
             self._blank_out(*missing_codes(tuple(missing)))
         if outcomes and not self.clean:
             self._read_outcomes(outcomes)
 
-    def _recognise(self) -> None:
+    def _recognise(self, normalised: bool) -> None:
         odd = np.flatnonzero(self.filled & ~self.plain)
         if self.text is None or not len(odd):
             return
         text = self.text.take(odd)
-        if b"\xef\xbc" in buffers(text)[1].tobytes():
+        held = buffers(text)[1].tobytes()
+        if b"\xef\xbc" in held:
             wide = pc.match_substring_regex(text, "[０-９]")
             text = pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text)
+        for sign, pattern, usual in _NORMAL_FORMS if normalised else ():
+            if sign.encode() in held:
+                text = pc.replace_substring_regex(text, pattern, usual)
         for form, which, cells in by_shape(text, form_of):
             if isinstance(form, Date):
                 self.dates.append((form, odd[which], cells))
@@ -236,8 +265,17 @@ class Cells:
         numbers[thousands] = np.rint(numbers[thousands] * 1000)
         return numbers
 
+    def offsets(self, rule: Rule) -> Floats:
+        """Of the times, in hours east of UTC. NaN for those with no zone."""
+        if self.stamps is not None and self.raw.type.tz:
+            return (self.stamps - _milliseconds(self.raw)) / HOUR_MS
+        offsets = np.full(len(self.numbers), np.nan)
+        for form, entries, cells in self.dates:
+            offsets[entries] = form.offsets(cells, rule)
+        return offsets
+
     def times(self, rule: Rule) -> Floats:
-        """With no order in `rule`, 01/02/2023 is read only if one order alone fits it."""
+        """As shown. With no order in `rule`, 01/02/2023 is read only if one order alone fits."""
         if self.stamps is not None:
             return self.stamps
         times = np.full(len(self.numbers), np.nan)

@@ -7,9 +7,11 @@ import pyarrow as pa
 
 from ...core.arrays import Bools, Floats
 from ...core.schema import Column, Rule
+from ...model.clock import hours_behind
 from .cells import Cells
-from .dates import from_numbers
+from .dates import HOUR_MS, from_numbers
 from .durations import CLOCK, ELAPSED, SECONDS, TWO_FIELDS
+from .months import month_starts
 from .units import is_scale, multiplier_of, unflagged, unit_key
 
 
@@ -43,10 +45,11 @@ def values_of(cells: Cells, column: Column) -> Floats:
     """For each entry its number, or its date in milliseconds. NaN where the rule gives none."""
     rule = column.rule
     if column.kind == "date":
-        times = cells.times(rule)
+        behind = hours_behind(cells.offsets(rule), rule.offsets)
+        times = cells.times(rule) + np.rint(behind * HOUR_MS)
         if cells.plain.any():
-            return np.where(cells.plain, from_numbers(cells.numbers), times)
-        return times
+            times = np.where(cells.plain, from_numbers(cells.numbers), times)
+        return np.fmin(times, month_starts(cells, rule)) if rule.months else times
     if rule.outcomes:
         return np.where(cells.plain & np.isin(cells.numbers, (0, 1)), cells.numbers, np.nan)
     numbers, plain = cells.numbers_with(rule.decimal), _plain_factor(cells, rule)

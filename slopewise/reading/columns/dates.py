@@ -1,4 +1,4 @@
-"""Dates in the usual spellings, as milliseconds since 1970. A time with a zone becomes UTC."""
+"""Dates in the usual spellings, as milliseconds since 1970 on the clock that they show."""
 
 import re
 from collections.abc import Mapping
@@ -14,19 +14,20 @@ from ...model.clock import MONTHS
 from ...model.features import DAY
 from .shapes import Bytes, digits_at, places
 
-DAY_MS = 86_400_000
+DAY_MS, HOUR_MS = 86_400_000, 3_600_000
 # A spreadsheet counts days from the end of 1899. These are the first days of 1970, 1980 and 2000,
 # and the last of 2035.
 SERIAL_1970, SERIAL_1980, SERIAL_2000, SERIAL_END_2035 = 25_569, 29_221, 36_526, 49_674
 # Numbers between these may be dates: such counts, for 1927 to 2119, or digits such as 20230105.
 SERIAL_DATES, COMPACT_DATES = (10_000, 80_000), (1800e4, 2200e4)
 # With no day, a year must lie between these: 4512-03 is more likely a part's number than a month.
-_MONTH_YEARS = (1700, 2200)
+MONTH_YEARS = (1700, 2200)
 # Where the year, month and day are in a date such as 01/02/03.
 ORDERS: dict[Order, str] = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}
 # Hours east of UTC, for the names that mean one zone. IST is India's, Ireland's and Israel's.
 AMERICAN = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _WORLD = AMERICAN | {
+    **{"Z": 0, "UTC": 0, "GMT": 0},
     **{"AKST": -9, "AKDT": -8, "HST": -10, "BRT": -3, "WET": 0, "WEST": 1, "BST": 1, "CET": 1},
     **{"CEST": 2, "EET": 2, "EEST": 3, "WAT": 1, "SAST": 2, "EAT": 3, "PKT": 5, "ICT": 7},
     **{"HKT": 8, "SGT": 8, "AWST": 8, "JST": 9, "KST": 9, "ACST": 9.5, "ACDT": 10.5},
@@ -44,7 +45,7 @@ _NAME, _DAY = r"(?P<name>[a-z]{3,9})\.?", r"(?P<d>00?)(?:st|nd|rd|th)?"
 _TIME = r"""(?:\s*(?:星期|周).)?
     (?:(?:T|,?\s+(?:at\s)?|(?<=日))(?P<noon>[上下]午)?\s*
         (?P<H>00?)(?:[:：时点]|(?=00))(?P<M>00)分?(?:[:：]?(?P<S>00)秒?(?:[.,](?P<f>0{1,3})0*)?)?
-        \s*(?P<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT|(?P<zone>[A-Z]{1,3}T))?
+        \s*(?P<half>[ap]\.?m\.?)?\s*(?P<zone>Z|UTC|[A-Z]{1,3}T)?
         \s*(?:(?P<side>[+-])(?P<zh>00?):?(?P<zm>00)?)?(?:\s\(.*\))?
     )?"""
 _DATE_PATTERNS = [
@@ -68,7 +69,7 @@ def _patterns() -> list[re.Pattern[str]]:
     return [re.compile(_WEEKDAY + spelling + _TIME, flags) for spelling in _DATE_PATTERNS]
 
 
-def _midnights(year: Any, month: Any, day: Any) -> Floats:
+def midnights(year: Any, month: Any, day: Any) -> Floats:
     """NaN where the calendar has no such day."""
     months = np.asarray((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     first, following = (
@@ -99,22 +100,26 @@ class Date:
     def short_year(self) -> bool:
         return len(self.fields["y" if self.ordered else "c"]) == 2
 
+    def offsets(self, cells: Bytes, rule: Rule) -> Floats | float:
+        """Hours east of UTC. NaN with no zone, or with a name that the rule does not know."""
+        if "zh" not in self.fields:
+            return ZONES[rule.zones].get(self.zone, np.nan)
+        minutes = digits_at(cells, self.fields["zm"]) if "zm" in self.fields else 0
+        return self.east * (digits_at(cells, self.fields["zh"]) + minutes / 60)
+
     def values(self, cells: Bytes, order: Order, rule: Rule) -> Floats:
         read = {name: digits_at(cells, at) for name, at in self.fields.items()}
         y, m, d = list("ymd" if self.ordered else ORDERS[order])
         year = read[y]
         if self.short_year:
             year = rule.first_year + (year - rule.first_year) % 100
-        real = np.full(len(cells), d in read) | (
-            (year > _MONTH_YEARS[0]) & (year < _MONTH_YEARS[1])
-        )
-        days = _midnights(year, read.get(m, self.month), read.get(d, 1))
-        hour, minute, second, zh, zm = (read.get(name, 0) for name in ("H", "M", "S", "zh", "zm"))
+        real = np.full(len(cells), d in read) | ((year > MONTH_YEARS[0]) & (year < MONTH_YEARS[1]))
+        days = midnights(year, read.get(m, self.month), read.get(d, 1))
+        hour, minute, second = (read.get(name, 0) for name in "HMS")
         real &= (hour <= 24) & (minute < 60) & (second <= 60)
         if self.half is not None:
             hour = np.where(hour > 12, hour, hour % 12 + self.half)
-        offset = self.east * (zh * 60 + zm) + 60 * ZONES[rule.zones].get(self.zone, 0)
-        minutes = hour * 60 + minute - offset
+        minutes = hour * 60 + minute
         fraction = read["f"] * 10 ** (3 - len(self.fields["f"])) if "f" in read else 0
         return np.where(real, days + (minutes * 60 + second) * 1000 + fraction, np.nan)
 
@@ -151,6 +156,6 @@ def from_numbers(numbers: Floats) -> Floats:
     compact = (numbers > COMPACT_DATES[0]) & (numbers < COMPACT_DATES[1])
     compact &= numbers == np.floor(numbers)
     digits = np.where(compact, numbers, 0).astype(np.int64)
-    days = _midnights(digits // 10_000, digits // 100 % 100, digits % 100)
+    days = midnights(digits // 10_000, digits // 100 % 100, digits % 100)
     seconds = np.rint((np.where(serial, numbers, 0) - SERIAL_1970) * DAY)
     return np.where(serial, seconds * 1000, days)

@@ -3,7 +3,8 @@
 import re
 
 from ...core.text import key
-from .tally import Tally
+from ..limits import FLOAT_DIGITS
+from .tally import PHONE_DIGITS, Tally
 
 _UNNAMED = re.compile(r"column_1|unnamed: ?\d+(\.\d+)?|__index_level_\d+__|\.\.\.1|#|序号|行号")
 _LAST_WORDS = re.compile(
@@ -18,6 +19,20 @@ _MEASURES = re.compile(
     r"\b(year|yr|age|day|week|month|quarter|hour|minute|second|time|period|dose|size|area|[tx]\d*)"
     r"s?\b|年|月|天数|周|时间|面积"
 )
+# Long numbers under these names are people's, even where they repeat. Short ones may count phones.
+_PERSONAL = re.compile(
+    r"(\b((tele|cell)?phone|tel|mobile|fax|qq|ssn|passport)|手机|电话|座机|传真|联系方式|身份证)"
+    r" ?(no|number|号码?|\d)?$"
+)
+# These may run to ten digits and more.
+_AMOUNTS = re.compile(
+    r"\b(amount|total|value|price|cost|revenue|sale|income|profit|asset|debt|budget|(market)?cap|"
+    r"gdp|pop(ulation)?|volume|share|byte|size|count|usd|time(stamp)?)s?\b|"
+    r"[额值价量款元]|收入|营收|支出|利润|成本|资[产本金]|负债|股[本数]|人口|时间"
+)
+# Under any other name, it takes so many codes of so many digits, with this share of one length.
+# Amounts spread over several lengths, and even a uniform one has a tenth that are shorter.
+_FEWEST_CODES, _CODE_DIGITS, _ONE_LENGTH = 10, 10, 0.95
 # The share of the cells that must look like an identifier's, as a few may repeat or be mistyped.
 _ID_SHARE = 0.8
 # A short run may be a dose or a floor. So without a telling name, a run from 0 or 1 takes so many
@@ -59,9 +74,17 @@ def numbers_rows(name: str, tally: Tally, rows_read: int) -> bool:
 
 
 def names_rows(name: str, tally: Tally) -> bool:
-    """For a column of numbers: only its name tells an ID from a measurement."""
-    whole = tally["whole"] == tally["numbers"] == tally.units[""] >= 3
-    return whole and tally["distinct"] >= _ID_SHARE * tally["numbers"] and _named_so(name)
+    """For a column of numbers: its name, or their length, tells IDs from measurements."""
+    count, words = tally["numbers"], " ".join(_words(name))
+    if not tally["whole"] == count == tally.units[""] >= 3:
+        return False
+    lengths = {n: tally[f"{n} digits"] for n in range(PHONE_DIGITS, FLOAT_DIGITS + 1)}
+    if _PERSONAL.search(words) and sum(lengths.values()) >= _ID_SHARE * count:
+        return True
+    of_one_length = max(rows for n, rows in lengths.items() if n >= _CODE_DIGITS)
+    measured = _AMOUNTS.search(words) or max(tally["round"], tally["stamps"]) >= _ID_SHARE * count
+    coded = count >= _FEWEST_CODES and of_one_length >= _ONE_LENGTH * count and not measured
+    return tally["distinct"] >= _ID_SHARE * count and (coded or _named_so(name))
 
 
 def text_names_rows(name: str, tally: Tally, prose: bool) -> bool:

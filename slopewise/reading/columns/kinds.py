@@ -4,10 +4,13 @@ import re
 from typing import Literal
 
 from .dates import SERIAL_1980, SERIAL_END_2035
+from .months import month_style
 from .scales import Quantity, flags_among
 from .tally import Tally
 
 _DATED = re.compile(r"(?i:(?<![a-z])(?<!to[ _-])date(?![a-z])|datum|fecha)|[a-z](?<!To)Date|日期")
+# What follows the year in 2008年第一季度, 2008年三月 or 2008年上半年 is no unit.
+_PART_OF_YEAR = re.compile(r"年\s*\w+(季度?|月份?|半年|学期)")
 # A question with several answers offers no more than these.
 _MOST_OPTIONS = 30
 # It takes so many answers to tell lists of options from decimals, and each list must come twice on
@@ -54,6 +57,14 @@ def are_choices(tally: Tally) -> bool:
     return ordered and many and not halves and max(map(max, answers)) <= last + 1
 
 
+def months_in(name: str, tally: Tally) -> Literal["padded", "unpadded"] | None:
+    """Rule.months, if every number is a month such as 2015.12."""
+    if tally["months"] < tally["numbers"]:
+        return None
+    low, high = tally.span("numbers")
+    return month_style(name, tally.sample("months"), int(low) == int(high))
+
+
 def kind_of(name: str, tally: Tally, units: list[Quantity]) -> Literal["number", "date", "text"]:
     """A column with no values at all is one of numbers."""
     known = tally["filled"] - tally["markers"]
@@ -63,6 +74,8 @@ def kind_of(name: str, tally: Tally, units: list[Quantity]) -> Literal["number",
     enough = min(_DATE_SHARE * known, max(2, known - 1))
     if tally["dates"] and tally["dates"] + tally["serial"] >= enough:
         return "date"
+    if months_in(name, tally) and tally["dates"] + tally["months"] >= enough:
+        return "date"
     # 时间 is also a duration, so its numbers must be dates from 1980 to 2035, or like 20230105.
     low, high = tally.span("numbers")
     recent = name.endswith("时间") and (SERIAL_1980 <= low <= high <= SERIAL_END_2035 or low > 1e7)
@@ -70,7 +83,8 @@ def kind_of(name: str, tally: Tally, units: list[Quantity]) -> Literal["number",
         return "date"
     numbers = sum(unit.count for unit in units)
     others, words = known - numbers, tally.sample("words")
-    if not numbers or are_codes(tally) or are_choices(tally):
+    periods = sum(bool(_PART_OF_YEAR.fullmatch(unit)) for unit in tally.units) > 1
+    if not numbers or periods or are_codes(tally) or are_choices(tally):
         return "text"
     variety = len({x for unit in units for key in unit.keys for x in tally.sample(f"in {key}")})
     if variety > _MOST_GRADES:

@@ -8,7 +8,7 @@ from ...core.findings import Finding
 from ...core.schema import Column
 from ...core.text import counted, key, listed, printable
 from .cells import MARKERS
-from .dates import SERIAL_2000, SERIAL_END_2035, ZONES
+from .dates import SERIAL_2000, SERIAL_END_2035
 from .durations import TWO_FIELDS
 from .kinds import are_choices
 from .scales import flags_among
@@ -90,23 +90,17 @@ def _units(name: str, columns: list[Column], tally: Tally) -> Iterator[Finding]:
 
 def _dates(column: Column, tally: Tally) -> Iterator[Finding]:
     name, rule = column.name, column.rule
-    unknown = [zone for zone in tally.sample("zones") if zone not in ZONES[rule.zones]]
-    zoned = tally["zoned"] or len(unknown) < len(tally.sample("zones"))
+    zoned = "offsets" in tally.ranges or tally.sample("zones")
     ways = [
         _ORDERS.get(rule.order or "") if tally["dmy"] + tally["mdy"] + tally["ymd"] else None,
         tally["short year"] and f"two-digit years as {rule.first_year} to {rule.first_year + 99}",
-        zoned and "times with a zone in UTC",
+        zoned and "times as their own zone's clock shows them",
+        rule.months and "numbers such as 2015.12 as a year and a month",
         tally["serial"] and "plain numbers as a spreadsheet's serial dates or as yyyymmdd",
     ]
     if any(ways):
         message = f"{name} is read as dates: {listed(filter(None, ways))}."
         yield Finding("dates", "note", [name], message)
-    if unknown:
-        message = (
-            f"{name}: times in {listed(unknown)} are taken as written, since no one offset from "
-            "UTC is known by that name. Write the offset, such as +05:30, to have them converted."
-        )
-        yield Finding("dates", "warning" if zoned or unknown[1:] else "note", [name], message)
 
 
 def _levels(name: str, tally: Tally, spellings: dict[str, str]) -> Iterator[Finding]:

@@ -15,9 +15,11 @@ from .notes import quoted
 
 _YES = re.compile(
     r"yes|y|true|t|positive|pos|present|on|pass(ed)?|success|ja|oui|s[ií]|\+|[是有真对]|阳性?"
+    r"|correct|正确|[赢胜]|[✓✔√☑✅]\ufe0f?"
 )
 _NO = re.compile(
     r"no|n|false|negative|neg|absent|off|none|nil|nein|non|-|[否假错]|阴性?"
+    r"|wrong|错误|[输负]|[✗✘×✕✖☒❌]\ufe0f?"
     r"|(no[nt]?)[ _-].+|[不无未非没].*"
 )
 # Markers of no value that, beside a single word, are its opposite.

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Literal
 
 from ...core.names import unused
 from ...core.params import DataParams
 from ...core.parts import FOLD, ROW
 from ...core.schema import Column, Rule
 from ...core.text import listed
+from ...model.clock import offsets_of
 from ..files.source import Source
 from .conventions import Conventions, conventions, first_year
-from .dates import AMERICAN
+from .dates import AMERICAN, ZONES
 from .identifiers import names_rows, numbers_rows, text_names_rows
-from .kinds import kind_of
+from .kinds import kind_of, months_in
 from .levels import is_prose, spellings
 from .notes import quoted
 from .quantities import quantities_of
@@ -94,10 +96,23 @@ def _date(plan: ReadingPlan, name: str, tally: Tally, usual: Conventions) -> Col
             "month first. Set data.dayfirst to true or false."
         )
     years = {year for under, year in tally.years if under == (order or "dmy")}
+    months, spelled = months_in(name, tally), tally.sample("months")
+    if months == "unpadded" and "1" in spelled and "10" not in spelled:
+        plan.problems.append(
+            f"Column {name!r} holds months such as 2015.11, but those like 2015.1 may be January "
+            "or October: a spreadsheet or a column of floats drops the zero of 2015.10. Write "
+            "them as 2015-01 and 2015-10, or read the column as text."
+        )
+    zones: Literal["american", "world"] = (
+        "american" if AMERICAN.keys() & tally.sample("zones") else "world"
+    )
+    named = [ZONES[zones][zone] for zone in tally.sample("zones") if zone in ZONES[zones]]
     rule = Rule(
         order=order,
         first_year=first_year(name, years),
-        zones="american" if AMERICAN.keys() & tally.sample("zones") else "world",
+        zones=zones,
+        offsets=offsets_of([*tally.ranges.get("offsets", ()), *named]),
+        months=months,
     )
     return Column(name, "date", name, rule=rule)
 
@@ -150,6 +165,7 @@ def make_plan(
             columns = [_date(plan, name, tally, usual)]
         else:
             columns = [_text(plan, name, tally)]
+        columns = [replace(c, rule=replace(c.rule, normalised=True)) for c in columns]
         # A table's only feature stays, whatever it looks like.
         if name != target and len(tallies) > 2:
             columns = [_with_identifier(c, tally, rows) for c in columns]

@@ -12,7 +12,8 @@ from ...core.arrays import Bools, Floats, Ints
 from ...core.schema import Order, Rule
 from ..limits import FLOAT_DIGITS, MOST_CATEGORY_LEVELS
 from .cells import Cells
-from .dates import COMPACT_DATES, ORDERS, SERIAL_DATES, from_numbers
+from .dates import COMPACT_DATES, MONTH_YEARS, ORDERS, SERIAL_DATES, from_numbers
+from .months import month_spellings
 from .plain import doubtful_points, flags
 from .shapes import buffers
 from .units import unit_key
@@ -20,6 +21,11 @@ from .units import unit_key
 KEPT_VALUES = 32
 # They are looked for among a block's first cells, and first numbers, of their kind, to save time.
 _SAMPLED_CELLS, _SAMPLED_NUMBERS = 256, 1024
+# The shortest telephone numbers.
+PHONE_DIGITS = 7
+# Unix seconds and milliseconds up to 2039, and 2023010514 to 20230105143000, have so many digits
+# and start below 22.
+_STAMP_DIGITS, _STAMP_LEAD = (10, 12, 13, 14), 0.22
 
 
 @dataclass
@@ -87,6 +93,15 @@ def _integers(tally: Tally, values: Floats) -> None:
     if 2 * len(set(head)) > len(head):
         tally.counts["steps"] = int(np.count_nonzero(np.diff(values) == 1))
         tally.counts["distinct"] = 1 + int(np.count_nonzero(np.diff(np.sort(values))))
+
+
+def _long_integers(tally: Tally, values: Floats) -> None:
+    """Those of each length, such as `11 digits`; the `round` ones; and the possible `stamps`."""
+    digits = np.searchsorted(10.0 ** np.arange(FLOAT_DIGITS + 1), values, side="right")
+    tally.counts.update({f"{n} digits": int(rows) for n, rows in enumerate(np.bincount(digits))})
+    tally.counts["round"] = int(np.count_nonzero(values % 100 == 0))
+    stamps = np.isin(digits, _STAMP_DIGITS) & (values < _STAMP_LEAD * 10.0**digits)
+    tally.counts["stamps"] = int(np.count_nonzero(stamps))
 
 
 def _codes(tally: Tally, cells: Cells) -> None:
@@ -175,10 +190,16 @@ def _numbers(tally: Tally, cells: Cells) -> None:
     low, high = tally.span("numbers")
     if all(map(float.is_integer, values[:4].tolist())) and (values == np.floor(values)).all():
         _integers(tally, values)
+        if high >= 10 ** (PHONE_DIGITS - 1):
+            _long_integers(tally, cells.per_row(cells.numbers)[cells.per_row(cells.plain)])
     if tally["whole"] or high >= 10**FLOAT_DIGITS:
         _codes(tally, cells)
     if cells.dates or (low > SERIAL_DATES[0] and high < COMPACT_DATES[1]):
         tally.counts["serial"] = int(np.count_nonzero(~np.isnan(from_numbers(values))))
+    if low > MONTH_YEARS[0] and high < MONTH_YEARS[1] and not tally["whole"]:
+        months = month_spellings(cells)
+        tally.counts["months"] = months.total()
+        tally.keep("months", months)
     _marks(tally, cells)
 
 
@@ -188,9 +209,10 @@ def _dates(tally: Tally, cells: Cells) -> Bools:
     for form, entries, _ in cells.dates:
         unordered[entries], short[entries] = not form.ordered, form.short_year
         tally.counts["short year"] += form.short_year * cells.count(entries)
-        tally.counts["zoned"] += ("zh" in form.fields) * cells.count(entries)
         if form.zone and len(entries):
             tally.keep("zones", [form.zone])
+    offsets = cells.offsets(Rule())
+    tally.cover("offsets", offsets[~np.isnan(offsets)])
     if not unordered.any() and not short.any():
         return ~np.isnan(cells.times(Rule()))
     times = {order: cells.times(Rule(order=order)) for order in ORDERS}

@@ -42,7 +42,8 @@ class Derivation:
     def _from_text(self, found: Entries) -> list[pa.Array]:
         if np.diff(buffers(found.values)[0]).max(initial=0) > CELL_BYTES:
             raise cell_too_long(self.query.setting)
-        cells = Cells(found.values, outcomes=self.columns[0].rule.outcomes)
+        rule = self.columns[0].rule
+        cells = Cells(found.values, (), rule.outcomes, rule.normalised)
         if self.columns[0].kind in ("category", "text"):
             return [text_of(cells, self.spellings).dictionary_encode()]
         return [to_arrow(cells, values_of(cells, column), column) for column in self.columns]

@@ -119,7 +119,7 @@ def readable(cells: pa.Array) -> pa.Array:
     if types.is_dictionary(kind):
         return readable(cells.dictionary_decode())
     if types.is_timestamp(kind) or types.is_date(kind):
-        return cells.cast(pa.timestamp("ms"), safe=False)
+        return cells.cast(pa.timestamp("ms", getattr(kind, "tz", None)), safe=False)
     if types.is_floating(kind) or types.is_null(kind):
         return cells.cast(pa.float64())
     if types.is_decimal(kind):
