@@ -3,6 +3,7 @@
 import contextlib
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 from threading import Event
@@ -11,6 +12,9 @@ from typing import NamedTuple
 import psutil
 
 from .projects import environment
+
+# A search for child processes takes 2 ms, which a run that fills both cores would wait for.
+LOOK_SECONDS, LOOKS_PER_SEARCH = 0.05, 4
 
 
 class Cost(NamedTuple):
@@ -21,12 +25,21 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
+def _resident(process: psutil.Process) -> int:
+    with contextlib.suppress(psutil.Error):
+        return process.memory_info().rss
+    return 0
+
+
 def _watch(process: psutil.Popen, done: Event) -> int:
-    peak = 0
-    while not done.wait(0.05):
-        with contextlib.suppress(psutil.Error):
-            tree = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in tree))
+    peak, tree = 0, [process]
+    for look in count():
+        if done.wait(LOOK_SECONDS):
+            break
+        if not look % LOOKS_PER_SEARCH:
+            with contextlib.suppress(psutil.Error):
+                tree = [process, *process.children(recursive=True)]
+        peak = max(peak, sum(map(_resident, tree)))
     return peak
 
 
