@@ -168,7 +168,7 @@ def evaluate(
     ratio = dispersion(sample, evidence.predicted) if target.family_name == "poisson" else None
     piles = [] if discrete else caps(np.concatenate([sample.y, points[1]]))
 
-    findings = no_signal(best, target.name) + blend_gain(target, validation, best)
+    findings = no_signal(target, validation, best) + blend_gain(target, validation, best)
     if not discrete:
         findings += score_gaps(metrics[shown], validation, held, shown, data.folds.forward)
     if bands:

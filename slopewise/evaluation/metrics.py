@@ -127,9 +127,21 @@ def to_explain(asked: str, best: str, fits: Mapping[str, Fit | Status]) -> str:
     return name
 
 
-def no_signal(best: str, target: str) -> list[Finding]:
-    message = (
-        f"No model predicts {target} better than one constant does, beyond noise. These columns "
-        "may say nothing about it, or there may be too few rows to tell. Add rows or other columns."
-    )
-    return [Finding("no-signal", "serious", [target], message)] if best == "baseline" else []
+def no_signal(target: Target, validation: Validation, best: str) -> list[Finding]:
+    if best != "baseline":
+        return []
+    losses = dict(zip(validation.models, validation.blocks.loss, strict=True))
+    rivals = contenders(target, validation)
+    others = {name: loss for name, loss in losses.items() if name == best or name not in rivals}
+    if (better := choose_best(others, validation.blocks.rows)[0]) != best:
+        message = (
+            f"No model that may be best predicts {target.name} better than one constant does, "
+            f"but {better} does. To predict with it, set errors.model: {better}."
+        )
+    else:
+        message = (
+            f"No model predicts {target.name} better than one constant does, beyond noise. These "
+            "columns may say nothing about it, or there may be too few rows to tell. Add rows or "
+            "other columns."
+        )
+    return [Finding("no-signal", "serious", [target.name], message)]

@@ -270,3 +270,15 @@ def test_a_bad_value_is_named_by_its_line(run, settings, column, value):
 def test_an_exposure_is_noticed(run, name, target, column):
     (found,) = run(study(name), target, stages=["ingest", "eda"]).findings("exposure")
     assert (found["severity"], found["columns"]) == ("serious", [column])
+
+
+def test_no_signal_names_a_least_squares_model_that_has_one():
+    """So many columns separate the outcomes, which ruins glm but no penalised model."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(200, 60))).add_prefix("x")
+    table["y"] = 1 * (table.x0 + random.normal(size=200) / 3 > 0)
+    result = slopewise.fit(table, "y", {"curves": {"enabled": False}})
+    (said,) = (each.message for each in result.findings if each.kind == "no-signal")
+    named = said.split("errors.model: ")[1].removesuffix(".")
+    assert result.best == "baseline"
+    assert result.metrics.cv_loss[named] < result.metrics.cv_loss["baseline"]
