@@ -176,7 +176,8 @@ def evaluate(
             params.coverage, len(sample), held.coverage, held.sums.target.count
         )
     findings += over_dispersion(target, ratio) + [check.finding for check in checks if check.failed]
-    findings += segment_findings(segments, shown) + no_percent
+    forecast, strays = forecast_of(data, test, fit, bands.get(shown))
+    findings += strays + segment_findings(segments, shown) + no_percent
     summary = ErrorSummary(
         findings=findings,
         metrics=metrics,
@@ -196,6 +197,6 @@ def evaluate(
         segments=segments,
         checks=checks,
         worst=tell_stories(worst, cells, sample, data, fit, [value for value, _ in piles]),
-        forecast=forecast_of(data, test, fit, bands.get(shown)),
+        forecast=forecast,
     )
     return Evaluation(summary, validation, errors_table(cells, held.worst))

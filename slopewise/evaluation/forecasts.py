@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, sampled
-from ..core.text import counted
+from ..core.arrays import Bools, Floats, Ints, sampled
+from ..core.findings import Finding
+from ..core.text import counted, listed
 from ..dataset import Batch, Dataset, PlacedRows
 from ..history import history, most_rows
 from ..model.band import Band, bounds
@@ -19,6 +20,8 @@ from .validation import Validation
 MOST_TRACKS, TRACK_POINTS = 4, 1000
 # Another model replaces curves only with under this share of its loss, in every telling fold.
 CLEARLY_BETTER = 0.5
+# A model with this many times a constant's loss has run off in some fold, and may do so again.
+ABSURD = 100
 # In years.
 _UNITS = {"year": 1, "quarter": 1 / 4, "month": 1 / 12, "week": 7 * DAY / YEAR, "day": DAY / YEAR}
 _UNITS |= {"hour": 3600 / YEAR, "minute": 60 / YEAR, "second": 1 / YEAR}
@@ -30,6 +33,11 @@ FEWEST_HORIZON_UNITS, MOST_HORIZON_UNITS = 4, 200
 SHORT_HORIZON_WEEKS = 8
 # The past holds a season if it falls short by so many steps: its last row's own, and some slack.
 SEASON_SLACK = 1.5
+# How often chance alone may have any series of a table named for leaving its intervals. It is
+# strict because the test's tail is too thin for errors that wander, which pass it more often.
+FALSE_ALARMS = 0.02
+# However many series behave, this share of the doubt remains that one's rows all err as one.
+LEAST_DOUBT = 0.1
 
 
 @dataclass(frozen=True)
@@ -74,9 +82,10 @@ def choose_forecaster(data: Dataset, validation: Validation) -> tuple[str, str]:
     """
     folds = validation.by_fold[data.folds.first_telling :]
     by_model = dict(zip(validation.models, np.array([f.loss for f in folds]).T, strict=True))
-    losses = {name: by_model[name] for name in contenders(data.target, validation)}
-    if len(folds) < 2:
-        losses = contenders(data.target, validation)
+    overall = contenders(data.target, validation)
+    most = ABSURD * overall["baseline"].sum()
+    sane = {name: loss for name, loss in overall.items() if loss.sum() <= most}
+    losses = {name: by_model[name] for name in sane} if folds[1:] else sane
     rows = [fold.target.count for fold in folds] if folds[1:] else validation.blocks.rows
     best, lowest = choose_best(losses, np.maximum(rows, 1))
     if not (data.preprocessor.series and "curves" in losses):
@@ -141,9 +150,45 @@ def _thinned(rows: Ints) -> Ints:
     return rows[sampled(np.arange(len(rows)), TRACK_POINTS / len(rows))]
 
 
-def forecast_of(data: Dataset, test: PlacedRows, fit: Fit, band: Band | None) -> Forecast | None:
+def stray_series(key: Category, outside: dict[int, Bools], coverage: float) -> list[Finding]:
+    """Names the series with far too many rows `outside` their intervals, which come by level.
+
+    One forecast's errors go together, so its rows count as fewer: as many independent ones as would
+    make the share outside vary as it does among the other series, and one that is all in or out.
+    """
+    # Only a table of several series should wait for SciPy.
+    from scipy.special import betainc
+
+    codes, allowed = np.array(list(outside)), 1 - coverage
+    rows, share = np.array([(len(each), each.mean()) for each in outside.values()]).T
+    squares, of_one_row = (share - allowed) ** 2, allowed * coverage
+    among_others = (squares.sum() - squares) / max(len(codes) - 1, 1)
+    doubt = max(1 / len(codes), LEAST_DOUBT)
+    variance = (1 - doubt) * among_others + doubt * of_one_row
+    worth = np.clip(of_one_row / variance, 1, rows)
+    # The binomial's upper tail, for counts that need not be whole.
+    chance = betainc(worth * share + 1e-9, worth * (1 - share) + 1, allowed)
+    stray = np.flatnonzero(chance < FALSE_ALARMS / len(codes))
+    if not len(stray):
+        return []
+    stray = stray[np.argsort(chance[stray], kind="stable")]
+    public = [public_level(key, code) for code in codes[stray]]
+    names = [key.levels[code] for code in codes[stray]]
+    inside = 1 - np.average(share[stray], weights=rows[stray])
+    message = (
+        f"The {100 * coverage:g}% intervals hold only {inside:.0%} of the held-out rows where "
+        f"{key.name} is {listed(public)}. That is too few for chance: something changed there "
+        "that the past did not show. Trust those forecasts less, or add a column that explains it."
+    )
+    quote = "" if names == public else f"That is {listed(names)}."
+    return [Finding("coverage", "warning", [key.column], message, quote)]
+
+
+def forecast_of(
+    data: Dataset, test: PlacedRows, fit: Fit, band: Band | None
+) -> tuple[Forecast | None, list[Finding]]:
     if not (series := data.preprocessor.series):
-        return None
+        return None, []
     if test.table.rows:
         model, folds = fit.model, data.folds.trains_on(None)
         held = data.on(test).sample(most_rows(data))
@@ -173,4 +218,9 @@ def forecast_of(data: Dataset, test: PlacedRows, fit: Fit, band: Band | None) ->
         for guess in (predicted, _repeated(past, held, series, season))
     )
     clock, horizon = " and ".join(series.clock.columns), _horizon(series, ahead)
-    return Forecast(clock, series.clock.dated, horizon, mae, naive, naive_mae, len(known), tracks)
+    dated, findings = series.clock.dated, []
+    if band and isinstance(key, Category) and len(both) > 1:
+        missed = (held.y < lower) | (held.y > upper)
+        outside = {code: missed[rows] for code, rows in both.items() if code < len(key.levels)}
+        findings = stray_series(key, outside, band.coverage)
+    return Forecast(clock, dated, horizon, mae, naive, naive_mae, len(known), tracks), findings

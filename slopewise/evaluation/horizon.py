@@ -24,6 +24,10 @@ UNDERSTATED = 1.3
 MODEL_WORTH = 40
 # In standard deviations. A fold that errs by more had a flat past, and says nothing of the scale.
 WILDEST = 10.0
+# Fewer zeros than this are no pattern.
+FEWEST_ZEROS = 3
+# So many of a model's spreads exceed any prediction, and the band's floor then ends the interval.
+TO_THE_FLOOR = 1e13
 
 
 def widened(fit: Fit, data: Dataset) -> Fit:
@@ -58,6 +62,26 @@ def _effective_rows(series: Series, rows: Batch, error: Floats) -> float:
     return len(signs) * (1 - alike) / (1 + alike)
 
 
+def _down_to_zero(band: Band, predicted: Floats, y: Floats) -> Band:
+    """Reaching 0 at the low predictions where more rows were 0 than an interval may miss.
+
+    No multiple of the spread would: under the log link it shrinks with the prediction.
+    """
+    levels, level = np.unique(predicted, return_inverse=True)
+    # Where this peaks, an isotonic regression of the share of zeros falls below what may be missed.
+    surplus = np.cumsum(np.bincount(level, (y == 0) - (1 - band.coverage)))
+    last = int(np.argmax(surplus))
+    if band.floor != 0 or surplus[last] <= 0 or np.sum(y[level <= last] == 0) < FEWEST_ZEROS:
+        return band
+    if last == len(levels) - 1:
+        return replace(band, below=[TO_THE_FLOOR] * len(band.at))
+    edge = levels[last : last + 2].mean()
+    at = np.union1d(band.at, [edge, np.nextafter(edge, np.inf)])
+    below = np.where(at <= edge, TO_THE_FLOOR, np.interp(at, band.at, band.below))
+    above = np.interp(at, band.at, band.above)
+    return replace(band, at=at.tolist(), below=below.tolist(), above=above.tolist())
+
+
 def forecast_band(
     data: Dataset, fit: Fit, rows: Batch, predicted: Floats, coverage: float, own: bool
 ) -> Band:
@@ -80,4 +104,5 @@ def forecast_band(
         trust = MODEL_WORTH / (MODEL_WORTH + _effective_rows(data.preprocessor.series, rows, error))
         reach += 1e-6 * expected
         reach *= (expected / np.interp(predicted, band.at, reach).mean()) ** trust
-    return replace(band, below=reach.tolist(), above=reach.tolist())
+    band = replace(band, below=reach.tolist(), above=reach.tolist())
+    return _down_to_zero(band, predicted, rows.y)

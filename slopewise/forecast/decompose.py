@@ -3,7 +3,7 @@
 With several, one part is shared by all, and each series has a part of its own on top of that.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ..model.grids import Axis, Effect, locate
 from .covariates import covariate
 from .holidays import find_holidays
 from .mixed import MixedBlock, System, learn_variances
+from .outliers import excess_of, lone_rows
 from .seasons import level_axis, seasons
 from .timeline import Timeline
 from .trend import future, trend
@@ -21,8 +22,6 @@ from .trend import future, trend
 TREND_KNOTS, FEWEST_KNOTS, OWN_KNOTS = 200, 30, 4000
 # Rounds of fitting, between which holidays are sought and outliers drawn in.
 ROUNDS = 3
-# An outlier lies this many standard deviations out. More than this share of rows are a pattern.
-OUTLIER, OUTLIER_SHARE = 3.5, 0.02
 # Trends seldom last, so a forecast gives up this share of its trend; but no more than this many
 # of its standard errors, so that an exact line goes on.
 TREND_DAMPING, TREND_DAMPING_LIMIT = 0.1, 0.5
@@ -32,6 +31,25 @@ MOST_PATTERNS = 8
 LEAST_ROWS = 6
 # This share of the mean variance is added to each series' own, or a flat one would outweigh all.
 POOLED_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Response:
+    """The target on the scale on which its effects add up."""
+
+    y: Floats
+    weight: Floats
+    # Each row's if its day were no holiday. In IRLS a holiday that is fitted as nearly zero has
+    # hardly any weight, and could not be found again by that.
+    ordinary_weight: Floats
+    # The least variance that the family allows a row of weight 1.
+    least_noise: float = 0.0
+
+    def reweighted(self, factor: Floats | float) -> "Response":
+        """With weights that average 1."""
+        factor = factor / np.mean(factor * self.weight)
+        least = self.least_noise * float(np.min(factor))
+        return Response(self.y, factor * self.weight, factor * self.ordinary_weight, least)
 
 
 @dataclass(frozen=True)
@@ -45,22 +63,15 @@ class Decomposition:
     # that the likelihood counts, which is one fewer than each series has.
     log_likelihood: float
     target_sum: float
-    # Of each row, with the other columns' part.
+    # Of each row, with the other columns' part; and the holidays' part of that.
     fitted: Floats
+    on_holidays: Floats
     # Of the shared part, by name. A like fit can start from these.
     components: dict[str, float]
 
 
 def total(effects: list[Effect], values: Values) -> Floats:
     return np.asarray(sum(each.of(values) for each in effects), float)
-
-
-def _excess(residual: Floats, weight: Floats) -> Floats:
-    """How far each of a few outliers lies beyond the limit."""
-    size = np.abs(residual) * np.sqrt(weight)
-    usual = np.quantile(size, 1 - OUTLIER_SHARE, method="lower")
-    limit = max(OUTLIER * np.sqrt(np.mean(np.minimum(size, usual) ** 2)), usual)
-    return np.asarray(np.sign(residual) * np.maximum(size - limit, 0) / np.sqrt(weight))
 
 
 def _variance_ahead(blocks: list[MixedBlock], uncertainty: list[Floats], ahead: Axis) -> Floats:
@@ -87,25 +98,33 @@ def _damped(effect: Effect, last: float, variance: Floats) -> Effect:
 def _shared(
     timeline: Timeline,
     values: Values,
-    y: Floats,
-    weight: Floats,
+    response: Response,
     others: list[Feature],
     variances: dict[str, float],
 ) -> Decomposition:
     """The `others` take their part, but are no part of the result."""
     times = np.unique(values[timeline.time])
     blocks = [trend(timeline, times, TREND_KNOTS), *seasons(timeline, values, times, shared=True)]
-    system = System(blocks + [covariate(feature, values) for feature in others], values, weight)
+    y, weight = response.y, response.weight
+    latest = np.argsort(values[timeline.time], kind="stable")[-TREND_KNOTS:]
+    coarse = [covariate(feature, values) for feature in others]
+    system = System(blocks + coarse, values, weight, response.least_noise)
     holidays, on_holidays, excess = None, np.zeros(len(y)), np.zeros(len(y))
     for left in reversed(range(ROUNDS)):
         target = (y - on_holidays - excess)[:, None]
         variances = learn_variances([(system, target)], variances)
         posterior = system.solve(variances, target)
         if left:
+            lone = lone_rows(system, posterior, target[:, 0], y - on_holidays, latest)
+            if len(lone.rows):
+                target[lone.rows, 0] = lone.expected
+                posterior = system.solve(variances, target)
             residual = y - posterior.fitted[:, 0]
-            holidays = find_holidays(timeline, values, residual, weight)
+            holidays = find_holidays(timeline, values, residual, response.ordinary_weight)
             on_holidays = total([holidays], values) if holidays else np.zeros(len(y))
-            excess = _excess(residual - on_holidays, weight)
+            excess = excess_of(residual - on_holidays, weight)
+            # Such a row widens the variances, and so its limit, until they are learned without it.
+            excess[lone.rows] = lone.excess(y - on_holidays, wholly=left > 1)
         if not (holidays or excess.any()):
             break
     effects = [
@@ -123,6 +142,7 @@ def _shared(
         posterior.log_likelihood,
         float(np.mean(y - excess)) * system.freedom,
         on_holidays + posterior.fitted[:, 0],
+        on_holidays,
         variances,
     )
 
@@ -137,20 +157,22 @@ def _patterns(code: Ints, time: Floats, weight: Floats) -> list[Ints]:
 
 
 def _own(
-    timeline: Timeline, values: Values, target: Floats, weight: Floats, shared: Decomposition
+    timeline: Timeline, values: Values, response: Response, shared: Decomposition
 ) -> Decomposition:
     """With each series' departure from the `shared` part. Their variances differ by a scale."""
     assert timeline.series
-    y = target - shared.fitted
+    y = response.y - shared.fitted
     key, code = level_axis(timeline.series), values[timeline.series.name]
     times = np.unique(values[timeline.time])
-    weight = weight / (np.bincount(code, weight) / np.bincount(code).clip(1))[code]
+    mean_weight = (np.bincount(code, response.weight) / np.bincount(code).clip(1))[code]
+    weight = response.weight / mean_weight
     patterns = _patterns(code, values[timeline.time], weight.round(9))
     knots = int(np.clip(OWN_KNOTS // key.size, FEWEST_KNOTS, TREND_KNOTS))
     blocks = [trend(timeline, times, knots), *seasons(timeline, values, times, shared=False)]
 
     def system_of(rows: Ints) -> System:
-        return System(blocks, take(values, rows[:, 0]), weight[rows[:, 0]])
+        least_noise = response.least_noise / mean_weight[rows[0]].max()
+        return System(blocks, take(values, rows[:, 0]), weight[rows[:, 0]], least_noise)
 
     variances = learn_variances([(system_of(rows), y[rows]) for rows in patterns[:MOST_PATTERNS]])
     ahead = Axis(timeline.time, future(times, timeline.step).tolist(), [])
@@ -186,8 +208,9 @@ def _own(
         shared.effects + effects,
         [*shared.variances, Effect([ahead, key], variance)],
         log_likelihood,
-        float(counted @ target),
+        float(counted @ response.y),
         shared.fitted + fitted,
+        shared.on_holidays,
         shared.components,
     )
 
@@ -199,20 +222,19 @@ def _unseen(code: Ints, key: Axis) -> Bools:
 def decompose(
     timeline: Timeline,
     values: Values,
-    y: Floats,
-    weight: Floats,
+    response: Response,
     others: list[Feature],
     like: Decomposition | None,
 ) -> Decomposition:
     """The search for the variances starts from those of a `like` fit."""
-    weight, start = weight / weight.mean(), like.components if like else {}
+    response, start = response.reweighted(1.0), like.components if like else {}
     if timeline.series is None:
-        return _shared(timeline, values, y, weight, others, start)
-    code = values[timeline.series.name]
+        return _shared(timeline, values, response, others, start)
+    y, code = response.y, values[timeline.series.name]
     counts = np.maximum(np.bincount(code), 1)
     means = (np.bincount(code, y) / counts)[code] - y.mean()
     spread = (np.bincount(code, (y - y.mean() - means) ** 2) / counts)[code]
     # Else the widest series would shape the shared part, and lend their swings to the others.
-    calm = weight / (spread + POOLED_SHARE * spread.mean() + 1e-100)
-    shared = _shared(timeline, values, y - means, calm / calm.mean(), others, start)
-    return _own(timeline, values, y, weight, shared)
+    calm = response.reweighted(1 / (spread + POOLED_SHARE * spread.mean() + 1e-100))
+    shared = _shared(timeline, values, replace(calm, y=y - means), others, start)
+    return _own(timeline, values, response, shared)

@@ -22,7 +22,7 @@ from ..model.features import Category, Feature
 from ..model.grids import Effect
 from ..model.model import Model
 from ..model.target import Target
-from .decompose import Decomposition, decompose, total
+from .decompose import Decomposition, Response, decompose, total
 from .seasons import spanned_seasons
 from .timeline import Timeline
 
@@ -63,17 +63,38 @@ def _offset(rows: Batch) -> Floats:
     return np.zeros(len(rows)) if rows.offset is None else rows.offset
 
 
-def _working(link: LinkName, rows: Batch, eta: Floats) -> tuple[Floats, Floats]:
+def _least_dispersion(target: Target, y: Floats) -> float:
+    """Events vary by chance at least as their family says.
+
+    An estimate would vanish over a run of zeros, whose working responses lie on the fit that they
+    came from, and the trend would then chase every row. A target in fractions has smaller events.
+    """
+    discrete = target.family_name in ("poisson", "binomial")
+    return float(y[y > 0].min(initial=1.0)) if discrete else 0.0
+
+
+def _working(
+    target: Target, link: LinkName, rows: Batch, eta: Floats, on_holidays: Floats
+) -> Response:
     """The working response and weights of IRLS about `eta`, which lacks the offset.
 
     Under the log link they are Poisson's for any target, since those fit its mean.
     """
     if link == "identity":
-        return rows.y, rows.weight
+        return Response(rows.y, rows.weight, rows.weight)
     family = Poisson() if link == "log" else Binomial()
-    step, weight = family.working(rows.y, inverse_link(link, eta + _offset(rows)))
-    step = step.clip(-LARGEST_WORKING_RESIDUAL, LARGEST_WORKING_RESIDUAL)
-    return eta + step, rows.weight * (weight + 1e-6 * weight.mean())
+
+    def linearised(eta: Floats) -> tuple[Floats, Floats]:
+        step, weight = family.working(rows.y, inverse_link(link, eta + _offset(rows)))
+        if link == "log":
+            # Newton's step overshoots upwards. A secant's, at more weight, has the same gradient.
+            rise = np.maximum(step, 1e-12)
+            step, weight = np.minimum(step, np.log1p(rise)), weight * rise / np.log1p(rise)
+        step = step.clip(-LARGEST_WORKING_RESIDUAL, LARGEST_WORKING_RESIDUAL)
+        return eta + step, rows.weight * (weight + 1e-6 * weight.mean())
+
+    ordinary_weight = linearised(eta - on_holidays)[1]
+    return Response(*linearised(eta), ordinary_weight, _least_dispersion(target, rows.y))
 
 
 def _first_step(
@@ -85,21 +106,22 @@ def _first_step(
     like: Decomposition | None,
 ) -> Decomposition:
     """With the likelihood of the target itself, so that links can be compared."""
+    plain = Response(rows.y, rows.weight, rows.weight)
     if link == "identity":
-        return decompose(timeline, rows.values, rows.y, rows.weight, others, like)
+        return decompose(timeline, rows.values, plain, others, like)
     if target.family_name in ("poisson", "binomial"):
         exposure = rows.exposure
         # Halfway to a mean that is never quite 0 or 1.
         mean = (rows.y.sum() + 0.5) / (exposure.sum() + 1)
         eta = apply_link(link, (rows.y / exposure + mean) / 2)
+        on_holidays = np.zeros(len(rows))
         for _ in range(IRLS_STEPS):
-            like = parts = decompose(
-                timeline, rows.values, *_working(link, rows, eta), others, like
-            )
-            eta = parts.fitted
+            response = _working(target, link, rows, eta, on_holidays)
+            like = parts = decompose(timeline, rows.values, response, others, like)
+            eta, on_holidays = parts.fitted, parts.on_holidays
         return parts
     logs = np.log(np.where(rows.y > 0, rows.y, ZERO_SHARE * rows.y.mean())) - _offset(rows)
-    parts = decompose(timeline, rows.values, logs, rows.weight, others, like)
+    parts = decompose(timeline, rows.values, replace(plain, y=logs), others, like)
     return replace(parts, log_likelihood=parts.log_likelihood - parts.target_sum)
 
 
@@ -177,10 +199,13 @@ def fit_series(
         curves = _curves(data, link, rows, in_time, features)
         effects = [effect for effect in effects_of(curves) if effect.grid.any()]
         of_others = total(effects, rows.values)
-        z, weight = _working(link, rows, in_time + curves.base + np.log(curves.scale) + of_others)
-        parts = decompose(timeline, rows.values, z - of_others, weight, [], parts)
+        eta = in_time + curves.base + np.log(curves.scale) + of_others
+        response = _working(data.target, link, rows, eta, parts.on_holidays)
+        response = replace(response, y=response.y - of_others)
+        parts = decompose(timeline, rows.values, response, [], parts)
     elif link == "log" and not rows.y.all():
-        parts = decompose(timeline, rows.values, *_working(link, rows, parts.fitted), [], parts)
+        response = _working(data.target, link, rows, parts.fitted, parts.on_holidays)
+        parts = decompose(timeline, rows.values, response, [], parts)
 
     if data.target.family_name == "quantile":
         residual = rows.y - parts.mean - total(effects + parts.effects, rows.values)

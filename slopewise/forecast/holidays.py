@@ -17,6 +17,10 @@ DAYS, MOST_RULES = 366, 80
 HOLIDAY_Z = 4.0
 # Squared residuals are capped at this quantile, so that the holidays do not count as noise.
 ORDINARY_DAYS = 0.98
+# A rule takes two days. By their weights they must be worth this many, or one alone decides.
+LEAST_DAYS = 1.5
+# A day with under this share of the mean weight is slight: it is fitted as nearly nothing.
+SLIGHT_DAY = 0.25
 
 
 def _rules(weekday: Category) -> list[tuple[int, Bools]]:
@@ -37,25 +41,33 @@ def find_holidays(
     day, weekday = timeline.seasons.get("day of year"), timeline.seasons.get("weekday")
     if day is None or not isinstance(weekday, Category):
         return None
-    # Rows of one day share their weather and their news, so each day counts once.
+    # Rows of one day share their weather and their news, so each day counts once, at the mean
+    # of their weights.
     dates = np.floor((values[timeline.time] - 1970) * YEAR / DAY + 1e-6)
     _, first, date = np.unique(dates, return_index=True, return_inverse=True)
     left = np.bincount(date, weight * residual) / np.bincount(date, weight)
+    day_weight = np.bincount(date, weight) / np.bincount(date)
+    # What all the slight days share is no holiday. Under the log link every day that a shop is shut
+    # has a working residual of -1, however near to zero its fit is.
+    if (slight := day_weight < SLIGHT_DAY * day_weight.mean()).any():
+        left[slight] -= np.average(left[slight], weights=day_weight[slight])
     down, across = values[day.name][first].astype(int), values[weekday.name][first]
     grid, rules = np.zeros((DAYS + 1, len(weekday.levels) + 1)), _rules(weekday)
     for _ in range(MOST_RULES):
-        noise = np.mean(np.minimum(left**2, np.quantile(left**2, ORDINARY_DAYS))) + 1e-100
+        sizes = day_weight * left**2
+        noise = np.mean(np.minimum(sizes, np.quantile(sizes, ORDINARY_DAYS))) + 1e-100
+        parts = np.array([np.ones(len(left)), day_weight, day_weight**2, day_weight * left, sizes])
         best, found = 0.0, None
         for length, weekdays in rules:
             on = weekdays[across]
-            count, total, squares = (
-                _in_windows(np.bincount(down[on], left[on] ** power, DAYS), length)
-                for power in range(3)
+            count, mass, squared_mass, total, squares = (
+                _in_windows(np.bincount(down[on], part, DAYS), length) for part in parts[:, on]
             )
-            mean = total / np.maximum(count, 1)
+            mean = total / (mass + 1e-100)
             # Years that disagree, as where one storm fell on the date, are no evidence.
             scatter = np.maximum((squares - total * mean) / np.maximum(count - 1, 1), noise)
-            clear = (count > 1) & (total * mean > HOLIDAY_Z**2 * (noise + scatter) / 2)
+            repeated = mass**2 > LEAST_DAYS * squared_mass
+            clear = repeated & (total * mean > HOLIDAY_Z**2 * (noise + scatter) / 2)
             at = int(np.argmax(gain := total * mean * clear))
             if gain[at] > best:
                 best, found = gain[at], (slice(at, min(at + length, DAYS)), weekdays, mean[at])

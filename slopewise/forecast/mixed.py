@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
 from ..factors.triangular import lower_inverse
 from ..model.features import Values
 from ..model.grids import Axis, locate
@@ -57,6 +57,7 @@ class Posterior(NamedTuple):
     # (rows, series)
     fitted: Floats
     log_likelihood: float
+    variances: dict[str, float]
 
 
 class Expansion(NamedTuple):
@@ -80,11 +81,14 @@ class _Inverted(NamedTuple):
 class System:
     """Rows, reduced to at most as many as the grids have places.
 
-    Several series that are observed at the same times share one. Each has a scale of its own.
+    Several series that are observed at the same times share one. Each has a scale of its own,
+    which keeps the noise's variance at `least_noise` or above.
     """
 
-    def __init__(self, blocks: list[MixedBlock], values: Values, weight: Floats) -> None:
-        self.blocks, self.weight = blocks, weight
+    def __init__(
+        self, blocks: list[MixedBlock], values: Values, weight: Floats, least_noise: float = 0.0
+    ) -> None:
+        self.blocks, self.weight, self.least_noise = blocks, weight, least_noise
         self.design = sparse.hstack([_design(block, values) for block in blocks], "csr")
         ends = np.cumsum([0, *(len(block.components[0].covariance) for block in blocks)])
         self.spans = list(map(slice, ends, ends[1:]))
@@ -104,13 +108,16 @@ class System:
         self.freedom = max(len(weight) - 1, 1)
         self._latest: tuple[dict[str, float], _Inverted] | None = None
 
-    def reduce(self, y: Floats) -> tuple[Floats, Floats]:
-        """Of `y`, (rows, series): what the grids could fit, and the sum of squares that is left."""
-        centred = y - self.weight @ y / self.weight.sum()
-        moments = self.design.T @ (centred * self.weight[:, None])
+    def _reduced(self, moments: Floats) -> Floats:
         z = moments[self.pivots]
         # A series of one row leaves nothing, and LAPACK takes no empty matrix.
         z = solve_triangular(self.triangle, z, trans="T", check_finite=False) if len(z) else z
+        return np.asarray(z)
+
+    def reduce(self, y: Floats) -> tuple[Floats, Floats]:
+        """Of `y`, (rows, series): what the grids could fit, and the sum of squares that is left."""
+        centred = y - self.weight @ y / self.weight.sum()
+        z = self._reduced(self.design.T @ (centred * self.weight[:, None]))
         total = self.weight @ centred**2
         return z, np.maximum(total - (z**2).sum(axis=0), 0) + 1e-18 * total + 1e-100
 
@@ -132,11 +139,17 @@ class System:
         self._latest = variances, _Inverted(inverse, float(log_det), traces, noise)
         return self._latest[1]
 
+    def _scale(self, squares: Floats, noise: float) -> tuple[Floats, float]:
+        """Each series' likeliest, and their part of the deviance."""
+        scale = np.maximum(squares / self.freedom, self.least_noise / noise)
+        return scale, float(np.sum(self.freedom * (np.log(scale) - 1) + squares / scale))
+
     def deviance(self, variances: dict[str, float], z: Floats, left: Floats) -> Expansion:
         """Minus twice the log likelihood. Its curvature is the average information."""
         inverse, log_det, traces, noise = self._inverted(variances)
         alpha = inverse @ z
-        scale = ((z * alpha).sum(axis=0) + left / noise) / self.freedom
+        squares = (z * alpha).sum(axis=0) + left / noise
+        scale, of_scale = self._scale(squares, noise)
         alpha, outside = alpha / np.sqrt(scale), left / noise / scale
         # Each variance's part of the covariance, times alpha. The blocks are smaller than kernels.
         pushes, by_place = np.zeros((len(traces), *alpha.shape)), self.root.T @ alpha
@@ -148,10 +161,18 @@ class System:
         fits = (pushes * alpha).sum(axis=1)
         fits[0] += outside
         flat = pushes.reshape(len(fits), -1)
-        curvature = flat @ (inverse @ pushes).reshape(flat.shape).T - fits @ fits.T / self.freedom
+        slope = len(scale) * traces - fits.sum(axis=1)
+        curvature = flat @ (inverse @ pushes).reshape(flat.shape).T
         curvature[0, 0] += outside.sum()
-        value = len(scale) * log_det + self.freedom * np.log(scale).sum()
-        return Expansion(float(value), len(scale) * traces - fits.sum(axis=1), curvature)
+        # A scale follows the variances to its optimum or, at its bound, falls as the noise rises.
+        bound = scale > squares / self.freedom
+        curvature -= fits[:, ~bound] @ fits[:, ~bound].T / self.freedom
+        held = fits[:, bound].sum(axis=1)
+        slope[0] += held.sum() - self.freedom * bound.sum()
+        curvature[0] -= held
+        curvature[:, 0] -= held
+        curvature[0, 0] += held.sum()
+        return Expansion(len(scale) * log_det + of_scale, slope, curvature)
 
     def _priors(self, variances: dict[str, float]) -> Iterator[tuple[Floats, Floats]]:
         """Each block's columns of the root, and its covariance once centred over the rows."""
@@ -169,16 +190,24 @@ class System:
             found.append(np.maximum(prior.diagonal() - (cross * (inverse @ cross)).sum(axis=0), 0))
         return found
 
+    def residual_maker(self, variances: dict[str, float], rows: Ints) -> Floats:
+        """The identity less the hat matrix, between some `rows`, each times its root weight."""
+        inverse, _, _, noise = self._inverted(variances)
+        root = np.sqrt(self.weight[rows])
+        z = self._reduced((self.design[rows].toarray() - self.shares).T * root)
+        unfitted = np.eye(len(rows)) - np.outer(root, root) / self.weight.sum() - z.T @ z
+        return np.asarray(unfitted + noise * z.T @ inverse @ z)
+
     def solve(self, variances: dict[str, float], y: Floats) -> Posterior:
         z, left = self.reduce(y)
         inverse, log_det, _, noise = self._inverted(variances)
         alpha = inverse @ z
-        scale = ((z * alpha).sum(axis=0) + left / noise) / self.freedom
+        scale, of_scale = self._scale((z * alpha).sum(axis=0) + left / noise, noise)
         grids = [prior @ (root.T @ alpha) for root, prior in self._priors(variances)]
         mean = self.weight @ y / self.weight.sum()
-        deviance = len(scale) * log_det + self.freedom * np.log(scale).sum()
+        deviance = len(scale) * log_det + of_scale
         fitted = mean + self.design @ np.vstack(grids)
-        return Posterior(grids, noise, mean, scale, fitted, -float(deviance) / 2)
+        return Posterior(grids, noise, mean, scale, fitted, -float(deviance) / 2, variances)
 
 
 def _design(block: MixedBlock, values: Values) -> sparse.csr_array:
