@@ -122,3 +122,12 @@ def test_real_tables_run_with_their_traps_named_and_no_false_alarm(run, shared, 
     assert not done.findings("missing-code") + done.findings("wild-value")
     assert not done.findings("exposure")
     assert done.metrics("best")["test_rmse"] < 0.9 * done.metrics("baseline")["test_rmse"]
+
+
+def test_a_number_that_is_filled_only_after_the_event_is_a_leak(run):
+    random = np.random.default_rng(0)
+    left = random.random(300) < 0.2
+    table = pd.DataFrame({"x": random.normal(size=300), "y": 1 * left})
+    table["days"] = np.where(left, random.integers(1, 300, 300), np.nan)
+    table["often empty"] = np.where(random.random(300) < 0.5, table.x**2, np.nan)
+    assert [found["columns"] for found in run(table, "y", {}, EDA).findings("leak")] == [["days"]]

@@ -133,7 +133,8 @@ def search(
     problems = [_grown(each, bases, sample, (max_pairs + 1) // 2, last=False) for each in alone]
     paired = _best(problems, equations, 0)[0]
     estimate = equations.irls(_grown(paired, bases, sample, max_pairs, last=True))
-    if sample.dependent:
+    # Such folds may hold whole levels of a fixed effect, which the others then know nothing of.
+    if sample.dependent and not any(basis.fixed for basis in bases):
         estimate = equations.solve(_stiffened(estimate.problem, equations))
     held_out = equations.out_of_fold(estimate.problem) if isinstance(family, Quantile) else None
     return _without_slight_pairs(estimate), held_out

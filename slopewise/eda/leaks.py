@@ -126,6 +126,8 @@ def find_leaks(
         return []
     found = [(_r2(x, y), name, [name]) for name, x in numbers.items()]
     found += [(explained_by_levels(cells, y), name, [name]) for name, cells in categories.items()]
+    gaps = ((name, gap) for name, x in numbers.items() if (gap := np.isnan(x)).any())
+    found += [(_line(1.0 * gap, y)[0], f"Whether {name} is empty", [name]) for name, gap in gaps]
     head = slice(LEAK_ROWS)
     logs = ((_r2(x[head], np.log(y[head])), name) for name, x in numbers.items() if y.min() > 0)
     found += [(fit, f"exp({name})", [name]) for fit, name in logs if fit > LOG_LEAK]

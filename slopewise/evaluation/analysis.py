@@ -25,7 +25,7 @@ from .gaps import score_gaps
 from .headline import Headline, headline
 from .held_out import HeldOut, score_held_out
 from .horizon import forecast_band, widened
-from .intervals import band_of, coverage_findings
+from .intervals import coverage_findings
 from .metrics import (
     CURVED,
     Metrics,
@@ -36,8 +36,9 @@ from .metrics import (
     no_signal,
     to_explain,
 )
-from .scored import with_unfitted_rows
+from .scored import leaves_out_wild_targets, with_unfitted_rows
 from .segments import Segment, find_segments, segment_findings
+from .spread import band_of
 from .stories import Story, tell_stories
 from .validation import Validation, validate
 from .worst import errors_table, fetch_rows
@@ -145,7 +146,8 @@ def evaluate(
     fits = {name: widened(fit, data) for name, fit in fits_in(learned).items()}
     scored = with_unfitted_rows(data)
     validation = validate(scored, fits)
-    best, lowest = _choose(data, validation)
+    choosing = validate(data, fits) if leaves_out_wild_targets(data) else validation
+    best, lowest = _choose(data, choosing)
     shown = to_explain(params.model, best, learned)
     bands = _bands(data, fits, validation, params.coverage)
 
@@ -168,7 +170,7 @@ def evaluate(
     ratio = dispersion(sample, evidence.predicted) if target.family_name == "poisson" else None
     piles = [] if discrete else caps(np.concatenate([sample.y, points[1]]))
 
-    findings = no_signal(target, validation, best) + blend_gain(target, validation, best)
+    findings = no_signal(target, choosing, best) + blend_gain(target, choosing, best)
     if not discrete:
         findings += score_gaps(metrics[shown], validation, held, shown, data.folds.forward)
     if bands:

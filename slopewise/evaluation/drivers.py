@@ -1,16 +1,18 @@
 """The features that move a model's predictions most, and by how much."""
 
 from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints, sampled
 from ..core.statistics import commonest, known
 from ..eda.relations import COLLINEAR, correlations
 from ..model.features import Category, Feature, Number, Values, take
 from ..model.model import Model
 from ..model.preprocessor import Preprocessor
-from ..model.unusual import USUAL_GAP, written
+from ..model.unusual import RARE_ROWS, USUAL_GAP, written
 
 # Each try predicts the rows again, so only the largest terms' features are tried, on a few rows.
 DRIVER_ROWS, CANDIDATE_TERMS, MOST_DRIVERS = 1000, 16, 5
@@ -24,6 +26,8 @@ FEWEST_FOLLOWED_VALUES = 5
 DECILES = np.linspace(0.1, 0.9, 9)
 # Columns that follow it take their median in this share of the rows, those nearest to each decile.
 NEAREST_SHARE = 0.02
+# A mean change under this share of the rows' mean absolute change would hide what a feature does.
+CANCELLED = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,24 @@ class Driver:
     change: float
     # Features that cannot stay as they are while it moves, and so move with it.
     along: list[str]
+    # Where rises and falls mostly cancel: the mean of the rows that fall, and of those that rise.
+    both_ways: tuple[float, float] | None = None
+
+
+# A value of a feature, and of those that move with it.
+Setting = dict[str, float]
+
+
+class _Tried(NamedTuple):
+    setting: Setting
+    # Of the rows. It matters only for one that is not `common`.
+    share: float
+    common: bool
 
 
 def _thinned(values: Values) -> Values:
-    return take(values, slice(None, None, len(next(iter(values.values()))) // DRIVER_ROWS + 1))
+    rows = len(next(iter(values.values())))
+    return take(values, sampled(np.arange(rows), DRIVER_ROWS / rows))
 
 
 def leading_features(model: Model, features: list[Feature], values: Values) -> list[Feature]:
@@ -99,47 +117,79 @@ def _partners(feature: Feature, preprocessor: Preprocessor, values: Values) -> l
     return [other.name for other in others if tied(other)]
 
 
-def _settings(feature: Feature, along: list[str], values: Values) -> list[dict[str, float]]:
-    """Common values of the feature, each with what its partners have in the nearest rows."""
-    if isinstance(feature, Category):
-        codes = commonest(feature.counts, COMPARED_LEVELS)
-        codes = codes[np.array(feature.counts)[codes] >= RAREST_SHARE * max(feature.counts)]
-        return [{feature.name: code} for code in codes]
-    column = values[feature.name]
-    if not len(present := known(column)):
-        return [{feature.name: feature.mean}]
-    settings = []
-    for value in np.unique(np.quantile(present, DECILES, method="nearest")):
-        distance = np.abs(column - value)
-        near = distance <= np.nanquantile(distance, NEAREST_SHARE, method="lower")
-        theirs = {name: known(values[name][near]) for name in along}
-        typical = {name: float(np.median(some)) for name, some in theirs.items() if len(some)}
-        settings.append({feature.name: value} | typical)
-    gaps = [{feature.name: np.nan}] if feature.missing_share >= USUAL_GAP else []
-    return gaps + settings
+def _beside(feature: Feature, value: float, along: list[str], values: Values) -> Setting:
+    """With what its partners have in the nearest rows."""
+    distance = np.abs(values[feature.name] - value)
+    near = distance <= np.nanquantile(distance, NEAREST_SHARE, method="lower")
+    theirs = {name: known(values[name][near]) for name in along}
+    typical = {name: float(np.median(some)) for name, some in theirs.items() if len(some)}
+    return {feature.name: value} | typical
+
+
+def _of_levels(feature: Category) -> list[_Tried]:
+    counts = np.array(feature.counts)
+    return [
+        _Tried({feature.name: code}, counts[code] / counts.sum(), common)
+        for code in commonest(counts, COMPARED_LEVELS)
+        if (common := counts[code] >= RAREST_SHARE * counts.max()) or counts[code] >= RARE_ROWS
+    ]
+
+
+def _of_number(feature: Number, along: list[str], values: Values) -> list[_Tried]:
+    """In rising order, after any gap: the deciles, and the middle of each tail beyond them."""
+    if not len(present := np.sort(known(values[feature.name]))):
+        return [_Tried({feature.name: feature.mean}, 1, True)]
+
+    def tail(some: Floats) -> list[_Tried]:
+        middles = (_beside(feature, x, along, values) for x in some[len(some) // 2 :][:1])
+        return [_Tried(setting, len(some) / len(present), False) for setting in middles]
+
+    deciles = np.unique(np.quantile(present, DECILES, method="nearest"))
+    body = [_Tried(_beside(feature, x, along, values), 1, True) for x in deciles]
+    gap = _Tried({feature.name: np.nan}, feature.missing_share, feature.missing_share >= USUAL_GAP)
+    gaps = [gap] if gap.common or feature.missing >= RARE_ROWS else []
+    return gaps + tail(present[present < deciles[0]]) + body + tail(present[present > deciles[-1]])
+
+
+def _worth_telling(tried: list[_Tried], means: Floats) -> Ints:
+    """The common values, and a rare one if it makes more of the variance than they all do."""
+    common = np.array([each.common for each in tried])
+    variances = (means - means[common].mean()) ** 2 * [each.share for each in tried]
+    return np.flatnonzero(common | (variances > means[common].var()))
 
 
 def _driver(model: Model, feature: Feature, along: list[str], values: Values) -> Driver | None:
-    settings, rows = _settings(feature, along, values), len(values[feature.name])
-    means = [
-        model.predict(values | {name: np.full(rows, v) for name, v in setting.items()}).mean()
-        for setting in settings
-    ]
-    ends = [int(np.argmin(means)), int(np.argmax(means))]
-    low, high = ends if isinstance(feature, Category) else sorted(ends)
-    if low == high:
+    levels, rows = isinstance(feature, Category), len(values[feature.name])
+    tried = (
+        _of_levels(feature) if isinstance(feature, Category) else _of_number(feature, along, values)
+    )
+    predicted = np.array(
+        [
+            model.predict(values | {name: np.full(rows, v) for name, v in each.setting.items()})
+            for each in tried
+        ]
+    )
+    means = predicted.mean(axis=1)
+    pairs = combinations(_worth_telling(tried, means), 2)
+    apart = {(a, b): np.abs(predicted[b] - predicted[a]).mean() for a, b in pairs}
+    if not any(apart.values()):
         return None
-    start, end = settings[low][feature.name], settings[high][feature.name]
+    ends = max(apart, key=apart.__getitem__)
+    low, high = sorted(ends, key=means.__getitem__) if levels else ends
+    changes = predicted[high] - predicted[low]
+    cancels = abs(changes.mean()) < CANCELLED * apart[ends]
+    ways = (changes[changes < 0].mean(), changes[changes > 0].mean()) if cancels else None
+    start, end = tried[low].setting[feature.name], tried[high].setting[feature.name]
     # With enough digits to show their difference.
     digits = 3 + int(np.log10(np.fmax(max(abs(start), abs(end)) / abs(end - start), 1)))
     labels = written(feature, start, digits), written(feature, end, digits)
-    return Driver(feature.name, *labels, means[high] - means[low], along)
+    return Driver(feature.name, *labels, changes.mean(), along, ways)
 
 
 def find_drivers(
     model: Model, preprocessor: Preprocessor, leading: list[Feature], values: Values
 ) -> list[Driver]:
-    """Between the two common values of each leading feature at which predictions differ most."""
+    """Between the two values of each leading feature at which predictions differ most."""
     values, drivers = _thinned(values), list[Driver]()
     for feature in leading:
         if len(drivers) == MOST_DRIVERS or any(feature.name in told.along for told in drivers):

@@ -6,19 +6,13 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.findings import Finding
-from ..dataset import Batch
 from ..model.band import Band
-from ..model.target import Target
 
 # A bin's rows must show its errors' tails, and its shape follows no share further out than this.
 MOST_BAND_BINS, BAND_BIN_ROWS, THINNEST_TAIL = 12, 120, 0.02
 # Predictions that vary by less than this share of the errors, as a baseline's do from fold to
 # fold, say nothing of a row's error.
 LEAST_PREDICTED_SPREAD = 0.15
-# A standard deviation that follows the mean is traced at so many knots. Past the largest
-# prediction, as with a longer exposure, a rate's own error takes over, so the width grows in
-# proportion, up to this multiple.
-DEVIATION_KNOTS, FARTHEST = 16, 1e9
 # Neither side closes up, so the interval always holds the prediction: each is at least one part in
 # so many of the width, and this share of the mean error.
 MOST_LOPSIDED, NARROWEST_SIDE = 20, 1e-3
@@ -50,18 +44,13 @@ def fit_band(
     coverage: float,
     sample_weight: Floats | None = None,
     floor: float | None = None,
-    variance_power: int = 0,
+    deviation: Floats | float = 1.0,
 ) -> Band:
     """The shape is the errors' quantiles along the predictions; one factor then calibrates it.
 
-    Errors are measured in standard deviations, as if the variance were the mean to that power.
+    Errors, and so the band's reach, are measured in units of each row's `deviation`.
     """
-    smallest = actual.min(where=actual > 0, initial=max(actual.max(), 1))
-
-    def deviation(mean: Floats) -> Floats:
-        return np.asarray(np.maximum(mean, smallest) ** (variance_power / 2))
-
-    error, rows = (actual - predicted) / deviation(predicted), len(actual)
+    error, rows = (actual - predicted) / deviation, len(actual)
     count = min(max(rows // BAND_BIN_ROWS, 1), MOST_BAND_BINS)
     count = count if predicted.std() > LEAST_PREDICTED_SPREAD * np.std(actual - predicted) else 1
     edges = np.unique(np.quantile(predicted, np.arange(1, count) / count, method="lower"))
@@ -82,20 +71,8 @@ def fit_band(
     # The shape has seen these rows, which flatters it by about one row per bin.
     weight = np.ones(rows) if sample_weight is None else sample_weight
     factor = conformal_quantile(scores, coverage, weight, len(bins) - 1)
-    reaches = factor * np.array([below, above])
-    if variance_power:
-        last = max(knots[-1], smallest)
-        finer = np.union1d(knots, np.geomspace(smallest, last, DEVIATION_KNOTS))
-        reaches = np.array([np.interp(finer, knots, reach) for reach in reaches]) * deviation(finer)
-        knots = np.append(finer, FARTHEST * last)
-        reaches = np.column_stack([reaches, FARTHEST * reaches[:, -1]])
-    return Band(coverage, knots.tolist(), reaches[0].tolist(), reaches[1].tolist(), floor)
-
-
-def band_of(target: Target, rows: Batch, coverage: float, predicted: Floats) -> Band:
-    """From the out-of-fold predictions of these rows."""
-    return fit_band(
-        predicted, rows.y, coverage, rows.sample_weight, target.floor, target.variance_power
+    return Band(
+        coverage, knots.tolist(), (factor * below).tolist(), (factor * above).tolist(), floor
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from ..core.statistics import moments_of, pooled
 from ..core.table import Table
 from ..dataset import Dataset
+from ..eda.wild import WILD_GAP
 from ..preprocessing.target import learn_target
 
 
@@ -19,3 +20,11 @@ def with_unfitted_rows(data: Dataset) -> Dataset:
     scales = learn_target(target, rows.table, moments)
     target = replace(data.target, mean_weight=scales.mean_weight, spread=scales.spread)
     return replace(data, source=rows, preprocessor=replace(data.preprocessor, target=target))
+
+
+def leaves_out_wild_targets(data: Dataset) -> bool:
+    """Whether an unfitted row's target is so far out that it alone would decide among models."""
+    if (rows := data.source.scored) is data.source:
+        return False
+    y, low, high = rows.table.numbers(data.target.name), data.target.low, data.target.high
+    return bool(max(low - y.min(), y.max() - high) > WILD_GAP * (high - low))

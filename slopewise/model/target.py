@@ -70,8 +70,8 @@ class Target:
 
     @property
     def variance_power(self) -> int:
-        """The family's variance is in proportion to the mean to this power."""
-        return {"poisson": 1, "gamma": 2}.get(self.family_name, 0)
+        """The variance is taken to be in proportion to the mean to this power."""
+        return {"poisson": 1, "gamma": 2}.get(self.family_name, 2 * self.log_transform)
 
     @property
     def floor(self) -> float | None:

@@ -50,6 +50,15 @@ _WHY = {
 }
 
 
+def _unknown_intercepts(name: str) -> Finding:
+    message = (
+        f"{name} is both split.group and a fixed effect, so every score is for a level whose "
+        "intercept is unknown, and says little of the effects within levels. If you only want "
+        f"clustered errors, set features.cluster: {name} in place of split.group."
+    )
+    return Finding("new-levels", "serious", [name], message)
+
+
 def _with_derived(
     choice: UsableColumns, schema: Schema, target: Target, keep: set[str]
 ) -> UsableColumns:
@@ -102,6 +111,7 @@ def choose(
             choice.categories.append(column.name)
     for reason, names in left_out.items():
         choice.findings.extend(left_out_note(reason, names, _WHY[reason]))
+    choice.findings.extend(map(_unknown_intercepts, sorted(fixed & groups)))
     return (
         _with_derived(choice, schema, target, keep | fixed)
         if schema.derived or schema.where

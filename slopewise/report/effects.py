@@ -5,12 +5,17 @@ import math
 from ..core.text import listed, number
 from ..evaluation.drivers import Driver
 from ..linear.coefficients import Coefficient
-from ..model.features import MISSING, Category
+from ..model.features import MISSING, Category, Number
 from ..preprocessing.dummies import OTHER
 from ..study import Study
 from .coefficients import Wording, is_clear
 
 MOST_SLOPES = 3
+# Between these standard deviations, one more unit is a step that a reader can picture.
+UNIT_SPREADS = (0.3, 30)
+# Only a column of two values spreads as far as its mean and range allow. This share allows for
+# the test rows, which the mean leaves out.
+TWO_VALUED = 0.8
 # Findings which say that a column's coefficient is not to be read by itself.
 ENTANGLING = ("collinear", "redundant", "unstable-sign", "leak", "separation")
 
@@ -41,9 +46,20 @@ def drivers(study: Study) -> list[tuple[str, str]]:
     def told(driver: Driver) -> str:
         along = f", and {listed(driver.along, 2)} to match," if driver.along else ""
         change = _change(study, driver.change)
+        if driver.both_ways:
+            fall, rise = (_change(study, each) for each in driver.both_ways)
+            change = f"{rise} in some rows and {fall} in others, depending on the other columns"
         return f"at {driver.high} rather than {driver.low}{along} goes with {change}."
 
     return [] if study.no_signal else [(each.feature, told(each)) for each in study.errors.drivers]
+
+
+def _step(feature: Number, spread: float) -> float:
+    """A round change of about one standard deviation, or all there is to a flag."""
+    widest = math.sqrt((feature.high - feature.mean) * (feature.mean - feature.low))
+    flag = feature.high - feature.low == 1 and spread > TWO_VALUED * widest
+    usual = UNIT_SPREADS[0] < spread < UNIT_SPREADS[1]
+    return 1.0 if flag or usual else 10.0 ** math.floor(math.log10(spread))
 
 
 def _slope(study: Study, line: Coefficient) -> str:
@@ -53,7 +69,7 @@ def _slope(study: Study, line: Coefficient) -> str:
         step, subject = 1.0, f"{feature.name} at {level} rather than {line.reference}"
     else:
         spread = abs(line.standardized / line.estimate)
-        step = 1.0 if 0.3 < spread < 30 else 10.0 ** math.floor(math.log10(spread))
+        step = _step(feature, spread)
         unit = "year" if feature.part == "year" else unit_of(study, feature.column)
         subject = f"{'One' if step == 1 else number(step)} more {_in_units(feature.name, unit)}"
     effect = wording.effect(line.estimate * step)
@@ -79,6 +95,7 @@ def slopes(study: Study) -> list[str]:
     sentences = []
     for driver in study.errors.drivers:
         own = [line for line in lines if study.refit.terms[line.term] == [driver.feature]]
-        if own and not driver.along and study.features[driver.feature].column not in doubted:
+        alone = not (driver.along or driver.both_ways)
+        if own and alone and study.features[driver.feature].column not in doubted:
             sentences.append(_slope(study, max(own, key=lambda line: abs(line.standardized))))
     return sentences[:MOST_SLOPES]

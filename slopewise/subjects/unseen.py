@@ -16,8 +16,8 @@ from ..dataset import Batch, Dataset, Folds, PlacedRows, join
 from ..eda.relations import explained_by_levels
 from ..evaluation.analysis import ErrorSummary
 from ..evaluation.evidence import Evidence
-from ..evaluation.intervals import band_of
 from ..evaluation.metrics import ROUNDING
+from ..evaluation.spread import band_of
 from ..evaluation.validation import VALIDATION_ROWS, out_of_fold
 from ..factors.folds import factor_folds
 from ..learners import Choices, fit_again

@@ -9,6 +9,7 @@ from derive_tools import cars, fit, of_kind
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
+import slopewise
 from benchmarks.projects import STAGES
 from slopewise.core.errors import UserError
 
@@ -144,3 +145,13 @@ def test_null_keeps_a_row_and_is_counted():
 def test_conditions_that_cannot_be_met(settings, said):
     with pytest.raises(UserError, match=f"^split.train_where.*{said}"):
         fit(cars(), settings=settings)
+
+
+def test_a_typo_that_is_left_out_does_not_choose_the_model():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"area": random.uniform(40, 200, 500)})
+    truth = 3000 * table.area
+    table["price"] = truth + random.normal(0, 30_000, 500)
+    table.loc[[7, 8], "price"] *= 1000
+    result = slopewise.fit(table, "price", {"split": {"train_where": "price < 1000000"}})
+    assert (result.predict(table).prediction - truth).abs().max() < 15_000

@@ -8,6 +8,7 @@ from glm_tools import LIKELIHOODS, assert_agrees, design, drawn, fit, kinds, stu
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 
+import slopewise
 from slopewise.core.errors import UserError
 
 
@@ -125,3 +126,15 @@ def test_clusters_change_no_split_and_no_model():
     pd.testing.assert_frame_equal(plain.metrics, clustered.metrics)
     model = sm.GLM(table.y, design(table, "y"), LIKELIHOODS["poisson"])
     assert_agrees(clustered, model, clusters=table.kind)
+
+
+def test_levels_that_are_held_out_whole_leave_the_curve_within_them():
+    random, state = np.random.default_rng(0), np.arange(1000) // 20
+    own = random.normal(size=50)[state]
+    table = pd.DataFrame({"state": state, "x": 2 * own + random.normal(size=1000)})
+    table["y"] = table.x - 3 * own + random.normal(size=1000)
+    params = {"features": {"fixed_effects": ["state"]}, "split": {"group": "state"}}
+    result = slopewise.fit(table, "y", params)
+    low, high = result.predict(pd.DataFrame({"state": 0, "x": [-2, 2]}), "curves").prediction
+    assert (high - low) / 4 == pytest.approx(1, abs=0.15)
+    assert "new-levels" in [found.kind for found in result.findings]

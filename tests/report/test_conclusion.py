@@ -246,3 +246,31 @@ def test_blend_is_offered_or_judged(boston):
     for text in (words(result._repr_html_()), " ".join(repr(result).split())):
         assert verdict in text
         assert offer not in text
+
+
+@pytest.mark.parametrize(
+    ("cells", "told"),
+    [
+        (lambda rare, x: 1 * rare, r"kind at 1 rather than 0 goes with \+([\d,.]+) y"),
+        (lambda rare, x: 1 * rare, r"One more kind goes with \+([\d,.]+) y"),
+        (
+            lambda rare, x: np.where(rare, "b", "a"),
+            r"kind at b rather than a goes with \+([\d,.]+)",
+        ),
+        (lambda rare, x: np.where(rare, np.nan, x), r"than \(missing\) goes with -([\d,.]+) y"),
+    ],
+)
+def test_a_rare_value_that_makes_most_of_the_variance_is_a_driver(cells, told):
+    random = np.random.default_rng(0)
+    rare, (age, other, noise) = random.random(2000) < 0.015, random.normal(size=(3, 2000))
+    table = pd.DataFrame({"age": age, "kind": cells(rare, other), "y": age + 30 * rare + noise})
+    assert figure(told, first_screen(table)) == pytest.approx(30, abs=1)
+
+
+def test_a_crossover_is_told_both_ways():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.uniform(-1, 1, 2000), "kind": ["a", "b"] * 1000})
+    table["y"] = np.where(table.kind == "a", 5, -5) * table.x + random.normal(size=2000)
+    text = first_screen(table, curves={"enabled": True})
+    found = re.search(r"x at \S+ rather than \S+ goes with (\S+) y in some rows and (\S+) y", text)
+    assert [float(each) for each in found.groups()] == pytest.approx([8, -8], abs=0.6)

@@ -47,3 +47,23 @@ def test_a_longer_exposure_is_still_covered(insured, years):
 def test_no_exposure_gives_no_events(insured):
     row = insured.predict(pd.DataFrame({"x": [0.0], "years": [0.0]})).iloc[0]
     assert [row.prediction, row.lower, row.upper, row.warnings] == [0, 0, 0, ""]
+
+
+@pytest.mark.parametrize("years", [3, 10, 30])
+def test_rare_claims_are_covered_at_a_longer_exposure(years):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=8000), "years": random.uniform(0.05, 1, 8000)})
+    frame.loc[5000:, "years"] = years
+    frame["y"] = random.poisson(frame.years * np.exp(0.6 * frame.x - 2.5))
+    result = slopewise.fit(frame[:5000], "y", LINES | {"data": {"exposure": "years"}})
+    assert covered(result.predict(frame[5000:])).mean() > 0.88
+
+
+@pytest.mark.parametrize("noise", ["equal", "in percent"])
+def test_least_squares_finds_how_its_errors_grow(noise):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": np.exp(random.uniform(4, 7, 5280))})
+    frame["y"] = frame.x + random.normal(0, 10 if noise == "equal" else frame.x / 6, 5280)
+    rows = slopewise.fit(frame[:280], "y", LINES).predict(frame[280:], "ols")
+    by_size = covered(rows).groupby(pd.qcut(rows.x, 4), observed=True).mean()
+    assert by_size.between(0.8, 0.97).all()
