@@ -26,6 +26,9 @@ MOST_VARIANCE_STEPS, LONGEST_LOG_STEP = 25, 2.0
 ROW_TOLERANCE, DEVIANCE_TOLERANCE = 2e-4, (0.1, 1.0)
 # A share of the effects' variance that counts as noise, so that an exact series can be factored.
 NOISE_FLOOR = 1e-11
+# Columns that more than this share of the rows touch multiply faster as a dense array, which is
+# made of so many rows at a time.
+DENSE_SHARE, DENSE_ROWS = 0.05, 8192
 
 
 class Component(NamedTuple):
@@ -93,7 +96,7 @@ class System:
         ends = np.cumsum([0, *(len(block.components[0].covariance) for block in blocks)])
         self.spans = list(map(slice, ends, ends[1:]))
         self.shares = weight @ self.design / weight.sum()
-        gram = (self.design.T @ self.design.multiply(weight[:, None])).toarray()
+        gram = _gram(self.design, weight)
         gram -= weight.sum() * np.outer(self.shares, self.shares)
         factor, pivots, rank, _ = lapack.dpstrf(gram, tol=1e-9 * weight.max())
         self.pivots, self.triangle = pivots[:rank] - 1, np.triu(factor[:rank, :rank])
@@ -215,6 +218,22 @@ def _design(block: MixedBlock, values: Values) -> sparse.csr_array:
     rows = np.broadcast_to(np.arange(cells.index.shape[1]), cells.index.shape)
     shape = cells.index.shape[1], int(np.prod(cells.shape))
     return sparse.csr_array((cells.share.ravel(), (rows.ravel(), cells.index.ravel())), shape)
+
+
+def _gram(design: sparse.csr_array, weight: Floats) -> Floats:
+    """Z'WZ."""
+    rows, places = design.shape
+    full = np.bincount(design.indices, minlength=places) > DENSE_SHARE * rows
+    gram, thin = np.zeros((places, places)), design[:, ~full]
+    gram[np.ix_(~full, ~full)] = (thin.T @ thin.multiply(weight[:, None])).toarray()
+    for start in range(0, rows, DENSE_ROWS):
+        run = slice(start, start + DENSE_ROWS)
+        dense = design[run][:, full].toarray()
+        weighted = dense * weight[run, None]
+        gram[np.ix_(full, full)] += dense.T @ weighted
+        gram[np.ix_(~full, full)] += thin[run].T @ weighted
+    gram[np.ix_(full, ~full)] = gram[np.ix_(~full, full)].T
+    return gram
 
 
 def learn_variances(

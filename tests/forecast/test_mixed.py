@@ -16,7 +16,8 @@ def walk_system(time, weight, least_noise=0.0):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_fit_and_the_likelihood_are_the_dense_ones(seed):
+def test_the_fit_and_the_likelihood_are_the_dense_ones(seed, monkeypatch):
+    monkeypatch.setattr("slopewise.forecast.mixed.DENSE_ROWS", 16)
     rng = np.random.default_rng(seed)
     time, weight, y = (
         rng.integers(0, 15, 40) * 1.0,
