@@ -135,3 +135,11 @@ class Quantile:
 
 
 Family = Gaussian | Poisson | Binomial | Gamma | Huber | Quantile
+
+
+def least_dispersion(family: Family, y: Floats) -> float:
+    """1 for counts and outcomes, or the smallest event of a target in fractions.
+
+    An estimate would vanish under separation or over a run of zeros, and every penalty with it.
+    """
+    return float(y[y > 0].min(initial=1.0)) if isinstance(family, Poisson | Binomial) else 0.0

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.parallel import on_threads
+from ..families import least_dispersion
 from .basis import Singles
 from .fine import FineSmooth, refit
 from .groups import RandomIntercepts
@@ -107,13 +108,14 @@ class NormalEquations:
 
     def _learned(self, problem: WorkingProblem) -> WorkingProblem:
         """With the penalties and the dispersion that the marginal likelihood favours."""
-        z = problem.response - problem.out_of_fold
+        z, working = problem.response - problem.out_of_fold, problem.working
+        least = max(working.norm * least_dispersion(working.family, self.sample.rows.y), 1e-7)
 
         def dispersion_at(coef: Floats, edf: float) -> float:
             white = self._whitened(z - self._fit(coef)).astype(float)
             # As `dispersion_of`, less the degrees of freedom.
             squares = problem.weight @ white**2 / problem.weight.mean()
-            return max(float(squares / max(len(z) - edf, 1)), problem.working.least_dispersion)
+            return max(float(squares / max(len(z) - edf, 1)), least)
 
         moment = self._moments(z).sum(axis=0)
         terms, dispersion = learn_components(

@@ -61,12 +61,6 @@ class WorkingModel:
     def gaussian(self) -> bool:
         return isinstance(self.family, Gaussian)
 
-    @property
-    def least_dispersion(self) -> float:
-        """A yes or no has a known one. An estimate would vanish under separation, and the
-        penalties with it."""
-        return self.norm if isinstance(self.family, Binomial) else 1e-7
-
     def mean(self, rows: Batch, fit: Floats) -> Floats:
         line = self.unit * fit
         eta = self.origin + (np.clip(line, -30, 30) if self.link == "log" else line)

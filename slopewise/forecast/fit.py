@@ -17,8 +17,8 @@ from ..curves.assemble import effects_of, grids_model
 from ..curves.screen import screened
 from ..curves.train import fit_curves
 from ..dataset import UNJUDGED, Batch, Dataset, Folds
-from ..families import Binomial, LinkName, Poisson, apply_link, inverse_link
-from ..model.features import Category, Feature
+from ..families import Binomial, LinkName, Poisson, apply_link, inverse_link, least_dispersion
+from ..model.features import Category, Feature, is_fixed_effect
 from ..model.grids import Effect
 from ..model.model import Model
 from ..model.target import Target
@@ -63,16 +63,6 @@ def _offset(rows: Batch) -> Floats:
     return np.zeros(len(rows)) if rows.offset is None else rows.offset
 
 
-def _least_dispersion(target: Target, y: Floats) -> float:
-    """Events vary by chance at least as their family says.
-
-    An estimate would vanish over a run of zeros, whose working responses lie on the fit that they
-    came from, and the trend would then chase every row. A target in fractions has smaller events.
-    """
-    discrete = target.family_name in ("poisson", "binomial")
-    return float(y[y > 0].min(initial=1.0)) if discrete else 0.0
-
-
 def _working(
     target: Target, link: LinkName, rows: Batch, eta: Floats, on_holidays: Floats
 ) -> Response:
@@ -94,7 +84,7 @@ def _working(
         return eta + step, rows.weight * (weight + 1e-6 * weight.mean())
 
     ordinary_weight = linearised(eta - on_holidays)[1]
-    return Response(*linearised(eta), ordinary_weight, _least_dispersion(target, rows.y))
+    return Response(*linearised(eta), ordinary_weight, least_dispersion(target.family, rows.y))
 
 
 def _first_step(
@@ -196,8 +186,16 @@ def fit_series(
     features = others + _paired_with(timeline, rows, data.features) if others or hourly else []
     if features and np.ptp(rows.y):
         in_time = parts.mean + total(parts.effects, rows.values)
-        curves = _curves(data, link, rows, in_time, features)
-        effects = [effect for effect in effects_of(curves) if effect.grid.any()]
+        # Fixed effects of time hold the other effects to rows of one period. No later period has
+        # one, so the trend then takes their part.
+        periods = [f for f in data.features if is_fixed_effect(f) and f not in features]
+        curves = _curves(data, link, rows, in_time, features + periods)
+        lasting = {feature.name for feature in features}
+        effects = [
+            effect
+            for effect in effects_of(curves)
+            if effect.grid.any() and all(axis.feature in lasting for axis in effect.axes)
+        ]
         of_others = total(effects, rows.values)
         eta = in_time + curves.base + np.log(curves.scale) + of_others
         response = _working(data.target, link, rows, eta, parts.on_holidays)

@@ -70,7 +70,9 @@ def learn_series(
     times = np.unique(numbers_of(cells[~np.isnan(cells)], part))
     step, gaps = float(np.median(np.diff(times))), int(np.isnan(cells).sum())
     extent = float(times.mean()), float(times[0]), float(times[-1])
-    time = name_of(Number(stem, first, part, *extent, gaps, len(cells)), plain)
+    # A fixed effect or a category of the column has taken its name.
+    levels = any(isinstance(other, Category) and other.name == stem for other in known)
+    time = name_of(Number(stem + " trend" * levels, first, part, *extent, gaps, len(cells)), plain)
     seasons = {}
     for part, (least, most) in SEASON_STEPS.items():
         if not (clock.dated and least < step * YEAR / DAY < most):

@@ -35,6 +35,14 @@ def test_counts_that_start_with_zeros_are_not_chased():
     assert np.mean(losses) < 2.5
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_another_column_does_not_run_off_among_the_first_few_events(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=60)
+    table = daily(rng.poisson(4 * np.exp(np.linspace(-3, 1, 60) + 0.3 * x)), x=x)
+    assert fit(table, **COUNTS).metrics.loc["curves", "cv_loss"] < 5
+
+
 def test_a_model_that_ran_off_in_an_early_fold_is_not_best(monkeypatch):
     from slopewise.forecast import fit as fitting
 
@@ -136,3 +144,16 @@ def test_the_level_of_a_fixed_effect_is_only_quoted():
     (finding,) = stray_series(shops(5, fixed_effect=True), outside, 0.9)
     assert "shop 2" not in finding.message
     assert "shop 2" in finding.quote
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_fixed_effects_of_firms_and_years_hold_in_a_forecast(seed):
+    rng, (firm, year) = np.random.default_rng(seed), np.divmod(np.arange(800), 10)
+    own, shock = rng.normal(size=80)[firm], rng.normal(size=10)[year]
+    x = 2 * own + shock + rng.normal(size=800)
+    y = x - 4 * own + 2 * shock + rng.normal(size=800)
+    table = pd.DataFrame({"firm": firm, "year": 2000 + year, "x": x, "y": y})
+    settings = {"features": {"fixed_effects": ["firm", "year"]}, "split": {"time": "year"}}
+    parts = fit(table, **settings).explain(table, "curves")
+    assert np.polyfit(x, parts.x, 1)[0] == pytest.approx(1, abs=0.15)
+    assert "year trend" in parts
