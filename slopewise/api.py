@@ -21,7 +21,6 @@ from .model.saved import SavedModel, save_model
 from .pipeline import run_in_memory
 from .predicting.frames import LoadedModel
 from .reading.frame import label_text
-from .report.html import render_conclusion
 from .report.terminal import summarise
 from .study import Study
 
@@ -50,6 +49,8 @@ class Result:
         return summarise(self._study, 'write it with .report("report.html")')
 
     def _repr_html_(self) -> str:
+        from .report.html import render_conclusion
+
         return render_conclusion(self._study)
 
     @property

@@ -17,7 +17,7 @@ from .separators import comment_lines, find_separator, split_rows
 from .source import Block, Source, block_rows
 
 # The table's header, and that of any other table, is looked for in the head.
-_HEAD_BYTES, _TEXT_CHUNK_BYTES = 1 << 21, 1 << 24
+_HEAD_BYTES, _TEXT_CHUNK_BYTES = 1 << 21, 1 << 25
 
 
 def _head(file: TextFile) -> tuple[bytes, list[bytes], list[str]]:

@@ -18,6 +18,9 @@ from .header import Header, Request, tidy, unique_names
 
 # Why a line of a text file is no row.
 COMMENT, RAGGED = "commented out", "too many or too few cells"
+# Every pass pays for each column of each part, which outweighs the work on fewer rows than this.
+# So a wide table's parts are up to twice as large.
+LONG_COLUMN = 16_000
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,8 @@ class Source:
 
 
 def block_rows(width: int) -> int:
-    return max(1, PART_CELLS // max(width, 1))
+    usual = max(1, PART_CELLS // max(width, 1))
+    return max(usual, min(2 * usual, LONG_COLUMN))
 
 
 def stored_header(written: list[str], request: Request, file: str) -> Header:
