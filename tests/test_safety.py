@@ -145,6 +145,10 @@ def test_a_lock_that_is_cut_anywhere_gives_a_clear_message(mine):
             assert changes_since_run(Workspace(mine)) == ["dvc.lock"]
         except UserError as error:
             assert "damaged" in str(error)
+    # A hash that is cut short may look like a number that is none.
+    (mine / "dvc.lock").write_bytes(whole[: whole.index(b"md5: ")] + b"md5: 08")
+    with pytest.raises(UserError, match="damaged"):
+        load(mine)
     for word in (b"cmd:", b"md5"):
         (mine / "dvc.lock").write_bytes(whole[: whole.index(word) + 2])
         assert "dvc.lock in the workspace is damaged" in installed(mine, "run", check=False).stderr

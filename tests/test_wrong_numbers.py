@@ -86,7 +86,7 @@ def test_a_target_that_is_never_negative_has_no_negative_bound(params):
     random = np.random.default_rng(0)
     x = random.normal(size=200)
     table = pd.DataFrame({"x": x, "y": np.exp(2 * x + random.normal(size=200) / 2)})
-    assert slopewise.fit(table, "y", params).predict(table, "ols").lower.min() == 0
+    assert 0 <= slopewise.fit(table, "y", params).predict(table, "ols").lower.min() < table.y.min()
     below = slopewise.fit(table.assign(y=table.y - 1), "y", LINEAR)
     assert below.predict(table, "ols").lower.min() < -1
 

@@ -34,7 +34,7 @@ POOLED_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Response:
+class LinkedTarget:
     """The target on the scale on which its effects add up."""
 
     y: Floats
@@ -45,11 +45,11 @@ class Response:
     # The least variance that the family allows a row of weight 1.
     least_noise: float = 0.0
 
-    def reweighted(self, factor: Floats | float) -> "Response":
+    def reweighted(self, factor: Floats | float) -> "LinkedTarget":
         """With weights that average 1."""
         factor = factor / np.mean(factor * self.weight)
         least = self.least_noise * float(np.min(factor))
-        return Response(self.y, factor * self.weight, factor * self.ordinary_weight, least)
+        return LinkedTarget(self.y, factor * self.weight, factor * self.ordinary_weight, least)
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _damped(effect: Effect, last: float, variance: Floats) -> Effect:
 def _shared(
     timeline: Timeline,
     values: Values,
-    response: Response,
+    response: LinkedTarget,
     others: list[Feature],
     variances: dict[str, float],
 ) -> Decomposition:
@@ -157,7 +157,7 @@ def _patterns(code: Ints, time: Floats, weight: Floats) -> list[Ints]:
 
 
 def _own(
-    timeline: Timeline, values: Values, response: Response, shared: Decomposition
+    timeline: Timeline, values: Values, response: LinkedTarget, shared: Decomposition
 ) -> Decomposition:
     """With each series' departure from the `shared` part. Their variances differ by a scale."""
     assert timeline.series
@@ -222,7 +222,7 @@ def _unseen(code: Ints, key: Axis) -> Bools:
 def decompose(
     timeline: Timeline,
     values: Values,
-    response: Response,
+    response: LinkedTarget,
     others: list[Feature],
     like: Decomposition | None,
 ) -> Decomposition:

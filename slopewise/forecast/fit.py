@@ -22,7 +22,7 @@ from ..model.features import Category, Feature, is_fixed_effect
 from ..model.grids import Effect
 from ..model.model import Model
 from ..model.target import Target
-from .decompose import Decomposition, Response, decompose, total
+from .decompose import Decomposition, LinkedTarget, decompose, total
 from .seasons import spanned_seasons
 from .timeline import Timeline
 
@@ -65,13 +65,13 @@ def _offset(rows: Batch) -> Floats:
 
 def _working(
     target: Target, link: LinkName, rows: Batch, eta: Floats, on_holidays: Floats
-) -> Response:
+) -> LinkedTarget:
     """The working response and weights of IRLS about `eta`, which lacks the offset.
 
     Under the log link they are Poisson's for any target, since those fit its mean.
     """
     if link == "identity":
-        return Response(rows.y, rows.weight, rows.weight)
+        return LinkedTarget(rows.y, rows.weight, rows.weight)
     family = Poisson() if link == "log" else Binomial()
 
     def linearised(eta: Floats) -> tuple[Floats, Floats]:
@@ -84,7 +84,7 @@ def _working(
         return eta + step, rows.weight * (weight + 1e-6 * weight.mean())
 
     ordinary_weight = linearised(eta - on_holidays)[1]
-    return Response(*linearised(eta), ordinary_weight, least_dispersion(target.family, rows.y))
+    return LinkedTarget(*linearised(eta), ordinary_weight, least_dispersion(target.family, rows.y))
 
 
 def _first_step(
@@ -96,7 +96,7 @@ def _first_step(
     like: Decomposition | None,
 ) -> Decomposition:
     """With the likelihood of the target itself, so that links can be compared."""
-    plain = Response(rows.y, rows.weight, rows.weight)
+    plain = LinkedTarget(rows.y, rows.weight, rows.weight)
     if link == "identity":
         return decompose(timeline, rows.values, plain, others, like)
     if target.family_name in ("poisson", "binomial"):

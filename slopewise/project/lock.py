@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from ruamel.yaml.resolver import implicit_resolvers
 
 from ..core.errors import UserError
@@ -72,7 +72,7 @@ def read_lock(revision: Revision) -> Lock | None:
         return None
     try:
         return Lock.model_validate(yaml.load(text, _Loader))
-    except (yaml.YAMLError, ValidationError):
+    except (yaml.YAMLError, ValueError):
         raise UserError(
             f"dvc.lock in {revision.name} is damaged, perhaps by a merge or a full disk. Delete "
             "it, or restore it from git, and run `slopewise run` there."

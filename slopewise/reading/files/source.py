@@ -18,9 +18,9 @@ from .header import Header, Request, tidy, unique_names
 
 # Why a line of a text file is no row.
 COMMENT, RAGGED = "commented out", "too many or too few cells"
-# Every pass pays for each column of each part, which outweighs the work on fewer rows than this.
-# So a wide table's parts are up to twice as large.
-LONG_COLUMN = 16_000
+# Every pass pays for each column of each part. From this many columns that outweighs the work on
+# their rows, so parts are twice as large.
+MANY_COLUMNS = 100
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Source:
 
 
 def block_rows(width: int) -> int:
-    usual = max(1, PART_CELLS // max(width, 1))
-    return max(usual, min(2 * usual, LONG_COLUMN))
+    cells = 2 * PART_CELLS if width >= MANY_COLUMNS else PART_CELLS
+    return max(1, cells // max(width, 1))
 
 
 def stored_header(written: list[str], request: Request, file: str) -> Header:
