@@ -13,8 +13,7 @@ from ..model.grids import Axis, Interpolation, along
 # The dense design holds this many quantiles of a number, and this many levels or wiggly functions
 # of any feature. A fine smooth can add the rest.
 MOST_KNOTS, DENSE_PLACES = 32, 40
-# To bound time and memory, the curves share so many wiggly columns. Categories share as many
-# again, since each of a category's components matters as much as the others.
+# To bound time and memory, the curves share so many wiggly columns.
 CURVE_COLUMNS = 1000
 # A tail of up to this many rows, and this share of them, is too thin to draw a curve along.
 TAIL_ROWS, TAIL_SHARE = 10, 0.004
@@ -157,10 +156,5 @@ def _marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasi
 
 
 def marginal_bases(features: list[Feature], values: Values) -> list[MarginalBasis]:
-    categories = sum(isinstance(feature, Category) for feature in features)
-    bases = []
-    for feature in features:
-        sharers = categories if isinstance(feature, Category) else len(features)
-        if basis := _marginal_basis(feature, values, CURVE_COLUMNS // sharers):
-            bases.append(basis)
-    return bases
+    found = (_marginal_basis(each, values, CURVE_COLUMNS // len(features)) for each in features)
+    return [basis for basis in found if basis]
