@@ -174,10 +174,11 @@ def _driver(model: Model, feature: Feature, along: list[str], values: Values) ->
     apart = {(a, b): np.abs(predicted[b] - predicted[a]).mean() for a, b in pairs}
     if not any(apart.values()):
         return None
-    ends = max(apart, key=apart.__getitem__)
+    ends = max(apart, key=lambda two: abs(means[two[1]] - means[two[0]]))
+    if cancels := abs(means[ends[1]] - means[ends[0]]) < CANCELLED * max(apart.values()):
+        ends = max(apart, key=apart.__getitem__)
     low, high = sorted(ends, key=means.__getitem__) if levels else ends
     changes = predicted[high] - predicted[low]
-    cancels = abs(changes.mean()) < CANCELLED * apart[ends]
     ways = (changes[changes < 0].mean(), changes[changes > 0].mean()) if cancels else None
     start, end = tried[low].setting[feature.name], tried[high].setting[feature.name]
     # With enough digits to show their difference.

@@ -54,7 +54,8 @@ def _unknown_intercepts(name: str) -> Finding:
     message = (
         f"{name} is both split.group and a fixed effect, so every score is for a level whose "
         "intercept is unknown, and says little of the effects within levels. If you only want "
-        f"clustered errors, set features.cluster: {name} in place of split.group."
+        f"clustered errors, set features.cluster: {name} in place of split.group. To predict new "
+        "levels, take it out of features.fixed_effects."
     )
     return Finding("new-levels", "serious", [name], message)
 

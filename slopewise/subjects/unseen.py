@@ -110,23 +110,24 @@ class Trial:
         return explained_by_levels(Labels(subject, []), error, FEWEST_REPEATS) * float(error.var())
 
 
-def _finding(column: str, count: int, model: str, seen: float, unseen: float) -> Finding:
+def _finding(trial: Trial, count: int, model: str, seen: float, unseen: float) -> Finding:
+    column = trial.column
     message = (
         f"The rows come from {count:,} values of {column}, and {model} leans on which one a row "
         f"has. Its RMSE is {number(seen)} for one that training saw, and {number(unseen)} for a "
-        f"new one. If you will predict new ones, set split.group: {column}."
+        "new one. "
     )
-    return Finding(
-        "repeated-subjects",
-        "serious" if unseen > LEANS_HARD * seen else "warning",
-        [column],
-        message,
-    )
+    if column in trial.data.fixed_effects:
+        message += "That is what a fixed effect does: a new one has no intercept of its own."
+        return Finding("repeated-subjects", "note", [column], message)
+    message += f"If you will predict new ones, set split.group: {column}."
+    hard = unseen > LEANS_HARD * seen
+    return Finding("repeated-subjects", "serious" if hard else "warning", [column], message)
 
 
 def _summary(trial: Trial, errors: ErrorSummary, best: Evidence) -> SubjectSummary:
     count, seen = int(trial.subject.max()) + 1, errors.metrics[errors.best]["cv_rmse"]
-    finding = _finding(trial.column, count, errors.best, seen, best.rmse)
+    finding = _finding(trial, count, errors.best, seen, best.rmse)
     summary = SubjectSummary([finding], trial.column, count)
     for model in errors.metrics:
         # A remainder learns subjects by heart, so on new ones blend is no better than its curves.

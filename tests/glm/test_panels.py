@@ -138,3 +138,6 @@ def test_levels_that_are_held_out_whole_leave_the_curve_within_them():
     low, high = result.predict(pd.DataFrame({"state": 0, "x": [-2, 2]}), "curves").prediction
     assert (high - low) / 4 == pytest.approx(1, abs=0.15)
     assert "new-levels" in [found.kind for found in result.findings]
+    at_random = slopewise.fit(table, "y", {"features": params["features"]}).findings
+    (leaning,) = (found for found in at_random if found.kind == "repeated-subjects")
+    assert leaning.severity == "note" and "split.group" not in leaning.message
