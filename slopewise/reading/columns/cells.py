@@ -82,8 +82,9 @@ def _milliseconds(stamps: pa.Array) -> Floats:
 
 def _wall_clock(stamps: pa.Array) -> pa.Array:
     try:
-        return pc.local_timestamp(stamps) if stamps.type.tz else stamps
-    except pa.ArrowInvalid:
+        # By pandas, as older releases of Arrow know no zone such as +08:00.
+        return pa.array(stamps.to_pandas().dt.tz_localize(None)) if stamps.type.tz else stamps
+    except (pa.ArrowInvalid, KeyError):
         raise UserError(
             f"The time zone {stamps.type.tz!r} is not known. Save the dates with a zone such as "
             "Asia/Shanghai or +08:00, or with none."
@@ -217,7 +218,10 @@ class Cells:
     @cached_property
     def spelled(self) -> pa.Array:
         """The entries as text, null where they are empty."""
-        return only(self.raw.cast(pa.string()) if self.text is None else self.text, self.filled)
+        if self.text is not None:
+            return only(self.text, self.filled)
+        shown = self.raw if self.stamps is None else _wall_clock(self.raw)
+        return only(shown.cast(pa.string()), self.filled)
 
     @cached_property
     def markers(self) -> Bools:
