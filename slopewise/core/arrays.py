@@ -34,3 +34,8 @@ def sampled(row: Ints, share: float | Floats) -> Ints:
     turns = row * 0.6180339887498949
     # Ten times as fast as `% 1`.
     return np.flatnonzero(turns - np.floor(turns) < share)
+
+
+def spaced(length: int, about: int) -> Ints:
+    """`about` so many places among `length`, or all. A stride could skip part of a cycle."""
+    return sampled(np.arange(length), about / length)

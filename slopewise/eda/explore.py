@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.arrays import Floats, Labels, sampled
+from ..core.arrays import Floats, Labels, spaced
 from ..core.findings import Finding
 from ..core.params import Params
 from ..core.schema import Schema
@@ -63,7 +63,7 @@ def _relation(name: str, strength: float, cells: Floats | Labels, y: Floats) -> 
         means = np.array([y[cells.codes == code].mean() for code in codes])
         return Relation(name, strength, np.empty(0), [cells.names[code] for code in codes], means)
     rows = np.flatnonzero(~np.isnan(cells))
-    rows = rows[sampled(np.arange(len(rows)), RELATION_POINTS / len(rows))[:RELATION_POINTS]]
+    rows = rows[spaced(len(rows), RELATION_POINTS)[:RELATION_POINTS]]
     # Sorted, so that points of different panels cannot be joined into rows.
     rows = rows[np.lexsort([y[rows], cells[rows]])]
     return Relation(name, strength, cells[rows], [], y[rows])

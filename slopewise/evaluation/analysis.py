@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Floats, sampled
+from ..core.arrays import Floats, spaced
 from ..core.findings import Finding
 from ..core.parallel import on_threads
 from ..core.params import ErrorParams
@@ -126,8 +126,7 @@ def _percent(points: Floats, target: Target) -> tuple[float | None, list[Finding
 
 def _points(held: HeldOut, model: int) -> Floats:
     points = np.array([held.predicted[model], held.sample.y])
-    rows = np.arange(len(held.sample))
-    points = points[:, sampled(rows, PLOTTED_ROWS / len(rows))[:PLOTTED_ROWS]]
+    points = points[:, spaced(len(held.sample), PLOTTED_ROWS)[:PLOTTED_ROWS]]
     return np.asarray(points[:, np.lexsort(points[::-1])])
 
 

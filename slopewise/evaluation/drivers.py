@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, sampled
+from ..core.arrays import Floats, Ints, spaced
 from ..core.statistics import commonest, known
 from ..eda.relations import COLLINEAR, correlations
 from ..model.features import Category, Feature, Number, Values, take
@@ -57,7 +57,7 @@ class _Tried(NamedTuple):
 
 def _thinned(values: Values) -> Values:
     rows = len(next(iter(values.values())))
-    return take(values, sampled(np.arange(rows), DRIVER_ROWS / rows))
+    return take(values, spaced(rows, DRIVER_ROWS))
 
 
 def leading_features(model: Model, features: list[Feature], values: Values) -> list[Feature]:

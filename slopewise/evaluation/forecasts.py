@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints, sampled
+from ..core.arrays import Bools, Floats, Ints, spaced
 from ..core.findings import Finding
 from ..core.text import counted, listed
 from ..dataset import Batch, Dataset, PlacedRows
@@ -147,7 +147,7 @@ def _repeated(past: Batch, held: Batch, series: Series, season: float) -> Floats
 
 
 def _thinned(rows: Ints) -> Ints:
-    return rows[sampled(np.arange(len(rows)), TRACK_POINTS / len(rows))]
+    return rows[spaced(len(rows), TRACK_POINTS)]
 
 
 def stray_series(key: Category, outside: dict[int, Bools], coverage: float) -> list[Finding]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Ints, sampled
+from ..core.arrays import Ints, spaced
 from ..core.errors import UserError
 from ..core.findings import Finding
 from ..core.params import SplitParams
@@ -43,9 +43,7 @@ def _copy_sets(table: Table, columns: list[str], target: str) -> tuple[Ints | No
     some = pa.concat_tables(
         part.read(columns) for part in table.parts[:: len(table.parts) // 4 + 1]
     )
-    sample = to_rows(
-        some.take(from_numpy(sampled(np.arange(len(some)), AGREEMENT_ROWS / len(some))))
-    )
+    sample = to_rows(some.take(from_numpy(spaced(len(some), AGREEMENT_ROWS))))
     found = f"The table has {counted(copies, 'repeated row')} among its {rows:,}"
     if repeat_by_chance(units, sample, target):
         message = f"{found}, as columns with so few values would by chance. Each counts by itself."

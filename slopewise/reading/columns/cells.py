@@ -118,8 +118,11 @@ class Cells:
         self.durations: list[tuple[Duration, Ints]] = []
         self.dates: list[tuple[Date, Ints, Bytes]] = []
         self.stamps: Floats | None = None
+        # As `raw`, but with any times as their clock shows them.
+        self._shown = raw
         if pa.types.is_timestamp(raw.type):
-            self.stamps = _milliseconds(_wall_clock(raw))
+            self._shown = _wall_clock(raw)
+            self.stamps = _milliseconds(self._shown)
             self.numbers: Floats = np.full(len(raw), np.nan)
         elif pa.types.is_floating(raw.type):
             self.numbers = raw.to_numpy(zero_copy_only=False)
@@ -218,10 +221,7 @@ class Cells:
     @cached_property
     def spelled(self) -> pa.Array:
         """The entries as text, null where they are empty."""
-        if self.text is not None:
-            return only(self.text, self.filled)
-        shown = self.raw if self.stamps is None else _wall_clock(self.raw)
-        return only(shown.cast(pa.string()), self.filled)
+        return only(self._shown.cast(pa.string()) if self.text is None else self.text, self.filled)
 
     @cached_property
     def markers(self) -> Bools:
