@@ -33,6 +33,7 @@ split:
   group: null            # a column whose rows stay together
   time: null             # a column: train on the past. null: if it is a series
   train_where: null      # SQL condition: other rows are scored, but never fitted
+  fit_wild: false        # true: also fit a target so far out that it looks like a typo
 gd:
   learning_rate: auto    # 0.05, or less where that would not be stable
   epochs: 500

@@ -99,9 +99,15 @@ class Study:
         findings = [found for summary in summaries for found in summary.findings]
         series = self.split.preprocessor.series
         in_time = any(found.kind == "time-split" for found in findings)
+        unfitted = [found for found in self.split.findings if found.kind == "wild-value"]
 
         def outdated(found: Finding) -> bool:
-            """Exploring comes before the split, and cannot know that the table is a series."""
+            """Exploring comes before the split, and cannot know what that decides."""
+            if found.kind == "wild-value" and found not in unfitted:
+                return any(
+                    found.columns == each.columns and set(found.rows) <= set(each.rows)
+                    for each in unfitted
+                )
             if found.kind == "leak" and series:
                 # A steady trend is no leak: a forecast's dates are known beforehand.
                 return set(found.columns) <= set(series.columns)

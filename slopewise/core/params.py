@@ -99,6 +99,7 @@ class SplitParams:
     group: Text | None = param(None, "a column whose rows stay together")
     time: TextOrFalse | None = param(None, "a column: train on the past. null: if it is a series")
     train_where: Text | None = param(None, "SQL condition: other rows are scored, but never fitted")
+    fit_wild: Flag = param(False, "true: also fit a target so far out that it looks like a typo")
 
 
 @dataclass(frozen=True)

@@ -12,25 +12,15 @@ from ..core.schema import Schema
 from ..core.statistics import known
 from ..core.table import Part, Table
 from ..core.text import listed, number
+from ..core.wild import MOST_WILD, is_wild, may_be_wild
 from ..expressions.writing import between, sql_name, sql_number, train_where_advice, where_line
 from .profile import Profile
 from .traps import missing_code
 
-# A cell is wild if it lies this many times the range of the others beyond them.
-WILD_GAP = 5
-# More such cells than this are a kind of row, and no slip.
-MOST_WILD = 3
-# With fewer distinct values, a column has no range to judge by.
-FEWEST_RANGE_VALUES = 15
-
 
 def _suspect(profile: Profile, name: str) -> bool:
-    """Judged from the sample, whose range is no wider than the table's."""
-    values = np.sort(known(profile.numbers(name)))
-    if np.count_nonzero(np.diff(values)) < FEWEST_RANGE_VALUES or missing_code(values) is not None:
-        return False
-    low, high, moments = values[MOST_WILD], values[-1 - MOST_WILD], profile.moments[name]
-    return bool(max(moments.high - high, low - moments.low) > WILD_GAP * (high - low))
+    values, moments = known(profile.numbers(name)), profile.moments[name]
+    return may_be_wild(values, moments.low, moments.high) and missing_code(values) is None
 
 
 def _ends(points: Floats) -> Floats:
@@ -69,7 +59,7 @@ def _finding(name: str, ends: Floats, schema: Schema) -> Finding | None:
     for below, above in _cuts():
         low, high = ends[below, 0], ends[-1 - above, 0]
         wild = np.vstack([ends[:below], ends[len(ends) - above :]])
-        if np.all(np.maximum(low - wild[:, 0], wild[:, 0] - high) > WILD_GAP * (high - low)):
+        if is_wild(wild[:, 0], low, high).all():
             cells = listed(f"{value:.10g} in {ROW} {row:.0f}" for value, row in wild.tolist())
             message = (
                 f"{name} is {cells} (counted from 0), where every other row has {number(low, 4)} "

@@ -36,7 +36,7 @@ from .metrics import (
     no_signal,
     to_explain,
 )
-from .scored import leaves_out_wild_targets, with_unfitted_rows
+from .scored import has_wild_targets, with_unfitted_rows
 from .segments import Segment, find_segments, segment_findings
 from .spread import band_of
 from .stories import Story, tell_stories
@@ -145,7 +145,8 @@ def evaluate(
     fits = {name: widened(fit, data) for name, fit in fits_in(learned).items()}
     scored = with_unfitted_rows(data)
     validation = validate(scored, fits)
-    choosing = validate(data, fits) if leaves_out_wild_targets(data) else validation
+    wild = has_wild_targets(validation.total.target, target)
+    choosing = validate(data, fits) if wild else validation
     best, lowest = _choose(data, choosing)
     shown = to_explain(params.model, best, learned)
     bands = _bands(data, fits, validation, params.coverage)

@@ -1,11 +1,12 @@
-"""The training rows that are scored: also those that split.train_where keeps out of the fits."""
+"""The training rows that are scored: also those that are kept out of the fits."""
 
 from dataclasses import replace
 
-from ..core.statistics import moments_of, pooled
+from ..core.statistics import Moments, moments_of, pooled
 from ..core.table import Table
+from ..core.wild import is_wild
 from ..dataset import Dataset
-from ..eda.wild import WILD_GAP
+from ..model.target import Target
 from ..preprocessing.target import learn_target
 
 
@@ -22,9 +23,6 @@ def with_unfitted_rows(data: Dataset) -> Dataset:
     return replace(data, source=rows, preprocessor=replace(data.preprocessor, target=target))
 
 
-def leaves_out_wild_targets(data: Dataset) -> bool:
+def has_wild_targets(scored: Moments, fitted: Target) -> bool:
     """Whether an unfitted row's target is so far out that it alone would decide among models."""
-    if (rows := data.source.scored) is data.source:
-        return False
-    y, low, high = rows.table.numbers(data.target.name), data.target.low, data.target.high
-    return bool(max(low - y.min(), y.max() - high) > WILD_GAP * (high - low))
+    return bool(is_wild([scored.low, scored.high], fitted.low, fitted.high).any())

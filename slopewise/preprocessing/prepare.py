@@ -14,6 +14,7 @@ from ..model.series import Series
 from ..model.target import Target
 from ..splitting.divide import Stores, divide
 from ..splitting.placing import place_rows
+from ..splitting.wild import without_wild_targets
 from .choice import choose, undropped
 from .features import column_statistics, learn_features
 from .series import for_lines, learn_series
@@ -81,6 +82,9 @@ def split_and_prepare(
     # A misspelt column is refused before any pass over the table.
     choose(schema, target, params.features, params.split.group)
     placement = place_rows(table, schema, params.split, params.features.cluster)
+    # Some families fit no mean, and in a series a spike may be a holiday or a new level.
+    if target.predicts_mean and not (params.split.fit_wild or placement.series):
+        placement = without_wild_targets(table, schema, placement)
     check_weights(table, target, placement.columns["fold"])
     train, test = divide(table, placement.columns, stores)
     data, learned = learn_dataset(train, placement.folds, schema, target, params, placement.series)

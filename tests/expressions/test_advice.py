@@ -99,8 +99,8 @@ def test_a_wild_feature_leaves_the_study_and_gaps_stay():
 def test_a_wild_target_only_leaves_the_fit():
     table = straight()
     table.loc[3, "y"] = 240_000
-    settings = {"split.train_where": "z > 21"}
-    result = fit(table, "y", pasted(only(fit(table, "y", settings), "wild-value")))
+    settings = {"split.train_where": "z > 21", "split.fit_wild": True}
+    result = fit(table, "y", settings | pasted(only(fit(table, "y", settings), "wild-value")))
     assert result._study.refit.rows == (table.z > 21).drop(3).sum()
     assert result.coefficients.estimate[1] == pytest.approx(3, abs=0.1)
 
