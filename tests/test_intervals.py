@@ -67,3 +67,28 @@ def test_least_squares_finds_how_its_errors_grow(noise):
     rows = slopewise.fit(frame[:280], "y", LINES).predict(frame[280:], "ols")
     by_size = covered(rows).groupby(pd.qcut(rows.x, 4), observed=True).mean()
     assert by_size.between(0.8, 0.97).all()
+
+
+def test_a_far_longer_exposure_narrows_a_count_beside_its_size(insured):
+    """A Poisson count of 200 is within ±12%. Short exposures leave some doubt about the rate."""
+    rows = insured.predict(pd.DataFrame({"x": 0.0, "years": [3, 100]}))
+    near, far = (rows.upper - rows.lower) / rows.prediction
+    assert 0.23 < far < 0.8 * near
+
+
+def test_rare_claims_of_unlike_rates_are_covered_at_a_far_longer_exposure():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=6000), "years": random.uniform(0.2, 1, 6000)})
+    frame.loc[4000:, "years"] = 100
+    rate = 0.1 * np.exp(0.3 * frame.x) * random.gamma(2, 1 / 2, 6000)
+    frame["y"] = random.poisson(rate * frame.years)
+    result = slopewise.fit(frame[:4000], "y", LINES | {"data": {"exposure": "years"}})
+    assert covered(result.predict(frame[4000:], "glm")).mean() > 0.85
+
+
+def test_counts_in_thousands_have_the_intervals_of_whole_counts():
+    frame = claims(1000, lambda random, rows: random.uniform(0.2, 1, rows), 0)
+    params, rows = LINES | {"data": {"exposure": "years"}}, frame[:50].assign(years=3)
+    whole = slopewise.fit(frame, "y", params).predict(rows, "glm")
+    scaled = slopewise.fit(frame.assign(y=frame.y / 1000), "y", params).predict(rows, "glm")
+    assert list(1000 * scaled.upper) == pytest.approx(list(whole.upper), rel=0.02)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..dataset import Batch
+from ..families import least_dispersion
 from ..model.band import Band
 from ..model.target import Target
 from .intervals import fit_band
@@ -36,6 +37,16 @@ def _variance_power(usual: int, error: Floats, mean: Floats) -> int:
     return max(VARIANCE_POWERS, key=log_likelihood)
 
 
+def _rate_variance(rows: Batch, mean: Floats, event: float) -> float:
+    """The k of  variance = event × mean + k × mean²: how far a row's rate is from its prediction.
+
+    By moments, and a standard error more, since short exposures hardly show it.
+    """
+    surplus, scale = (rows.y - mean) ** 2 - event * rows.y, rows.weight @ mean**2
+    k = rows.weight @ surplus / scale
+    return float(max(k, 0) + np.linalg.norm(rows.weight * (surplus - k * mean**2)) / scale)
+
+
 def band_of(target: Target, rows: Batch, coverage: float, predicted: Floats) -> Band:
     """From the out-of-fold predictions of these rows."""
     if target.floor is None or not len(positive := rows.y[rows.y > 0]):
@@ -53,11 +64,17 @@ def band_of(target: Target, rows: Batch, coverage: float, predicted: Floats) -> 
     first = max(min(float(mean.min()), thin), last / FARTHEST)
     logs = np.arange(np.log(first), np.log(FARTHEST * last), np.log(KNOT_FACTOR))
     at = np.union1d(band.at, np.exp(logs))
-    # Past the largest prediction a rate's own error takes over, and that grows in proportion.
-    deviation = np.clip(at, smallest, last) ** (power / 2) * np.maximum(at / last, 1)
+    event, beyond = least_dispersion(target.family, rows.y), np.maximum(at / last, 1)
+    # Past the largest prediction the error of a rate grows in proportion, and chance with the
+    # root. Only an exposure takes a prediction there with no new doubt about the rate.
+    k = _rate_variance(rows, mean, event) if counts and target.exposure else 0.0
+    of_chance = event / (event + k * last) if k else 0.0
+    growth = np.sqrt(of_chance * beyond + (1 - of_chance) * beyond**2)
+    deviation = np.clip(at, smallest, last) ** (power / 2) * growth
     below, above = (np.interp(at, band.at, side) * deviation for side in (band.below, band.above))
     if counts:
+        variance = at.clip(0) * (event + k * last * (beyond - 1))
         # With half an event more, as counts are whole.
-        poisson = NormalDist().inv_cdf((1 + coverage) / 2) * np.sqrt(at.clip(0)) + 0.5
-        below, above = (np.maximum(side, poisson * (at > thin)) for side in (below, above))
+        least = NormalDist().inv_cdf((1 + coverage) / 2) * np.sqrt(variance) + event / 2
+        below, above = (np.maximum(side, least * (at > thin)) for side in (below, above))
     return replace(band, at=at.tolist(), below=below.tolist(), above=above.tolist())
