@@ -35,6 +35,16 @@ def test_a_linear_model():
     assert list(predicted.warnings) == ["", "age: missing value", ""]
 
 
+def test_a_tiny_target_of_format_1_is_warned_of_below_zero(tmp_path):
+    saved = json.loads((RELEASED / "ols.json").read_bytes())
+    model = saved["model"]
+    model |= {"base": 1e-9 * model["base"], "weights": [1e-9 * w for w in model["weights"]]}
+    (tmp_path / "tiny.json").write_text(json.dumps(saved))
+    rows = pd.DataFrame({"面积": 80, "town": "lyon", "listed": "02/01/2023", "age": [0, 1000]})
+    warnings = load(tmp_path / "tiny.json").predict(rows).warnings
+    assert list(warnings.str.contains("below zero")) == [False, True]
+
+
 def test_a_curves_model():
     """Against SciPy's reading of the file's grids."""
     saved = json.loads((RELEASED / "curves.json").read_bytes())

@@ -26,8 +26,6 @@ MODEL_WORTH = 40
 WILDEST = 10.0
 # Fewer zeros than this are no pattern.
 FEWEST_ZEROS = 3
-# So many of a model's spreads exceed any prediction, and the band's floor then ends the interval.
-TO_THE_FLOOR = 1e13
 
 
 def widened(fit: Fit, data: Dataset) -> Fit:
@@ -73,13 +71,9 @@ def _down_to_zero(band: Band, predicted: Floats, y: Floats) -> Band:
     last = int(np.argmax(surplus))
     if band.floor != 0 or surplus[last] <= 0 or np.sum(y[level <= last] == 0) < FEWEST_ZEROS:
         return band
-    if last == len(levels) - 1:
-        return replace(band, below=[TO_THE_FLOOR] * len(band.at))
-    edge = levels[last : last + 2].mean()
-    at = np.union1d(band.at, [edge, np.nextafter(edge, np.inf)])
-    below = np.where(at <= edge, TO_THE_FLOOR, np.interp(at, band.at, band.below))
-    above = np.interp(at, band.at, band.above)
-    return replace(band, at=at.tolist(), below=below.tolist(), above=above.tolist())
+    # Halfway to the next prediction; with none, at every prediction.
+    edge = levels[last : last + 2].mean() if last + 1 < len(levels) else np.finfo(float).max
+    return replace(band, floored_up_to=float(edge))
 
 
 def forecast_band(

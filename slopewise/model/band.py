@@ -17,6 +17,8 @@ class Band:
     above: list[float]
     # The least value that the target can take.
     floor: float | None = None
+    # The interval of any prediction up to this one reaches down to the floor.
+    floored_up_to: float | None = None
 
     def around(self, predicted: Floats, spread: Floats | float = 1.0) -> tuple[Floats, Floats]:
         """`spread` is the model's: 1, except in a series."""
@@ -24,6 +26,8 @@ class Band:
         upper = predicted + spread * np.interp(predicted, self.at, self.above)
         if self.floor is None:
             return lower, upper
+        if self.floored_up_to is not None:
+            lower = np.where(predicted <= self.floored_up_to, self.floor, lower)
         return np.maximum(lower, self.floor), np.maximum(upper, self.floor)
 
 

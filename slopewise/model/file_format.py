@@ -183,6 +183,7 @@ class BandEntry(Entry):
     below: list[float]
     above: list[float]
     floor: float | None = None
+    floored_up_to: float | None = None
 
     @model_validator(mode="after")
     def _lengths(self) -> Self:
@@ -264,5 +265,5 @@ def from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     content, model = dict(saved), dict(saved["model"])
     model["link"] = "log" if model.pop("log") else "identity"
     lowest = content.pop("lowest")
-    target = {"name": saved["schema"]["target"], "low": lowest, "high": lowest}
+    target = {"name": saved["schema"]["target"], "low": lowest, "high": lowest, "spread": 0.0}
     return content | {"format": 2, "model": model, "target": target}
