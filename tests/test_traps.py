@@ -131,3 +131,23 @@ def test_a_number_that_is_filled_only_after_the_event_is_a_leak(run):
     table["days"] = np.where(left, random.integers(1, 300, 300), np.nan)
     table["often empty"] = np.where(random.random(300) < 0.5, table.x**2, np.nan)
     assert [found["columns"] for found in run(table, "y", {}, EDA).findings("leak")] == [["days"]]
+
+
+@pytest.mark.parametrize(("bins", "as_text"), [(10, True), (10, False), (2, True)])
+def test_ranges_of_the_target_are_a_leak_and_no_subjects(run, bins, as_text):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.normal(size=600)})
+    table["y"] = np.exp((table.x + random.normal(size=600)) / 4)
+    band = pd.qcut(table.y, bins, labels=False)
+    done = run(table.assign(band=band.map("band {}".format) if as_text else band), "y")
+    assert [found["columns"] for found in done.findings("leak")] == [["band"]]
+    assert "repeated-subjects" not in done.text("reports/findings.json")
+
+
+def test_kinds_of_row_that_lie_apart_are_no_leak(run):
+    random = np.random.default_rng(0)
+    large = random.random(300) < 0.5
+    table = pd.DataFrame({"kind": np.where(large, "lorry", "car"), "x": random.normal(size=300)})
+    assert not run(table.assign(y=8 * large + random.normal(size=300)), "y", {}, EDA).findings(
+        "leak"
+    )

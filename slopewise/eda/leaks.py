@@ -1,14 +1,14 @@
-"""Columns that give the target away: alone, in pairs or as an exact sum."""
+"""Columns that give the target away: alone, in pairs, as an exact sum or as its ranges."""
 
 import operator
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.arrays import Floats, Labels
+from ..core.arrays import Floats, Labels, spaced
 from ..core.findings import Finding
 from ..core.text import listed
-from .relations import centred, explained_by_levels
+from .relations import are_bins, centred, explained_by_levels
 
 LEAK = 0.99
 # Many columns give many formulas, so a plain sum of them must come closer, and a weighted one
@@ -33,6 +33,7 @@ PROMISING_R2, MOST_PROMISING = 0.5, 12
 # A column is part of a sum if it gives this share of the target's spread, and is plainly added or
 # subtracted if its weight is this near to ±1.
 LEAST_PART, UNIT_WEIGHT_SLACK = 1e-3, 0.1
+MOST_LEAKS = 10
 _FORMULAS = {"+": operator.add, "−": operator.sub, "×": operator.mul, "÷": operator.truediv}
 
 
@@ -119,6 +120,25 @@ def _mix(names: list[str], columns: Floats, y: Floats) -> Iterator[tuple[float, 
         yield fit, formula.removeprefix("+ "), [names[j] for j in signs]
 
 
+def _binned(columns: dict[str, Floats | Labels], y: Floats) -> list[str]:
+    """The columns that were made by cutting the target into ranges."""
+    rows = spaced(len(y), LEAK_ROWS)
+    return [
+        name
+        for name, x in columns.items()
+        if are_bins(Labels(x.codes[rows], x.names) if isinstance(x, Labels) else x[rows], y[rows])
+    ]
+
+
+def _finding(evidence: str, columns: list[str], target: str) -> Finding:
+    verb, which = ("Is", "it") if len(columns) == 1 else ("Are", "the one that is not")
+    message = (
+        f"{evidence}. {verb} {listed(columns)} known before {target} is? If not, the scores are "
+        f"too good to be true: put {which} in features.drop."
+    )
+    return Finding("leak", "serious", columns, message)
+
+
 def find_leaks(
     numbers: dict[str, Floats], categories: dict[str, Labels], y: Floats, target: str
 ) -> list[Finding]:
@@ -137,16 +157,18 @@ def find_leaks(
         found += _pairs(others, stacked, y)
         if not any(fit >= LEAK for fit, _, _ in found):
             found += _mix(others, stacked, y)
+    leaks = [
+        (f"{formula} gives {target} almost exactly (R² {min(fit, 1):.3f})", columns)
+        for fit, formula, columns in sorted((f for f in found if f[0] >= LEAK), key=lambda f: -f[0])
+    ]
+    leaks += [
+        (f"The values of {name} cut {target} into ranges that never overlap", [name])
+        for name in _binned({**numbers, **categories}, y)
+    ]
     findings: list[Finding] = []
     told: set[str] = set()
-    for fit, formula, columns in sorted((f for f in found if f[0] >= LEAK), key=lambda f: -f[0]):
-        if not told.issuperset(columns) and len(findings) < 10:
+    for evidence, columns in leaks:
+        if not told.issuperset(columns) and len(findings) < MOST_LEAKS:
             told.update(columns)
-            which = "it" if len(columns) == 1 else "the one that is not"
-            message = (
-                f"{formula} gives {target} almost exactly (R² {min(fit, 1):.3f}). "
-                f"{'Is' if len(columns) == 1 else 'Are'} {listed(columns)} known before {target} "
-                f"is? If not, the scores are too good to be true: put {which} in features.drop."
-            )
-            findings.append(Finding("leak", "serious", columns, message))
+            findings.append(_finding(evidence, columns, target))
     return findings

@@ -10,6 +10,10 @@ from ..core.text import listed
 COLLINEAR = 0.9
 # In fewer rows, columns correlate that well by chance.
 FEWEST_COLLINEAR_ROWS = 10
+# With fewer rows to a level, levels may keep apart by chance.
+ROWS_PER_BIN = 10
+# In mean steps between neighbouring targets: a wider gap parts kinds of row, and is no cut.
+WIDEST_CUT = 5
 
 
 def centred(columns: Floats) -> tuple[Floats, Floats]:
@@ -43,6 +47,21 @@ def explained_by_levels(labels: Labels, y: Floats, repeats: float | None = None)
     if freedom <= (repeats or len(y) / 2):
         return 0.0
     return float(1 - left @ left / freedom / y.var(ddof=1))
+
+
+def are_bins(cells: Floats | Labels, y: Floats) -> bool:
+    """Whether the levels are ranges of the target that touch and never overlap, as deciles do."""
+    values = np.where(cells.codes < 0, np.nan, cells.codes) if isinstance(cells, Labels) else cells
+    filled = ~np.isnan(values)
+    levels, level = np.unique(values[filled], return_inverse=True)
+    if not 1 < len(levels) <= len(level) / ROWS_PER_BIN:
+        return False
+    order = np.argsort(y[filled])
+    steps, cuts = np.diff(y[filled][order]), np.diff(level[order]) != 0
+    within = steps[~cuts & (steps > 0)]
+    if cuts.sum() >= len(levels) or not steps[cuts].all() or not len(within):
+        return False
+    return bool(np.median(steps[cuts]) <= WIDEST_CUT * within.mean())
 
 
 def collinear(names: list[str], r: Floats, rows: int) -> list[Finding]:

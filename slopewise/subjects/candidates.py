@@ -8,7 +8,7 @@ import pyarrow as pa
 from ..core.arrays import Floats, Labels
 from ..core.parts import to_rows
 from ..dataset import Dataset
-from ..eda.relations import explained_by_levels
+from ..eda.relations import are_bins, explained_by_levels
 from ..model.features import labels_of
 
 # With fewer levels, or one that holds more of the rows, a column sorts rows into a few known
@@ -48,7 +48,9 @@ def _merit(name: str, cells: Floats | Labels, y: Floats) -> float:
         return 0.0
     if not isinstance(cells, Labels) and not _is_code(name, labels, y):
         return 0.0
-    return explained_by_levels(labels, y, FEWEST_REPEATS)
+    explained = explained_by_levels(labels, y, FEWEST_REPEATS)
+    # The target's own deciles are a leak, and no subjects.
+    return 0.0 if explained < LEAST_EXPLAINED or are_bins(labels, y) else explained
 
 
 @np.errstate(all="ignore")
@@ -67,5 +69,5 @@ def candidates(data: Dataset) -> list[str]:
     rows = to_rows(pa.concat_tables(part.read([data.target.name, *names]) for part in some))
     y = np.asarray(rows[data.target.name])
     merits = {name: _merit(name, rows[name], y) for name in names}
-    likely = [name for name in names if merits[name] >= LEAST_EXPLAINED]
+    likely = [name for name in names if merits[name]]
     return sorted(likely, key=lambda name: -merits[name])[:MOST_CANDIDATES]
