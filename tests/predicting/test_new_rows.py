@@ -59,6 +59,15 @@ def from_file(project, tmp_path):
     return from_file
 
 
+def test_excels_utf_8_is_refused_by_name_where_another_encoding_would_garble_it(project, tmp_path):
+    (rows := tmp_path / "new.csv").write_text(HEADER + "50;Bonn;020;2023-02-01\n", "utf-8-sig")
+    model, out = find_model(project, None), tmp_path / "out.csv"
+    with pytest.raises(UserError, match=r"byte-order mark of utf-8\. Set --encoding"):
+        predict_file(model, rows, out)
+    predict_file(model, rows, out, "utf-8")
+    assert pd.read_csv(out).warnings.isna().all()
+
+
 def test_rows_are_read_by_the_training_rules(from_file):
     # Alone, 1.250 and 01/02/2023 could each be read two ways.
     out = from_file(HEADER + "1.250;Bonn;020;01/02/2023\n50,5 ㎡; ULM ;120;2023-02-01\n")

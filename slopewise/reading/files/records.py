@@ -52,10 +52,11 @@ class TextFile:
     # The setting or option through which the user names the encoding.
     setting: str
 
-    def wrong_encoding(self) -> UserError:
+    def wrong_encoding(self, why: str = "") -> UserError:
         return UserError(
-            f"{self.path.name} is not text in the encoding {self.encoding}. Set {self.setting}. "
-            "The usual choices are utf-8, gbk or gb18030 (Chinese), cp1252 (Western) and utf-16."
+            f"{self.path.name} is not text in the encoding {self.encoding}{why}. Set "
+            f"{self.setting}. The usual choices are utf-8, gbk or gb18030 (Chinese), cp1252 "
+            "(Western) and utf-16."
         )
 
     @contextmanager
@@ -71,6 +72,9 @@ class TextFile:
                 if name == "utf-8":
                     # Through Arrow, every byte would be copied once more.
                     yield file
+                elif file.peek(len(codecs.BOM_UTF8)).startswith(codecs.BOM_UTF8):
+                    # Such text often decodes without an error, as other characters.
+                    raise self.wrong_encoding(", as it starts with the byte-order mark of utf-8")
                 else:
                     yield pa.transcoding_input_stream(pa.PythonFile(file, "r"), name, "utf-8")
         except UnicodeError:
