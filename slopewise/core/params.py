@@ -31,6 +31,7 @@ from .param_types import (
     real,
     whole,
 )
+from .switches import BLEND_ENABLED, CURVES_ENABLED
 from .yaml12 import Unquoted, read_yaml
 
 # Simplest first: the order in which a tie is settled.
@@ -117,8 +118,10 @@ class SweepParams:
 
 @dataclass(frozen=True)
 class CurvesParams:
-    enabled: Flag = param(True)
-    blend: Flag = param(False, "true: also fit blend, which is more accurate and cannot be drawn")
+    enabled: Flag = param(CURVES_ENABLED)
+    blend: Flag = param(
+        BLEND_ENABLED, "true: also fit blend, which is more accurate and cannot be drawn"
+    )
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from .years import PRINTED_YEARS
+
 _CONTROLS = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -34,7 +36,7 @@ def counted(count: int, noun: str) -> str:
 
 def are_years(low: float, high: float) -> bool:
     """Whether values in this range should go without commas: a year reads badly as 2,014."""
-    return low >= 1500 and high <= 2300
+    return low >= PRINTED_YEARS[0] and high <= PRINTED_YEARS[1]
 
 
 def number(value: float, digits: int = 3, sign: str = "", commas: bool = True) -> str:

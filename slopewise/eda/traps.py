@@ -8,6 +8,7 @@ from ..core.params import SplitParams
 from ..core.schema import Schema
 from ..core.statistics import known
 from ..core.text import listed, number
+from ..core.years import LIKELY_YEARS
 from ..expressions.writing import derive_line, sql_name, sql_number, train_where_advice
 from ..model.target import Target
 from .profile import Profile
@@ -23,8 +24,6 @@ CODE_GAP = 3
 FEWEST_CAPPED_VALUES = 15
 # A cap holds so many rows, one of so many, and this many times as many as any of its neighbours.
 FEWEST_CAP_ROWS, CAP_ONE_IN, CAP_PILE, CAP_NEIGHBOURS = 5, 200, 3, 5
-# Numbers in this range could be years.
-LIKELY_YEARS = (1800, 2100)
 # Fewer rows, or changes of value, may be in order by chance. Changes one way must outnumber those
 # the other way by this share of all, which allows a few rows out of place.
 FEWEST_ORDERED_ROWS, FEWEST_MOVES, ONE_WAY = 20, 4, 0.9

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Labels, Rows
 from ..core.text import key
+from ..core.years import FIRST_YEAR, LAST_YEAR
 from .features import DAY, YEAR
 
 # A `period` is one cell such as 2023Q1, 2023-W05, 202301 or 2023.25. A `number` has no calendar.
@@ -29,7 +30,6 @@ HOUR = 3600
 # The length of the roles that count from midnight.
 _SECONDS = {"hour": HOUR, "minute": 60, "second": 1}
 
-FIRST_YEAR, LAST_YEAR = 1600, 2200
 MONTHS = "january february march april may june july august september october november december"
 _NUMERALS = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"]
 _ROMAN = ["i", "ii", "iii", "iv"]

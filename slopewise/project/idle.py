@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from ..core.switches import BLEND_ENABLED, CURVES_ENABLED
 from . import paths
 
 
@@ -15,10 +16,7 @@ def _leave(root: Path, stage: str, status: str) -> None:
 
 
 def _switched_off(root: Path, key: str, default: bool) -> bool:
-    """Anything but a plain `false` is left to the full reading of the params.
-
-    The `default` is repeated from core/params.py, whose import takes longer than an idle stage.
-    """
+    """Anything but a plain `false` is left to the full reading of the params."""
     from ..core.yaml12 import read_yaml
 
     params = read_yaml((root / paths.PARAMS).read_bytes(), "params.yaml")
@@ -35,12 +33,12 @@ def skip_glm(root: Path) -> bool:
 
 
 def skip_curves(root: Path) -> bool:
-    if idle := _switched_off(root, "enabled", default=True):
+    if idle := _switched_off(root, "enabled", CURVES_ENABLED):
         _leave(root, "curves", "disabled")
     return idle
 
 
 def skip_blend(root: Path) -> bool:
-    if idle := _switched_off(root, "blend", default=False):
+    if idle := _switched_off(root, "blend", BLEND_ENABLED):
         _leave(root, "blend", "disabled")
     return idle

@@ -9,7 +9,8 @@ from ..core.parts import to_rows
 from ..core.schema import Column, Schema
 from ..core.table import Table
 from ..core.text import key
-from ..model.clock import FIRST_YEAR, LAST_YEAR, Clock, Role, read_role
+from ..core.years import FIRST_YEAR, LAST_YEAR
+from ..model.clock import Clock, Role, read_role
 from ..model.features import DAY
 
 # What a header calls each role, as one of its words, and the values that the role can take.

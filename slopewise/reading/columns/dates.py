@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...core.schema import Order, Rule
+from ...core.years import MONTH_YEARS
 from ...model.clock import MONTHS
 from ...model.features import DAY
 from .shapes import Bytes, digits_at, places
@@ -20,8 +21,6 @@ DAY_MS, HOUR_MS = 86_400_000, 3_600_000
 SERIAL_1970, SERIAL_1980, SERIAL_2000, SERIAL_END_2035 = 25_569, 29_221, 36_526, 49_674
 # Numbers between these may be dates: such counts, for 1927 to 2119, or digits such as 20230105.
 SERIAL_DATES, COMPACT_DATES = (10_000, 80_000), (1800e4, 2200e4)
-# With no day, a year must lie between these: 4512-03 is more likely a part's number than a month.
-MONTH_YEARS = (1700, 2200)
 # Where the year, month and day are in a date such as 01/02/03.
 ORDERS: dict[Order, str] = {"dmy": "cba", "mdy": "cab", "ymd": "abc"}
 # Hours east of UTC, for the names that mean one zone. IST is India's, Ireland's and Israel's.

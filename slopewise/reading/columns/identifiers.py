@@ -3,6 +3,7 @@
 import re
 
 from ...core.text import key
+from ...core.years import LAST_YEAR
 from ..limits import FLOAT_DIGITS
 from .tally import PHONE_DIGITS, Tally
 
@@ -37,7 +38,7 @@ _FEWEST_CODES, _CODE_DIGITS, _ONE_LENGTH = 10, 10, 0.95
 _ID_SHARE = 0.8
 # A short run may be a dose or a floor. So without a telling name, a run from 0 or 1 takes so many
 # rows; any other takes more, and must start past any year.
-_RUN_FROM_ONE, _RUN_FROM_ELSEWHERE, _PAST_ANY_YEAR = 30, 50, 2200
+_RUN_FROM_ONE, _RUN_FROM_ELSEWHERE = 30, 50
 
 
 def _words(name: str) -> list[str]:
@@ -69,7 +70,7 @@ def numbers_rows(name: str, tally: Tally, rows_read: int) -> bool:
     if _MEASURES.search(" ".join(_words(name))):
         return False
     from_one = 0 <= low <= 1 and count >= _RUN_FROM_ONE
-    from_elsewhere = low > _PAST_ANY_YEAR and count >= _RUN_FROM_ELSEWHERE
+    from_elsewhere = low > LAST_YEAR and count >= _RUN_FROM_ELSEWHERE
     return run and (from_one or from_elsewhere)
 
 

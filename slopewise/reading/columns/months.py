@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from ...core.arrays import Floats, Ints
 from ...core.schema import Rule
+from ...core.years import MONTH_YEARS
 from .cells import Cells
-from .dates import MONTH_YEARS, midnights
+from .dates import midnights
 from .plain import flags
 
 # A month's figures, as they follow the point.

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from ...core.arrays import Bools, Floats, Ints
 from ...core.schema import Order, Rule
+from ...core.years import MONTH_YEARS
 from ..limits import FLOAT_DIGITS, MOST_CATEGORY_LEVELS
 from .cells import Cells
-from .dates import COMPACT_DATES, MONTH_YEARS, ORDERS, SERIAL_DATES, from_numbers
+from .dates import COMPACT_DATES, ORDERS, SERIAL_DATES, from_numbers
 from .months import month_spellings
 from .plain import doubtful_points, flags
 from .shapes import buffers
