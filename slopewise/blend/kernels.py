@@ -31,9 +31,10 @@ def _nystroem(x: Floats, z: Floats, weight: Floats, penalty: float, centres: Flo
     for start in range(0, len(x), RUN):
         run = slice(start, start + RUN)
         root = np.sqrt(weight[run])
-        columns = matern(x[run], centres) * root[:, None]
-        # In place, and only the upper triangle, which is all that Cholesky reads.
-        gram = linalg.blas.dsyrk(1, columns.T, 1, gram, overwrite_c=True)
+        columns = matern(x[run], centres)
+        columns *= root[:, None]
+        # SciPy's dsyrk would keep other threads waiting.
+        gram += np.dot(columns.T, columns)
         moment += (root * z[run]) @ columns
     # Centres that coincide make the system singular.
     gram[np.diag_indices_from(gram)] += 1e-11 * gram.diagonal().max()

@@ -1,7 +1,9 @@
 """Fit the corrections for the final model and each fold's, and mix them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -55,15 +57,18 @@ class Corrections:
         self.blank = Remainder(*inputs, origin, unit, 0.0, as_forest([]), self.centres, [])
         # Trees on the residuals see the curves' prediction too.
         with_curves = np.column_stack([x, u])
-        for name, fit, seen, z in [
-            (TREES_ON_RESIDUALS, fit_extra_trees, with_curves, residual),
-            (BOOSTING_ON_RESIDUALS, fit_boosted_trees, with_curves, residual),
-            (TREES_ON_TARGET, fit_extra_trees, x, target),
-        ]:
-            if name in wanted:
-                self.trees[name] = fit(seen, z, weight, data.seed, effort)
-        if KERNEL_ON_TARGET in wanted:
-            self.kernel, self.centres = fit_kernel(x, target, weight, effort)
+        rest = weight, data.seed, effort
+        # The slowest first, so that the threads end together.
+        fits: dict[str, Callable[[], Any]] = {
+            KERNEL_ON_TARGET: partial(fit_kernel, x, target, weight, effort),
+            TREES_ON_RESIDUALS: partial(fit_extra_trees, with_curves, residual, *rest),
+            BOOSTING_ON_RESIDUALS: partial(fit_boosted_trees, with_curves, residual, *rest),
+            TREES_ON_TARGET: partial(fit_extra_trees, x, target, *rest),
+        }
+        names = [name for name in fits if name in wanted]
+        fitted = dict(zip(names, on_threads(lambda name: fits[name](), names), strict=True))
+        self.kernel, self.centres = fitted.pop(KERNEL_ON_TARGET, (None, self.centres))
+        self.trees = fitted
 
     def mixed(self, mix: Mix) -> Model:
         if self.blank is None:
@@ -103,7 +108,7 @@ def fit_blend(data: Dataset, curves: Fit, mix: Sequence[float]) -> tuple[Fit, li
         return corrections, corrections.evidence(data, seen, rows.within([fold]))
 
     count = data.folds.count
-    by_fold = list(with_progress(on_threads(of_fold, range(count)), "Blending", count))
+    by_fold = list(with_progress(map(of_fold, range(count)), "Blending", count))
 
     def mix_for(held_out: int | None) -> Mix:
         """A fold's own rows have no say in the mix that is scored on them."""

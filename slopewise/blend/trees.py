@@ -102,7 +102,7 @@ def fit_extra_trees(x: Floats, z: Floats, weight: Floats, seed: int, effort: flo
 def fit_boosted_trees(x: Floats, z: Floats, weight: Floats, seed: int, effort: float) -> list[Tree]:
     """Trees whose leaves add up to the prediction. The first is one leaf: the mean."""
     boosted = booster(len(x), x.shape[1], seed, effort)
-    # One thread, as for BLAS: the folds run in parallel instead.
+    # One thread, as for BLAS: the corrections run in parallel instead.
     with _OPENMP.limit(limits=1):
         # It is faster without weights.
         boosted.fit(x, z, sample_weight=weight if np.ptp(weight) else None)

@@ -54,8 +54,12 @@ def scaled_distances(a: Floats, b: Floats) -> Floats:
 
 def matern(a: Floats, b: Floats) -> Floats:
     """The Matérn 3/2 kernel."""
-    distances = scaled_distances(a, b)
-    return np.asarray((1 + distances) * np.exp(-distances))
+    # (1 + distance) × exp(-distance), in place.
+    kernel = scaled_distances(a, b)
+    decay = np.negative(kernel)
+    kernel += 1
+    kernel *= np.exp(decay, out=decay)
+    return kernel
 
 
 @dataclass(frozen=True, eq=False)
