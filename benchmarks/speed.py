@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 import yaml
 
+from .floor import hollow_out
 from .projects import ROOT, STAGES, call, make_project, set_params, write_table
 from .timing import Cost, measure, median
 
@@ -60,6 +61,14 @@ def show(case: str, ours: Cost, name: str, theirs: Cost) -> None:
     print(f"| {case} | {ours} | {name}: {theirs} | {said} |", flush=True)
 
 
+def floor(folder: Path, settings: dict, finished: Path) -> Cost:
+    project = make_project(Path(mkdtemp(dir=folder)), settings)
+    hollow_out(project, finished, settings["data.path"])
+    cost = repro(project)
+    shutil.rmtree(project)
+    return cost
+
+
 def expert(folder: Path, given: argparse.Namespace) -> None:
     """All take turns, so that a slow spell of the machine falls on each alike."""
     settings, costs = synthetic(folder, given.rows, 20), []
@@ -69,9 +78,11 @@ def expert(folder: Path, given: argparse.Namespace) -> None:
         for curves in (False, True):
             cost, project = from_nothing(folder, settings | {"curves.enabled": curves}, 1)
             turn.append(cost)
+            if curves:
+                turn.append(floor(folder, settings, project))
             shutil.rmtree(project)
     theirs, *ours = (median(list(each)) for each in zip(*costs, strict=True))
-    cases = ["curves off, `slopewise.fit`", "curves off", "defaults"]
+    cases = ["curves off, `slopewise.fit`", "curves off", "defaults", "hollow stages"]
     for case, cost in zip(cases, ours, strict=True):
         show(f"{given.rows:,} × 20, {case}", cost, "expert", theirs)
 
