@@ -13,6 +13,7 @@ from slopewise.dataset import Folds
 from slopewise.factors.factor import PackedFactor, factor_of, merge
 from slopewise.factors.folds import FoldFactors
 from slopewise.factors.products import factor_from_products
+from slopewise.factors.triangular import lower_times
 from slopewise.linear import clusters
 from slopewise.linear.coefficients import Coefficient
 from slopewise.linear.solve import solve
@@ -229,3 +230,10 @@ def test_influence_and_shaky_signs(run):
     cooks = sm.OLS(table.y, sm.add_constant(table[["a", "twin", "c"]])).fit().get_influence()
     assert f"17 ({cooks.cooks_distance[0][17]:.0f})" in done.findings("influential")[0]["message"]
     assert set(done.findings("unstable-sign")[0]["columns"]) <= {"a", "twin"}
+
+
+@pytest.mark.parametrize("size", [1, 63, 64, 65, 200])
+def test_a_triangle_multiplies_as_a_full_matrix_does(size):
+    random = np.random.default_rng(size)
+    lower, columns = np.tril(random.normal(size=(size, size))), random.normal(size=(size, 9))
+    assert lower_times(lower, columns) == pytest.approx(lower @ columns)

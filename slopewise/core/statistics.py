@@ -84,7 +84,8 @@ def level_counts(labels: Labels, missing: str | None = None) -> Counter[str]:
     counts, found = Counter[str](), np.bincount(labels.codes + 1).tolist()
     for level, count in zip([missing, *labels.names], found, strict=False):
         if count and level is not None:
-            counts[level] += count
+            # `+=` would call into Python for each new level.
+            counts[level] = counts.get(level, 0) + count
     return counts
 
 

@@ -1,4 +1,4 @@
-"""The inverse of a triangular matrix."""
+"""Triangular matrices. SciPy's routines for them would keep other threads waiting."""
 
 import numpy as np
 
@@ -6,10 +6,12 @@ from ..core.arrays import Floats
 
 # A larger matrix is inverted by halves, so that the work is in products, which are fastest.
 SMALL_MATRIX = 32
+# A product takes so many of a triangle's rows at a time: fewer would slow BLAS down.
+STRIP = 64
 
 
 def lower_inverse(factor: Floats) -> Floats:
-    """Of a lower triangular matrix. SciPy's would keep other threads waiting."""
+    """Of a lower triangular matrix."""
     if len(factor) <= SMALL_MATRIX:
         return np.asarray(np.linalg.inv(factor), float)
     half, inverse = len(factor) // 2, np.zeros(factor.shape)
@@ -17,3 +19,12 @@ def lower_inverse(factor: Floats) -> Floats:
     inverse[half:, half:] = bottom = lower_inverse(factor[half:, half:])
     inverse[half:, :half] = -bottom @ factor[half:, :half] @ top
     return inverse
+
+
+def lower_times(lower: Floats, columns: Floats) -> Floats:
+    """lower @ columns, with little spent on the zeros above the diagonal."""
+    product = np.empty(columns.shape)
+    for start in range(0, len(lower), STRIP):
+        end = start + STRIP
+        np.matmul(lower[start:end, :end], columns[:end], out=product[start:end])
+    return product

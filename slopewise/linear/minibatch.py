@@ -69,10 +69,11 @@ class Shards:
         picks = [(shard, int(self.random.integers(2**32))) for shard in order]
         left = np.empty((0, self.width))
         for rows in (on_threads if picks[1:] else map)(self._shuffled, picks):
-            rows = np.vstack([left, rows]) if len(left) else rows
-            whole = len(rows) - len(rows) % size
-            yield from (rows[start : start + size] for start in range(0, whole, size))
-            left = rows[whole:]
+            for piece in np.split(rows, range(size - len(left), len(rows), size)):
+                left = np.vstack([left, piece]) if len(left) else piece
+                if len(left) == size:
+                    yield left
+                    left = left[:0]
         if len(left):
             yield left
 

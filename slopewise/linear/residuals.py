@@ -8,6 +8,7 @@ import numpy as np
 from ..core.arrays import Floats, Ints, sampled
 from ..dataset import Batch, Dataset, join
 from ..factors.columns import RUN_CELLS, by_level, chunks, few_in_use, weighted
+from ..factors.triangular import lower_times
 from .solve import LeastSquares
 
 # The rows whose leverage is kept for a plot, and the most influential ones that join them.
@@ -83,11 +84,12 @@ def _sum_batch(data: Dataset, solution: LeastSquares, batch: Batch) -> ResidualS
     for chunk in chunks(data.design, by_level(data.design, batch), RUN_CELLS):
         x, error = _residuals(data, chunk, solution)
         used: Ints = np.arange(rank)
-        axes, to_q = None, solution.inverse.T
-        if (few := few_in_use(x)) is not None:
+        if (few := few_in_use(x)) is None:
+            axes, q = None, lower_times(solution.inverse.T, x)
+        else:
             # These rows span only a few directions, so q needs only as many coordinates.
-            used, x, (axes, to_q) = few, x[few], np.linalg.qr(to_q[:, few])
-        q = to_q @ x
+            used, x, (axes, to_q) = few, x[few], np.linalg.qr(solution.inverse.T[:, few])
+            q = to_q @ x
         leverage = np.einsum("ij,ij->j", q, q)
         lone = leverage > 1 - 1e-8
         left_out = error / np.where(lone, np.inf, 1 - leverage)
