@@ -7,7 +7,7 @@ from ..core.arrays import Floats
 # A larger matrix is inverted by halves, so that the work is in products, which are fastest.
 SMALL_MATRIX = 32
 # A product takes so many of a triangle's rows at a time: fewer would slow BLAS down.
-STRIP = 64
+STRIP_ROWS = 64
 
 
 def lower_inverse(factor: Floats) -> Floats:
@@ -24,7 +24,7 @@ def lower_inverse(factor: Floats) -> Floats:
 def lower_times(lower: Floats, columns: Floats) -> Floats:
     """lower @ columns, with little spent on the zeros above the diagonal."""
     product = np.empty(columns.shape)
-    for start in range(0, len(lower), STRIP):
-        end = start + STRIP
+    for start in range(0, len(lower), STRIP_ROWS):
+        end = start + STRIP_ROWS
         np.matmul(lower[start:end, :end], columns[:end], out=product[start:end])
     return product
