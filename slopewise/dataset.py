@@ -230,11 +230,20 @@ class Dataset:
         """By feature name."""
         return [f.name for f in self.features if is_fixed_effect(f)]
 
+    @property
+    def rows_per_level(self) -> float:
+        """The rows that each intercept of the fixed effects is learned from, on average."""
+        levels = sum(len(f.levels) for f in self.features if is_fixed_effect(f))
+        return self.rows / levels if levels else np.inf
+
     @cached_property
     def public_terms(self) -> Bools:
-        """The columns of the design that files in git may list: all but fixed effects' levels."""
+        """The columns of the design that files in git may list: all but fixed effects' levels.
+
+        In a product with another feature, a level is named by its number.
+        """
         bases = map(self.design.bases_of, range(self.design.width))
-        return np.array([all(b.feature not in self.fixed_effects for b in each) for each in bases])
+        return np.array([any(b.feature not in self.fixed_effects for b in each) for each in bases])
 
     def term_names(self, terms: Iterable[int]) -> list[str]:
         """Of these columns of the design, for a finding: fixed effects are named as a whole."""

@@ -10,10 +10,11 @@ from .dataset import Dataset
 from .factors.baseline import fit_baseline
 from .factors.folds import FoldFactors
 from .families import LinkName
-from .glm.findings import separated, unconverged
+from .glm.findings import inflated_odds, separated, unconverged
 from .glm.inference import glm_table
 from .glm.train import estimate, fit_glm
 from .linear.coefficients import Coefficient
+from .linear.few_clusters import allow_for_few_clusters
 from .linear.gd import fit_descent
 from .linear.ols import fit_ols
 from .linear.sweep import SweepSummary, fit_sweep
@@ -47,14 +48,18 @@ class StraightLine:
     findings: list[Finding]
 
 
-def fit_straight_line(data: Dataset, factors: FoldFactors) -> StraightLine:
+def fit_straight_line(
+    data: Dataset, factors: FoldFactors, clustered_by: str | None
+) -> StraightLine:
     if data.target.gaussian:
         ols = fit_ols(data, factors)
-        return StraightLine("ols", ols.fits["ols"], ols.summary.cautious, [])
+        table, few = allow_for_few_clusters(data, ols.summary.cautious, clustered_by)
+        return StraightLine("ols", ols.fits["ols"], table, few)
     if (found := estimate(data, factors, exact=True)) is None:
         return StraightLine("glm", "too-wide", [], [])
-    findings = unconverged(found.stopped_short) + separated(data, found.separation)
-    return StraightLine("glm", found.fit, list(glm_table(data, found).values()), findings)
+    table, few = allow_for_few_clusters(data, glm_table(data, found), clustered_by)
+    findings = unconverged(found.stopped_short) + inflated_odds(data)
+    return StraightLine("glm", found.fit, table, findings + separated(data, found.separation) + few)
 
 
 def fit_again(name: str, data: Dataset, factors: FoldFactors, choices: Choices) -> Fit | Status:

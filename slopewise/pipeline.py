@@ -20,8 +20,10 @@ from .linear.penalised import L1_SHARE
 from .linear.sweep import fit_sweep
 from .model.model import Status
 from .model.saved import SavedModel
+from .preprocessing.choice import with_codes
 from .preprocessing.prepare import split_and_prepare
 from .preprocessing.target_checks import check_rows
+from .reading.frame import categorical_columns
 from .reading.ingest import ingest
 from .refit import refit
 from .study import Study
@@ -35,6 +37,8 @@ def run_in_memory(
     read = ingest(params.data, Memory(), frame)
     ingested, schema = read.summary, read.schema
     check_rows(read.table, schema, params.data, read.receipt.line_of)
+    if frame is not None:
+        params = with_codes(params, schema, categorical_columns(frame))
     # Side by side, as much of each keeps only one core busy.
     with ThreadPoolExecutor(1) as pool:
         exploring = pool.submit(explore, read.table, schema, params)

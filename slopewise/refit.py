@@ -112,7 +112,8 @@ def refit(
 ) -> Refitted:
     """Fill values, levels and knots are learned again too."""
     whole, trained = prepare_all_rows(train, test, params), fits_in(fits)
-    line = fit_straight_line(whole.data, whole.factors)
+    cluster = params.features.cluster or params.split.group
+    line = fit_straight_line(whole.data, whole.factors, cluster)
     wanted = params.errors.refit and errors.tested
     again = _fit_all(list(trained), whole, line, choices) if wanted else {}
     refitted = fits_in(again)
@@ -131,7 +132,7 @@ def refit(
         line.name,
         whole.data.target.family.link,
         whole.data.fixed_effects,
-        params.features.cluster or params.split.group,
+        cluster,
         _terms(whole.data),
     )
     return Refitted(summary, models | {"best": models[errors.best]})

@@ -77,6 +77,15 @@ class Study:
         return [] if self.no_signal or self.exact else self.curves.terms
 
     @property
+    def unfitted(self) -> int:
+        """How many rows are scored, but kept out of every fit."""
+        return self.split.train_rows + self.split.test_rows - self.refit.rows
+
+    @property
+    def refitted_rows(self) -> str:
+        return "all fitted rows" if self.unfitted else "all rows"
+
+    @property
     def outcomes(self) -> tuple[str, str]:
         """What a yes-or-no target's 0 and 1 stand for."""
         return self.split.preprocessor.schema.outcomes or ("0", "1")

@@ -32,6 +32,7 @@ from .metrics import (
     blend_gain,
     choose_best,
     contenders,
+    ignored_exposure,
     metrics_of,
     no_signal,
     to_explain,
@@ -60,6 +61,8 @@ class ErrorSummary:
     lowest: str
     # The model that errors.model names. The rest is about it.
     shown: str
+    # Whether it predicts a rate, which the exposure multiplies.
+    rates: bool
     # Whether the held-out rows are test rows, or else the folds in turn.
     tested: bool
     headline: Headline
@@ -167,10 +170,13 @@ def evaluate(
     checks = run_checks(evidence, data, shown, metrics, validation)
     percent, no_percent = _percent(points := _points(held, place), target)
     discrete = target.family_name in ("poisson", "binomial")
-    ratio = dispersion(sample, evidence.predicted) if target.family_name == "poisson" else None
+    # The misfit of least squares would pass for dispersion.
+    counts = target.family_name == "poisson" and fit.model.link == "log"
+    ratio = dispersion(sample, evidence.predicted) if counts else None
     piles = [] if discrete else caps(np.concatenate([sample.y, points[1]]))
 
-    findings = no_signal(target, choosing, best) + blend_gain(target, choosing, best)
+    findings = no_signal(data, choosing, best) + blend_gain(target, choosing, best)
+    findings += ignored_exposure(target, shown, fit.model.uses_offset)
     if not discrete:
         findings += score_gaps(metrics[shown], validation, held, shown, data.folds.forward)
     if bands:
@@ -188,6 +194,7 @@ def evaluate(
         best=best,
         lowest=lowest,
         shown=shown,
+        rates=fit.model.uses_offset,
         tested=tested,
         headline=headline(target, held.sample, held.predicted[place], metrics[shown]),
         percent=percent,

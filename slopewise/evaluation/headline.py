@@ -12,6 +12,8 @@ from .sums import row_errors
 
 # Under a bell curve, the worst eighth of the rows make half of the squared error.
 FEW_SHARE = 0.03
+# Of the target's spread: a quantile's fit comes this near to a value that many rows share.
+TIED = 1e-3
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,9 @@ class Headline:
     measure: str
     low: float
     high: float
-    # The share of the rows whose target is under its prediction.
+    # The shares of the rows whose target is under its prediction, and equal to it.
     below: float
+    tied: float
     # If a few rows make half of the squared error: how many, and their share of it.
     few: tuple[int, float] | None
 
@@ -53,6 +56,7 @@ def headline(target: Target, rows: Batch, predicted: Floats, scores: dict[str, f
         t = 1.96 + 2.37 / freedom + 2.82 / freedom**2 + 2.56 / freedom**3
         reach = np.exp(t * error * rows.weight.sum() / sizes.sum())
     value = scores.get(f"test_{measure}", scores.get(f"cv_{measure}", np.nan))
-    below = float(np.average(rows.y < predicted, weights=rows.weight + 1e-300))
+    tied = np.abs(rows.y - predicted) <= TIED * target.spread
+    shares = np.average([(rows.y < predicted) & ~tied, tied], 1, rows.weight + 1e-300)
     few = _few(errors.squared[0]) if target.gaussian else None
-    return Headline(measure, value / reach, value * reach, below, few)
+    return Headline(measure, value / reach, value * reach, shares[0], shares[1], few)

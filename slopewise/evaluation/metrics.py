@@ -8,6 +8,8 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.errors import UserError
 from ..core.findings import Finding
+from ..core.text import listed
+from ..dataset import Dataset
 from ..model.model import Fit, Status
 from ..model.target import Target
 from .held_out import HeldOut
@@ -26,6 +28,8 @@ ROUNDING = 1e-6
 TIE = 1e-3
 # A smaller share of the error is not worth giving up a model that can be read.
 LEAST_BLEND_GAIN = 0.005
+# An intercept from fewer rows adds over 5% to the squared error, which can hide a real effect.
+STEADY_INTERCEPT_ROWS = 20
 
 
 def auc(y: Floats, predicted: Floats, weight: Floats) -> float:
@@ -127,9 +131,20 @@ def to_explain(asked: str, best: str, fits: Mapping[str, Fit | Status]) -> str:
     return name
 
 
-def no_signal(target: Target, validation: Validation, best: str) -> list[Finding]:
+def ignored_exposure(target: Target, shown: str, rates: bool) -> list[Finding]:
+    if rates or not target.exposure:
+        return []
+    message = (
+        f"{shown} is fitted by least squares, which leaves {target.exposure} out: it predicts the "
+        "same count at any exposure. For rates, set errors.model to best or glm."
+    )
+    return [Finding("exposure", "warning", [target.exposure], message)]
+
+
+def no_signal(data: Dataset, validation: Validation, best: str) -> list[Finding]:
     if best != "baseline":
         return []
+    target = data.target
     losses = dict(zip(validation.models, validation.blocks.loss, strict=True))
     rivals = contenders(target, validation)
     others = {name: loss for name, loss in losses.items() if name == best or name not in rivals}
@@ -138,6 +153,15 @@ def no_signal(target: Target, validation: Validation, best: str) -> list[Finding
             f"No model that may be best predicts {target.name} better than one constant does, "
             f"but {better} does. To predict with it, set errors.model: {better}."
         )
+    elif data.rows_per_level < STEADY_INTERCEPT_ROWS:
+        message = (
+            f"No model predicts {target.name} better than one constant does, as each level of "
+            f"{listed(data.fixed_effects)} has its own intercept from about "
+            f"{data.rows_per_level:.0f} rows, which is noisy. The other columns may still matter: "
+            "read their coefficients' intervals. To predict, move it from features.fixed_effects "
+            "to features.categorical."
+        )
+        return [Finding("short-panel", "warning", data.fixed_effects, message)]
     else:
         message = (
             f"No model predicts {target.name} better than one constant does, beyond noise. These "

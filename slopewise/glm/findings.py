@@ -1,9 +1,14 @@
 """What the family's straight-line model cannot tell."""
 
+import numpy as np
+
 from ..core.findings import Finding
 from ..core.text import counted, listed
 from ..dataset import Dataset
 from .likelihood import Separation
+
+# A logit's slopes are too large by about 1 / (rows per level - 1): from here on, 5% or less.
+UNBIASED_ROWS = 20
 
 
 def too_wide(data: Dataset) -> Finding:
@@ -25,6 +30,20 @@ def unconverged(stopped_short: list[bool]) -> list[Finding]:
         "columns of many rare levels in features.drop."
     )
     return [Finding("unconverged", "warning", [], message)]
+
+
+def inflated_odds(data: Dataset) -> list[Finding]:
+    """The incidental parameters problem. Counts and amounts are free of it."""
+    if data.target.family_name != "binomial" or data.rows_per_level >= UNBIASED_ROWS:
+        return []
+    message = (
+        f"Each level of {listed(data.fixed_effects)} has its own intercept from about "
+        f"{data.rows_per_level:.0f} rows. With so few, a logistic regression overstates every "
+        "effect: its log odds ratios are about double at 2 rows, and a tenth too large at 10. Do "
+        "not quote them. data.family: gaussian gives changes in probability without that bias."
+    )
+    columns = data.columns_behind(np.flatnonzero(data.public_terms).tolist())
+    return [Finding("short-panel", "warning", columns, message)]
 
 
 def separated(data: Dataset, separation: Separation) -> list[Finding]:

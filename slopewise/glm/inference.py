@@ -38,6 +38,8 @@ class ScoreSums:
     # Σ ws² and Σ wc.
     squared_score: float
     curvature: float
+    # The rows whose target is no whole number.
+    fractions: int
     nonzero: Floats
 
     def __add__(self, other: "ScoreSums") -> "ScoreSums":
@@ -48,7 +50,7 @@ def _sum_scores(
     coordinates: Coordinates, objective: Objective, theta: Floats, some: Iterable[DesignChunk]
 ) -> ScoreSums:
     rank, columns = len(theta), np.array(coordinates.kept[1:], int) - 1
-    total = ScoreSums(np.zeros((rank, rank)), np.zeros((rank, rank)), 0, 0, np.zeros(rank))
+    total = ScoreSums(np.zeros((rank, rank)), np.zeros((rank, rank)), 0, 0, 0, np.zeros(rank))
     for chunk in some:
         _, score, curvature = objective(chunk.rows.y, chunk.eta(theta))
         weight = chunk.rows.weight
@@ -58,6 +60,7 @@ def _sum_scores(
             cross_product(chunk.x, (weight * score) ** 2),
             float(weight @ score**2),
             float(weight @ curvature),
+            int(np.count_nonzero(chunk.rows.y % 1)),
             np.array([len(weight), *nonzero[columns]]),
         )
     return total
@@ -125,5 +128,11 @@ def glm_table(data: Dataset, found: GlmEstimate) -> dict[int, Coefficient]:
     variances[:, np.isin(kept, found.separation.unbounded)] = np.nan
     sizes = np.sqrt(np.maximum(variances, 0))
     classical, robust = StandardErrors(sizes[0], freedom), StandardErrors(sizes[1], robust_freedom)
-    errors = classical, robust, larger(classical, robust)
+    assumed = classical
+    if data.target.family_name == "poisson" and sums.fractions:
+        # Only a count's variance is its mean. A rate's depends on its unit, and is estimated.
+        left = data.rows - len(kept)
+        dispersion = sums.squared_score / sums.curvature * data.rows / left
+        assumed = StandardErrors(classical.size * np.sqrt(dispersion), left)
+    errors = classical, robust, larger(assumed, robust)
     return coefficient_table(data, found.whole, solution, found.coef, errors, sums.nonzero)

@@ -30,6 +30,11 @@ class Coefficient(NamedTuple):
     reference: str
 
 
+def is_clear(line: Coefficient) -> bool:
+    """Whether its interval settles its sign."""
+    return line.ci_low > 0 or line.ci_high < 0
+
+
 class StandardErrors(NamedTuple):
     """Standard errors by kept column, and the degrees of freedom of their t."""
 

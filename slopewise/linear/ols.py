@@ -38,7 +38,7 @@ class OlsSummary:
     f_test: FTest | None = None
     # t, p and the interval: by the classical error, and by the larger of the two errors.
     table: list[Coefficient] = field(default_factory=list)
-    cautious: list[Coefficient] = field(default_factory=list)
+    cautious: dict[int, Coefficient] = field(default_factory=dict)
     # Fold, training R² and validation R².
     folds: list[tuple[int, float, float]] = field(default_factory=list)
     # Of a sample of rows, and the most influential ones.
@@ -73,7 +73,7 @@ def fit_ols(data: Dataset, factors: FoldFactors) -> Learned[OlsSummary]:
         ols_findings(inference, data, whole),
         inference.f_test,
         list(inference.classical.values()),
-        list(inference.cautious.values()),
+        inference.cautious,
         [(k, scored.train_r2[k + 1, 0], valid_r2[k, 0]) for k in range(data.folds.count)],
         inference.sums.points[1],
         cooks_distances(inference, whole),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -136,7 +136,7 @@ class Category:
 Feature = Number | Category
 
 
-def is_fixed_effect(feature: Feature) -> bool:
+def is_fixed_effect(feature: Feature) -> TypeGuard[Category]:
     return isinstance(feature, Category) and feature.fixed_effect
 
 

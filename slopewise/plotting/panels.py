@@ -58,7 +58,7 @@ def _ols(study: Study) -> Iterator[Panel]:
     table = study.refit.coefficients
     if table[1:] and not study.no_signal and not study.exact:
         draw = partial(linear.coefficients, table, study.refit.model, study.line_scale)
-        caption = "On all rows, on a common scale, with 95% intervals."
+        caption = f"On {study.refitted_rows}, on a common scale, with 95% intervals."
         yield Panel("coefficients", draw, caption)
     if len(study.ols.leverage) and study.target.gaussian and not study.exact:
         caption = (

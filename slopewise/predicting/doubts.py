@@ -20,6 +20,7 @@ from .inputs import Input
 Doubt = tuple[Ints, Ints | int, list[str]]
 # In standard deviations of the target. A fit of a median of 0 comes this close to it.
 _AS_GOOD_AS_ZERO = 1e-3
+_ABOVE_ONE = "prediction: above 1, which no probability is"
 _NEGATIVE = "prediction: below zero, which the target never was"
 _OUTSIDE = [
     "data.where: outside the rows that the model is about",
@@ -90,6 +91,7 @@ class Doubts:
 
     def __init__(self, saved: SavedModel, inputs: Sequence[Input]) -> None:
         self._series, self._target = saved.preprocessor.series, saved.preprocessor.target
+        self._ignores_exposure = bool(self._target.exposure) and not saved.model.uses_offset
         self._features = features = saved.preprocessor.screened
         self._numbers = [feature for feature in features if isinstance(feature, Number)]
         self._categories = [feature for feature in features if isinstance(feature, Category)]
@@ -178,6 +180,11 @@ class Doubts:
             doubts.append((rows, -verdicts[rows].astype(int), _OUTSIDE))
         negative = predicted < -_AS_GOOD_AS_ZERO * self._target.spread
         doubts.append((np.flatnonzero(negative & (self._target.low >= 0)), 0, [_NEGATIVE]))
+        if self._target.family_name == "binomial":
+            doubts.append((np.flatnonzero(predicted > 1), 0, [_ABOVE_ONE]))
+        if self._ignores_exposure:
+            message = f"{self._target.exposure}: left out by this model, which is least squares"
+            doubts.append((np.arange(len(predicted)), 0, [message]))
         if offset is not None:
             message = f"{self._target.exposure}: missing or negative, so there is no prediction"
             doubts.append((np.flatnonzero(np.isnan(offset)), 0, [message]))

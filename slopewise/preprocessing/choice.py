@@ -1,13 +1,15 @@
 """Which columns a model may use."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 from ..core.errors import UserError
 from ..core.findings import Finding
-from ..core.params import FeatureParams
+from ..core.params import FeatureParams, Params
 from ..core.schema import Column, Schema
+from ..core.text import key
 from ..model.series import Series
 from ..model.target import Target
 from .derived import flattering_where, left_out_note, set_aside
@@ -69,6 +71,23 @@ def _with_derived(
     numbers, categories, dates = ([name for name in each if name not in gone] for each in kinds)
     findings = choice.findings + aside + flattering_where(schema, keep)
     return choice._replace(numbers=numbers, categories=categories, dates=dates, findings=findings)
+
+
+def with_codes(params: Params, schema: Schema, names: Iterable[str]) -> Params:
+    """With these columns in features.categorical, unless that would overrule another setting."""
+
+    def meant(given: Iterable[object]) -> set[str]:
+        keys = {key(name) for name in given if isinstance(name, str)}
+        return {column.name for column in schema.columns if key(column.name) in keys}
+
+    data, split = params.data, params.split
+    roles = meant([schema.target, data.weights, data.exposure, split.group, split.time])
+    free = meant(names) - schema.with_sources(roles)
+    codes = [
+        c.name for c in schema.columns if c.name in free and c.kind == "number" and not c.identifier
+    ]
+    features = replace(params.features, categorical=(*params.features.categorical, *codes))
+    return replace(params, features=features)
 
 
 def choose(

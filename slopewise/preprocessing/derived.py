@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from ..core.errors import UserError
-from ..core.findings import Finding
+from ..core.findings import Finding, Severity
 from ..core.schema import Schema
 from ..core.text import listed
 from ..model.target import Target
@@ -36,10 +36,12 @@ def _refuse_leak(schema: Schema, name: str, keep: Collection[str]) -> None:
         )
 
 
-def left_out_note(kind: str, names: list[str], why: str) -> Iterator[Finding]:
+def left_out_note(
+    kind: str, names: list[str], why: str, severity: Severity = "note"
+) -> Iterator[Finding]:
     if names:
         message = f"Left out {listed(names)}: {why}. features.keep overrules this."
-        yield Finding(kind, "note", names, message)
+        yield Finding(kind, severity, names, message)
 
 
 def set_aside(
@@ -56,7 +58,11 @@ def set_aside(
     for role, name in (roles | {"data.exposure": target.exposure}).items():
         sources = schema.with_sources([name] if name else [])
         why = f"{name}, which is {role}, is derived from there"
-        findings += left_out_note("source", [each for each in left if each in sources], why)
+        # A column that tells how sure a row is, as in 1 / income, often bears on the target too.
+        confounds = role == "data.weights"
+        why += ". If it bears on the target too, other coefficients take its effect" * confounds
+        names = [each for each in left if each in sources]
+        findings += left_out_note("source", names, why, "warning" if confounds else "note")
         left = [each for each in left if each not in sources]
     behind, outcome = schema.with_sources([target.name]), _outcome(schema, keep)
     for name in filter(schema.formula_of, (*left, *(n for n in usable if n in keep))):

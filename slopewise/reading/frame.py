@@ -42,6 +42,11 @@ def to_array(column: "pd.Series[Any]") -> pa.Array:
     return cells
 
 
+def categorical_columns(frame: pd.DataFrame) -> list[str]:
+    kinds = frame.dtypes.items()
+    return [label_text(name) for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)]
+
+
 def open_frame(frame: pd.DataFrame, request: Request) -> Source:
     """The index is left out."""
     if not isinstance(frame, pd.DataFrame):

@@ -6,6 +6,9 @@ from ..core.text import counted, number
 from ..study import Study
 from .effects import unit_of
 
+# So many rows on their prediction make the share below it look wrong.
+MANY_TIES = 0.02
+
 
 def _amount(study: Study, size: float) -> str:
     return f"{number(size)} {unit_of(study, study.target.name)}".rstrip()
@@ -37,10 +40,10 @@ def _headline(study: Study) -> str:
 def _family(study: Study) -> str:
     errors, target = study.errors, study.target
     if target.family_name == "quantile":
-        return (
-            f"{errors.headline.below:.0%} of those rows lie below their prediction, where "
-            f"{target.quantile:.0%} should."
-        )
+        said = f"{errors.headline.below:.0%} of those rows lie below their prediction"
+        if (tied := errors.headline.tied) >= MANY_TIES:
+            return f"{said} and {tied:.0%} on it. At most {target.quantile:.0%} should lie below."
+        return f"{said}, where {target.quantile:.0%} should."
     if not math.isnan(auc := errors.held_out(errors.shown, "auc")) and not study.no_signal:
         no, yes = study.outcomes
         return (

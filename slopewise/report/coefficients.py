@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..core.text import number
-from ..linear.coefficients import Coefficient
+from ..linear.coefficients import Coefficient, is_clear
 from ..linear.ols_findings import INFLATED
 from ..model.target import Target
 from .formats import cell
@@ -45,10 +45,6 @@ class Wording:
         if math.isnan(line.ci_low):
             return "-"
         return f"{self.effect(line.ci_low * step)} to {self.effect(line.ci_high * step)}"
-
-
-def is_clear(line: Coefficient) -> bool:
-    return line.ci_low > 0 or line.ci_high < 0
 
 
 def mark(line: Coefficient) -> str:

@@ -93,6 +93,9 @@ def _omissions(study: Study) -> list[str]:
             "There are no test rows (split.test_size: 0): the folds that chose the model also "
             "score it, which flatters it a little."
         )
+    if study.params.split.train_where and study.unfitted:
+        kept_out = counted(study.unfitted, "row")
+        said.append(f"split.train_where keeps {kept_out} out of every fit, but not the scores.")
     if not study.params.curves.enabled:
         said.append("Curves are switched off (curves.enabled), so only straight lines were tried.")
     return said

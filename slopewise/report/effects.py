@@ -4,11 +4,11 @@ import math
 
 from ..core.text import listed, number
 from ..evaluation.drivers import Driver
-from ..linear.coefficients import Coefficient
+from ..linear.coefficients import Coefficient, is_clear
 from ..model.features import MISSING, Category, Number
 from ..preprocessing.dummies import OTHER
 from ..study import Study
-from .coefficients import Wording, is_clear
+from .coefficients import Wording
 
 MOST_SLOPES = 3
 # Between these standard deviations, one more unit is a step that a reader can picture.
@@ -17,7 +17,7 @@ UNIT_SPREADS = (0.3, 30)
 # the test rows, which the mean leaves out.
 TWO_VALUED = 0.8
 # Findings which say that a column's coefficient is not to be read by itself.
-ENTANGLING = ("collinear", "redundant", "unstable-sign", "leak", "separation")
+ENTANGLING = ("collinear", "redundant", "unstable-sign", "leak", "separation", "short-panel")
 
 
 def unit_of(study: Study, column: str) -> str:
@@ -36,7 +36,7 @@ def _amount(study: Study) -> str:
 def _change(study: Study, change: float) -> str:
     if study.target.family_name == "binomial":
         return f"{number(100 * change, sign='+')} percentage points in the {study.prediction_name}"
-    per = f" per unit of {study.target.exposure}" if study.target.exposure else ""
+    per = f" per unit of {study.target.exposure}" if study.errors.rates else ""
     return f"{number(change, sign='+')} {_amount(study)}{per}"
 
 

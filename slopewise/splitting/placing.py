@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ..core.arrays import Ints, spaced
 from ..core.errors import UserError
-from ..core.findings import Finding
+from ..core.findings import Finding, Severity
 from ..core.params import SplitParams
 from ..core.parts import from_numpy, to_rows
 from ..core.schema import Schema
@@ -22,8 +22,9 @@ from .timing import split_in_time
 
 # Enough to tell how often each column's values agree.
 AGREEMENT_ROWS = 50_000
-# From this share of the rows, copies narrow the coefficients' intervals enough to matter.
-MANY_COPIES = 0.02
+# From this share of the rows, copies narrow the coefficients' intervals enough to matter, and so
+# do rows whose cluster is not known.
+MANY_COPIES, MANY_UNCLUSTERED = 0.02, 0.02
 
 
 class Placement(NamedTuple):
@@ -56,14 +57,25 @@ def _copy_sets(table: Table, columns: list[str], target: str) -> tuple[Ints | No
     return units, [Finding("duplicates", "warning" if many else "note", [], message)]
 
 
-def _clusters(table: Table, schema: Schema, columns: list[str], name: str) -> Ints:
-    clusters = find_units(table, columns, schema.find(name, "features.cluster")[0].name)
+def _clusters(
+    table: Table, schema: Schema, columns: list[str], name: str
+) -> tuple[Ints, list[Finding]]:
+    column = schema.find(name, "features.cluster")[0].name
+    clusters = find_units(table, columns, column)
     if not clusters.any():
         raise UserError(
             f"features.cluster: {name!r} has one value in every row, and errors are measured "
             "between clusters. Name another column, or set it to null."
         )
-    return clusters
+    if not (gaps := sum(part.read([column])[0].null_count for part in table.parts)):
+        return clusters, []
+    message = (
+        f"{column} is missing in {counted(gaps, 'row')}, and each is taken as a cluster of its "
+        "own. If they do share clusters, the intervals are too narrow: fill them in, or leave "
+        "those rows out with data.where."
+    )
+    severity: Severity = "warning" if gaps > MANY_UNCLUSTERED * table.rows else "note"
+    return clusters, [Finding("cluster-gaps", severity, [column], message)]
 
 
 def place_rows(
@@ -78,7 +90,8 @@ def place_rows(
     columns = {} if copy_sets is None else {"copy_set": copy_sets}
     units, noun = columns.get("copy_set", np.arange(table.rows, dtype=np.int32)), "distinct row"
     if cluster is not None:
-        columns["cluster"] = _clusters(table, schema, names, cluster)
+        columns["cluster"], unclustered = _clusters(table, schema, names, cluster)
+        findings += unclustered
     if split.group is not None:
         group = schema.find(split.group, "split.group")[0].name
         units = columns["group"] = find_units(table, names, group)
