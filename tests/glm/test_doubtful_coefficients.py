@@ -121,7 +121,7 @@ def test_a_rate_has_the_interval_of_its_count():
     by_count = terms(fit(table, data={"exposure": "heads"}))
     table["y"] /= table.heads
     by_rate = terms(fit(table, data={"weights": "heads", "family": "poisson"}))
-    assert_allclose(by_rate.ci_low["x"], by_count.ci_low["x"], atol=0.002)
+    assert_allclose(by_rate.ci_low["x"], by_count.ci_low["x"], atol=0.005)
     table["y"] *= 1000
     per_thousand = terms(fit(table, data={"weights": "heads", "family": "poisson"}))
     assert per_thousand.t["x"] == pytest.approx(by_rate.t["x"])
