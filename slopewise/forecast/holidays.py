@@ -13,8 +13,8 @@ from .seasons import is_weekend, level_axis
 from .timeline import Timeline
 
 DAYS, MOST_RULES = 366, 80
-# In standard errors. Some 5,000 rules are tried, and noise seldom passes this.
-HOLIDAY_Z = 4.0
+# In standard errors. Some 5,000 rules are tried, and normal noise passes this in one series of 40.
+HOLIDAY_Z = 4.5
 # Squared residuals are capped at this quantile, so that the holidays do not count as noise.
 ORDINARY_DAYS = 0.98
 # A rule takes two days. By their weights they must be worth this many, or one alone decides.
