@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints, spaced
+from ..core.arrays import Floats, Ints, spaced
 from ..core.findings import Finding
 from ..core.text import counted, listed
 from ..dataset import Batch, Dataset, PlacedRows
@@ -33,11 +33,11 @@ FEWEST_HORIZON_UNITS, MOST_HORIZON_UNITS = 4, 200
 SHORT_HORIZON_WEEKS = 8
 # The past holds a season if it falls short by so many steps: its last row's own, and some slack.
 SEASON_SLACK = 1.5
-# How often chance alone may have any series of a table named for leaving its intervals. It is
-# strict because the test's tail is too thin for errors that wander, which pass it more often.
-FALSE_ALARMS = 0.02
-# However many series behave, this share of the doubt remains that one's rows all err as one.
-LEAST_DOUBT = 0.1
+# How often chance alone may have any series of a table named for leaving its intervals.
+FALSE_ALARMS = 0.05
+# A short series tells its own spread only roughly, so its errors follow Student's t. In simulated
+# random walks, this many degrees of freedom for each held-out row keep to FALSE_ALARMS.
+FREEDOM_PER_ROW = 2
 
 
 @dataclass(frozen=True)
@@ -150,34 +150,30 @@ def _thinned(rows: Ints) -> Ints:
     return rows[spaced(len(rows), TRACK_POINTS)]
 
 
-def stray_series(key: Category, outside: dict[int, Bools], coverage: float) -> list[Finding]:
-    """Names the series with far too many rows `outside` their intervals, which come by level.
+def stray_series(key: Category, distances: dict[int, Floats], coverage: float) -> list[Finding]:
+    """Names the series whose rows lie far outside their intervals.
 
-    One forecast's errors go together, so its rows count as fewer: as many independent ones as would
-    make the share outside vary as it does among the other series, and one that is all in or out.
+    `distances` come by level, and are 1 at an interval's edge. One forecast's errors may all go
+    together, so their median is tested as if it were one error.
     """
     # Only a table of several series should wait for SciPy.
-    from scipy.special import betainc
+    from scipy.special import ndtri, stdtr
 
-    codes, allowed = np.array(list(outside)), 1 - coverage
-    rows, share = np.array([(len(each), each.mean()) for each in outside.values()]).T
-    squares, of_one_row = (share - allowed) ** 2, allowed * coverage
-    among_others = (squares.sum() - squares) / max(len(codes) - 1, 1)
-    doubt = max(1 / len(codes), LEAST_DOUBT)
-    variance = (1 - doubt) * among_others + doubt * of_one_row
-    worth = np.clip(of_one_row / variance, 1, rows)
-    # The binomial's upper tail, for counts that need not be whole.
-    chance = betainc(worth * share + 1e-9, worth * (1 - share) + 1, allowed)
-    stray = np.flatnonzero(chance < FALSE_ALARMS / len(codes))
+    codes = np.array(list(distances))
+    rows, outside, median = np.array(
+        [(len(each), np.mean(each > 1), np.median(each)) for each in distances.values()]
+    ).T
+    chance = 2 * stdtr(FREEDOM_PER_ROW * rows, median * ndtri((1 - coverage) / 2))
+    stray = np.flatnonzero((median > 1) & (chance < FALSE_ALARMS / len(codes)))
     if not len(stray):
         return []
     stray = stray[np.argsort(chance[stray], kind="stable")]
     public = [public_level(key, code) for code in codes[stray]]
     names = [key.levels[code] for code in codes[stray]]
-    inside = 1 - np.average(share[stray], weights=rows[stray])
+    inside = 1 - np.average(outside[stray], weights=rows[stray])
     message = (
         f"The {100 * coverage:g}% intervals hold only {inside:.0%} of the held-out rows where "
-        f"{key.name} is {listed(public)}. That is too few for chance: something changed there "
+        f"{key.name} is {listed(public)}. They lie too far out for chance: something changed there "
         "that the past did not show. Trust those forecasts less, or add a column that explains it."
     )
     quote = "" if names == public else f"That is {listed(names)}."
@@ -220,7 +216,7 @@ def forecast_of(
     clock, horizon = " and ".join(series.clock.columns), _horizon(series, ahead)
     dated, findings = series.clock.dated, []
     if band and isinstance(key, Category) and len(both) > 1:
-        missed = (held.y < lower) | (held.y > upper)
-        outside = {code: missed[rows] for code, rows in both.items() if code < len(key.levels)}
-        findings = stray_series(key, outside, band.coverage)
+        distance = 1 + 2 * np.maximum(lower - held.y, held.y - upper) / (upper - lower + 1e-100)
+        distances = {code: distance[rows] for code, rows in both.items() if code < len(key.levels)}
+        findings = stray_series(key, distances, band.coverage)
     return Forecast(clock, dated, horizon, mae, naive, naive_mae, len(known), tracks), findings
