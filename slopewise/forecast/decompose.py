@@ -13,7 +13,7 @@ from ..model.grids import Axis, Effect, locate
 from .covariates import covariate
 from .holidays import find_holidays
 from .mixed import MixedBlock, System, learn_variances
-from .outliers import excess_of, lone_rows
+from .outliers import drawn_in, excess_of, lone_rows
 from .seasons import level_axis, seasons
 from .timeline import Timeline
 from .trend import future, trend
@@ -115,16 +115,16 @@ def _shared(
         variances = learn_variances([(system, target)], variances)
         posterior = system.solve(variances, target)
         if left:
-            lone = lone_rows(system, posterior, target[:, 0], y - on_holidays, latest)
-            if len(lone.rows):
-                target[lone.rows, 0] = lone.expected
+            lone = lone_rows(system, posterior, target, (y - on_holidays)[:, None], latest)
+            if len(lone.expected):
+                target[lone.places] = lone.expected
                 posterior = system.solve(variances, target)
             residual = y - posterior.fitted[:, 0]
             holidays = find_holidays(timeline, values, residual, response.ordinary_weight)
             on_holidays = total([holidays], values) if holidays else np.zeros(len(y))
             excess = excess_of(residual - on_holidays, weight)
             # Such a row widens the variances, and so its limit, until they are learned without it.
-            excess[lone.rows] = lone.excess(y - on_holidays, wholly=left > 1)
+            excess[lone.places[0]] = lone.excess((y - on_holidays)[:, None], wholly=left > 1)
         if not (holidays or excess.any()):
             break
     effects = [
@@ -156,6 +156,16 @@ def _patterns(code: Ints, time: Floats, weight: Floats) -> list[Ints]:
     return sorted((np.array(same).T for same in alike.values()), key=lambda rows: -rows.size)
 
 
+def _own_variances(observed: list[tuple[System, Floats]]) -> dict[str, float]:
+    """Learned again without the lone rows, which would pass for a trend that moves fast."""
+    variances = learn_variances(observed)
+    tamed = [
+        (system, drawn_in(system, system.solve(variances, y), y, TREND_KNOTS, wholly=True))
+        for system, y in observed
+    ]
+    return learn_variances(tamed, variances)
+
+
 def _own(
     timeline: Timeline, values: Values, response: LinkedTarget, shared: Decomposition
 ) -> Decomposition:
@@ -174,15 +184,19 @@ def _own(
         least_noise = response.least_noise / mean_weight[rows[0]].max()
         return System(blocks, take(values, rows[:, 0]), weight[rows[:, 0]], least_noise)
 
-    variances = learn_variances([(system_of(rows), y[rows]) for rows in patterns[:MOST_PATTERNS]])
+    variances = _own_variances([(system_of(rows), y[rows]) for rows in patterns[:MOST_PATTERNS]])
     ahead = Axis(timeline.time, future(times, timeline.step).tolist(), [])
     grids = [np.zeros((len(block.components[0].covariance), key.size)) for block in blocks]
     means, noise = np.zeros((2, key.size))
     variance = np.full((ahead.size, key.size), np.nan)
-    fitted, log_likelihood, counted = np.zeros(len(y)), 0.0, np.zeros(len(y))
+    (fitted, excess, counted), log_likelihood = np.zeros((3, len(y))), 0.0
     for rows in patterns:
         system, which = system_of(rows), code[rows[0]]
         posterior = system.solve(variances, y[rows])
+        tame = drawn_in(system, posterior, y[rows], TREND_KNOTS, wholly=False)
+        excess[rows] = y[rows] - tame
+        if excess[rows].any():
+            posterior = system.solve(variances, tame)
         for grid, solved in zip(grids, posterior.grids, strict=True):
             grid[:, which] = solved
         means[which], fitted[rows] = posterior.mean, posterior.fitted
@@ -208,7 +222,7 @@ def _own(
         shared.effects + effects,
         [*shared.variances, Effect([ahead, key], variance)],
         log_likelihood,
-        float(counted @ response.y),
+        float(counted @ (response.y - excess)),
         shared.fitted + fitted,
         shared.on_holidays,
         shared.components,

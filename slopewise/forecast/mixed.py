@@ -29,6 +29,8 @@ NOISE_FLOOR = 1e-11
 # Columns that more than this share of the rows touch multiply faster as a dense array, which is
 # made of so many rows at a time.
 DENSE_SHARE, DENSE_ROWS = 0.05, 8192
+# Up to so many cells, as in one series of many, the sparse calls cost more than the work.
+SMALL_DESIGN = 30_000
 
 
 class Component(NamedTuple):
@@ -223,6 +225,9 @@ def _design(block: MixedBlock, values: Values) -> sparse.csr_array:
 def _gram(design: sparse.csr_array, weight: Floats) -> Floats:
     """Z'WZ."""
     rows, places = design.shape
+    if rows * places <= SMALL_DESIGN:
+        whole = design.toarray()
+        return np.asarray(whole.T @ (whole * weight[:, None]))
     full = np.bincount(design.indices, minlength=places) > DENSE_SHARE * rows
     gram, thin = np.zeros((places, places)), design[:, ~full]
     gram[np.ix_(~full, ~full)] = (thin.T @ thin.multiply(weight[:, None])).toarray()

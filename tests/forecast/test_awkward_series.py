@@ -8,7 +8,9 @@ from series_tools import fit, forecast
 
 import slopewise
 from slopewise.evaluation.forecasts import stray_series
-from slopewise.model.features import Category
+from slopewise.forecast.holidays import find_holidays
+from slopewise.forecast.timeline import Timeline
+from slopewise.model.features import CALENDAR, DAY, YEAR, Category, Number
 
 TWO_FOLDS = {"folds": 2, "time": "date"}
 COUNTS = {"data": {"family": "poisson"}, "split": {"time": "date"}}
@@ -135,13 +137,48 @@ def shops(count, fixed_effect=False):
 def test_chance_seldom_names_a_series(count, walks):
     errors = np.random.default_rng(0).normal(size=(300, count, 24))
     errors = errors.cumsum(axis=2) / np.sqrt(np.arange(1, 25)) if walks else errors
-    outside = (dict(enumerate(np.abs(each) > 1.645)) for each in errors)
-    assert np.mean([bool(stray_series(shops(count), each, 0.9)) for each in outside]) < 0.1
+    distances = (dict(enumerate(np.abs(each) / 1.645)) for each in errors)
+    assert np.mean([bool(stray_series(shops(count), each, 0.9)) for each in distances]) < 0.04
+
+
+def test_a_series_that_falls_away_is_named_among_dozens_that_wander():
+    walks = 500 + noise((30, 60)).cumsum(axis=1)
+    walks[7, 48:] -= 30
+    findings = fit(pd.concat(daily(y, shop=f"s{at}") for at, y in enumerate(walks))).findings
+    assert any("where shop is s7." in each.message for each in findings)
+
+
+@pytest.mark.parametrize(("back", "factor"), [(1, 0.3), (1, 10), (2, 10), (30, 1000)])
+def test_one_wild_row_does_not_take_over_its_series_among_several(back, factor):
+    truth = np.outer([1, 1.5, 2, 0.7], sales(134))
+    y = truth + 3 * noise(truth.shape)
+    y[0, 120 - back] *= factor
+    table = pd.concat(daily(each, shop=shop) for shop, each in zip("abcd", y, strict=True))
+    rows = fit(table[table.index < 120], split=TWO_FOLDS).predict(table[table.index >= 120])
+    assert_allclose(rows["prediction"], truth[:, 120:].ravel(), atol=4)
+
+
+def test_a_shift_that_one_series_confirms_is_followed():
+    y = 100 + 3 * noise((4, 63))
+    y[0, 52:] += 40
+    table = pd.concat(daily(each, shop=shop) for shop, each in zip("abcd", y, strict=True))
+    rows = fit(table[table.index < 60], split=TWO_FOLDS).predict(table[table.index >= 60])
+    assert_allclose(rows["prediction"], np.repeat([140, 100, 100, 100], 3), atol=6)
+
+
+def test_noise_seldom_makes_a_holiday():
+    day = np.arange(4 * 365)
+    weekday = Category("weekday", "date", "weekday", list(CALENDAR["weekday"]), [1] * 7)
+    seasons = {"weekday": weekday, "day of year": Number("day", "date", "day of year", 0, 0, 0, 0)}
+    values = {"time": 2000 + day * DAY / YEAR, "weekday": day % 7, "day": 1.0 * (day % 365)}
+    timeline, weight = Timeline("time", DAY / YEAR, seasons), np.ones(len(day))
+    found = [find_holidays(timeline, values, each, weight) for each in noise((200, len(day)))]
+    assert sum(map(bool, found)) <= 10
 
 
 def test_the_level_of_a_fixed_effect_is_only_quoted():
-    outside = {code: np.full(20, code == 2) for code in range(5)}
-    (finding,) = stray_series(shops(5, fixed_effect=True), outside, 0.9)
+    distances = {code: np.full(20, 5.0 * (code == 2)) for code in range(5)}
+    (finding,) = stray_series(shops(5, fixed_effect=True), distances, 0.9)
     assert "shop 2" not in finding.message
     assert "shop 2" in finding.quote
 
