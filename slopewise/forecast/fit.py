@@ -34,6 +34,9 @@ MOST_COARSE, ROWS_PER_COARSE = 12, 4
 IRLS_STEPS = 3
 # Any other zero starts as this share of the mean.
 ZERO_SHARE = 0.01
+# Where nights or closed days explain the zeros, a fit of the logarithm comes to more than this
+# share of the target's total.
+LEAST_FITTED_SHARE = 0.5
 # A working residual is cut off here, which is already too long a step in a logarithm.
 LARGEST_WORKING_RESIDUAL = 5.0
 # So many of the largest errors, but at most this share, may be typos, and do not move the mean.
@@ -115,6 +118,12 @@ def _first_step(
     return replace(parts, log_likelihood=parts.log_likelihood - parts.target_sum)
 
 
+def _explains_zeros(in_logs: Decomposition, rows: Batch) -> bool:
+    """Zeros that come at random flatter a fit of the logarithm, and drag it far below the mean."""
+    fitted = inverse_link("log", in_logs.fitted + _offset(rows))
+    return bool(rows.y.all() or rows.weight @ fitted > LEAST_FITTED_SHARE * (rows.weight @ rows.y))
+
+
 def _paired_with(timeline: Timeline, rows: Batch, features: list[Feature]) -> list[Feature]:
     """The features by which another may act differently: the series, and seasons with levels."""
     seasons = spanned_seasons(timeline, rows.values[timeline.time])
@@ -179,6 +188,8 @@ def fit_series(
     tried: dict[LinkName, Decomposition] = {}
     for each in links:
         tried[each] = _first_step(data.target, each, timeline, rows, coarse, tried.get(links[0]))
+    if len(tried) > 1 and not _explains_zeros(tried["log"], rows):
+        del tried["log"]
     link = max(tried, key=lambda each: tried[each].log_likelihood)
     parts, effects = tried[link], list[Effect]()
 

@@ -166,6 +166,15 @@ def test_a_shift_that_one_series_confirms_is_followed():
     assert_allclose(rows["prediction"], np.repeat([140, 100, 100, 100], 3), atol=6)
 
 
+def test_orders_on_few_days_are_forecast_at_their_mean():
+    rng = np.random.default_rng(0)
+    y = (rng.random((20, 114)) < 0.2) * rng.gamma(4, 25, (20, 114))
+    table = pd.concat(daily(each, shop=f"s{at}") for at, each in enumerate(y))
+    result = fit(table[table.index < 100], split=TWO_FOLDS)
+    predicted = result.predict(table[table.index >= 100], "curves")["prediction"]
+    assert predicted.mean() == pytest.approx(0.2 * 100, rel=0.25)
+
+
 def test_noise_seldom_makes_a_holiday():
     day = np.arange(4 * 365)
     weekday = Category("weekday", "date", "weekday", list(CALENDAR["weekday"]), [1] * 7)
