@@ -58,6 +58,13 @@ def _typos(table: Table, schema: Schema, y: Floats, among: Bools) -> Bools:
     return wild
 
 
+def _sample_with_ends(y: Floats, among: Bools) -> Floats:
+    step = len(y) // SCREENED_ROWS + 1
+    some = y[::step][among[::step]]
+    beyond = (y < some.min(initial=np.inf)) | (y > some.max(initial=-np.inf))
+    return np.append(some, y[among & beyond])
+
+
 def _finding(target: str, y: Floats, rows: Ints, others: Floats) -> Finding:
     cells = listed(f"{y[row]:.10g} in {ROW} {row}" for row in rows)
     message = (
@@ -75,8 +82,7 @@ def without_wild_targets(table: Table, schema: Schema, placement: Placement) -> 
     y, fold = table.numbers(schema.target), placement.columns["fold"]
     fitted = placement.columns.get("fitted", np.ones(len(y), np.int8)) > 0
     training = fitted & (fold != TEST_FOLD)
-    some = slice(None, None, len(y) // SCREENED_ROWS + 1)
-    if not may_be_wild(y[some][training[some]], y.min(), y.max()):
+    if not may_be_wild(_sample_with_ends(y, training), y.min(), y.max()):
         return placement
     # Test rows are sealed: they are judged for the refit, and have no say in the training rows.
     wild = _typos(table, schema, y, training)
