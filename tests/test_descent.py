@@ -5,7 +5,7 @@ from conftest import BOSTON
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import StandardScaler
 
-from slopewise import load
+from slopewise import fit, load
 from slopewise.core.errors import UserError
 from slopewise.factors.factor import factor_of, merge
 from slopewise.linear import minibatch
@@ -89,3 +89,24 @@ def test_without_scaling_descent_diverges_or_crawls_and_says_why(run):
     assert done.csv("gd/loss.csv").mse.iloc[-1] == pytest.approx(
         np.mean((x @ coef - train.MEDV) ** 2)
     )
+
+
+def advice(table, target, **gd):
+    result = fit(table, target, {"gd": gd, "curves": {"enabled": False}})
+    return " ".join(f.message for f in result.findings if f.kind in ("diverged", "unconverged"))
+
+
+@pytest.mark.parametrize(("rate", "remedy"), [(0.001, "Raise gd.epochs"), (3, "below that")])
+def test_scaling_is_not_blamed_where_the_columns_are_scaled_already(rate, remedy):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("aby"))
+    table["y"] += 5 + 3 * table.a
+    settings = {"scale": False, "learning_rate": rate, "epochs": 100}
+    assert remedy in (said := advice(table, "y", **settings))
+    assert "gd.scale" not in said
+    assert "gd.scale: false" in advice(table.assign(b=100 * table.b), "y", **settings)
+
+
+def test_the_rate_advised_for_noisy_batches_converges():
+    said = advice(BOSTON, "MEDV", batch_size=1, learning_rate=0.05, epochs=50)
+    rate = float(said.split("lower gd.learning_rate to about ")[1].rstrip("."))
+    assert not advice(BOSTON, "MEDV", batch_size=1, learning_rate=rate, epochs=50)

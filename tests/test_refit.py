@@ -89,3 +89,14 @@ def test_all_rows_count_whether_or_not_the_training_factors_serve(change):
     theirs = sm.WLS(rows.y, sm.add_constant(x), rows.w).fit()
     assert_allclose(np.sort(result.coefficients.estimate), np.sort(theirs.params), rtol=1e-8)
     assert_allclose(np.sort(result.coefficients.std_error), np.sort(theirs.bse), rtol=1e-8)
+
+
+def test_the_refit_gives_a_date_no_hours_that_were_never_scored():
+    random = np.random.default_rng(0)
+    # 24 hours need 192 rows: the table has as many, and its training rows have not.
+    times = pd.Timestamp("2023-05-01") + pd.to_timedelta(random.integers(0, 900_000, 200), "s")
+    table = pd.DataFrame(random.normal(size=(200, 2)), columns=["x", "y"]).assign(t=times)
+    lines = {"curves": {"enabled": False}}
+    assert list(slopewise.fit(table, "y", lines).coefficients.term) == ["intercept", "x", "t"]
+    whole = slopewise.fit(table, "y", lines | {"split": {"test_size": 0}})
+    assert "t hour=05" in set(whole.coefficients.term)

@@ -61,6 +61,8 @@ class Check:
     verdict: str
     pattern: Pattern | None
     columns: list[str] = field(default_factory=list)
+    # For `overfit`, by model: R² in training and in validation.
+    r2: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def finding(self) -> Finding:
@@ -181,12 +183,12 @@ def _overfit(metrics: dict[str, Metrics], validation: Validation, design: Design
     rows = validation.sample
     weight = rows.weight if rows.fitted is None else rows.weight * rows.fitted
     baseline, *errors = (validation.predicted - rows.y) ** 2 @ weight
-    pairs = {
+    r2 = {
         name: (metrics[name]["train_r2"], float(1 - error / (baseline or np.inf)))
         for name, error in zip(validation.models[1:], errors, strict=True)
-        # Its trees fit the training rows exactly, by design.
-        if name != "blend"
     }
+    # Its trees fit the training rows exactly, by design.
+    pairs = {name: pair for name, pair in r2.items() if name != "blend"}
     told = {
         name: f"{name} ({train:.2f} against {number(valid, 2)})"
         for name, (train, valid) in pairs.items()
@@ -205,7 +207,7 @@ def _overfit(metrics: dict[str, Metrics], validation: Validation, design: Design
             f"narrow the gap, add rows, or {design.ways_to_narrow}."
         )
     verdict += " The trees in blend follow the training rows by design." * blended
-    return Check("overfit", bool(told), verdict, None)
+    return Check("overfit", bool(told), verdict, None, r2=r2)
 
 
 def run_checks(

@@ -1,7 +1,7 @@
 """The features that move a model's predictions most, and by how much."""
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -187,12 +187,19 @@ def _driver(model: Model, feature: Feature, along: list[str], values: Values) ->
     return Driver(feature.name, *labels, changes.mean(), along, ways)
 
 
+def _is_nearly_empty(feature: Feature) -> bool:
+    """Its few filled cells are fitted one by one, and show no pattern."""
+    if not isinstance(feature, Number):
+        return False
+    return feature.rows - feature.missing < min(RARE_ROWS, feature.missing)
+
+
 def find_drivers(
     model: Model, preprocessor: Preprocessor, leading: list[Feature], values: Values
 ) -> list[Driver]:
     """Between the two values of each leading feature at which predictions differ most."""
     values, drivers = _thinned(values), list[Driver]()
-    for feature in leading:
+    for feature in filterfalse(_is_nearly_empty, leading):
         if len(drivers) == MOST_DRIVERS or any(feature.name in told.along for told in drivers):
             continue
         along = _partners(feature, preprocessor, values)

@@ -7,6 +7,7 @@ import numpy as np
 from ..core.arrays import Floats
 from ..dataset import Batch
 from ..model.target import Target
+from .metrics import ROUNDING
 from .paired import paired_error
 from .sums import row_errors
 
@@ -54,7 +55,9 @@ def headline(target: Target, rows: Batch, predicted: Floats, scores: dict[str, f
         error = paired_error(*(np.bincount(block, x).astype(float) for x in (sizes, rows.weight)))
         # Student's t, by its series in 1 / freedom.
         t = 1.96 + 2.37 / freedom + 2.82 / freedom**2 + 2.56 / freedom**3
-        reach = np.exp(t * error * rows.weight.sum() / sizes.sum())
+        relative = error * rows.weight.sum() / sizes.sum()
+        # Errors that are all alike do not show how much the next ones could differ.
+        reach = np.exp(t * relative) if relative > ROUNDING else np.nan
     value = scores.get(f"test_{measure}", scores.get(f"cv_{measure}", np.nan))
     tied = np.abs(rows.y - predicted) <= TIED * target.spread
     shares = np.average([(rows.y < predicted) & ~tied, tied], 1, rows.weight + 1e-300)

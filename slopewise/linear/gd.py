@@ -26,6 +26,10 @@ USUAL_RATE_MARGIN, FOLD_RATE_MARGIN = 0.9, 0.99
 # Descent has converged once its training MSE is within this factor of the exact solution's.
 CLOSE_ENOUGH = 1.05
 MOST_DIFFERENCES = 8
+# Columns that differ so many times in size need safe rates about ten times apart.
+UNEVEN_SIZES = 3
+# Batches leave the last MSE to chance, so advice aims at this share of the noise that would pass.
+QUIET_SHARE = 0.25
 
 
 class Descended(NamedTuple):
@@ -111,8 +115,11 @@ def _mini_batch(
 
 
 def _why_unscaled_is_slow(data: Dataset, whole: Factor) -> str:
+    """Nothing, if the columns are much as scaling would leave them."""
     sizes = np.sqrt(np.sum(whole.r[:, 1:-1] ** 2, axis=0) / whole.weight)
     largest, smallest = int(np.argmax(sizes)), int(np.argmin(np.where(whole.varies, sizes, np.inf)))
+    if max(sizes[largest], 1) < UNEVEN_SIZES * whole.scales.min(initial=1):
+        return ""
     names = data.design.columns
     if sizes[smallest] > 1:
         other = "the intercept's is 1"
@@ -123,6 +130,24 @@ def _why_unscaled_is_slow(data: Dataset, whole: Factor) -> str:
         f"{number(sizes[largest], 2)} in size where {other}, so a rate that is safe for the "
         "largest column hardly moves the others. With gd.scale: true, one rate suits them all."
     )
+
+
+def _remedy(whole: Factor, run: Descended, params: DescentParams) -> str:
+    batched = (size := params.batch_size or whole.rows) < whole.rows
+    # The noise of batches adds rate × a row's squared length / (2 × size) to the MSE, as a share.
+    squared_length = np.sum(whole.scaled(params.scale)[0] ** 2) / whole.weight
+    noisy_rate = (CLOSE_ENOUGH - 1) * 2 * size / squared_length
+    quiet_rate = QUIET_SHARE * noisy_rate
+    if batched and run.rate > noisy_rate:
+        return (
+            "Its steps are too noisy to settle. Raise gd.batch_size, or lower gd.learning_rate to "
+            f"about {number(quiet_rate, 1)}."
+        )
+    remedies = ["gd.epochs"] + ["gd.batch_size"] * batched
+    fastest = min(run.safe_rate, quiet_rate) if batched else run.safe_rate
+    if run.rate < fastest / 2:
+        remedies.append(f"gd.learning_rate towards {number(fastest)}")
+    return f"Raise {' or '.join(remedies)}."
 
 
 def _findings(
@@ -145,17 +170,12 @@ def _findings(
     interpolates = whole.rows <= np.count_nonzero(whole.varies) + 1
     if interpolates or mse <= CLOSE_ENOUGH * exact_mse + 1e-12 * run.losses[0]:
         return []
-    remedies = ["gd.epochs"]
-    remedies += ["gd.batch_size"] * ((params.batch_size or whole.rows) < whole.rows)
-    if run.rate < run.safe_rate / 2:
-        remedies.append(f"gd.learning_rate towards {number(run.safe_rate)}")
-    advice = cause or f"Raise {' or '.join(remedies)}."
     message = (
         f"Gradient descent stopped at a training MSE of {number(mse)}, where the exact solution "
         f"has {number(exact_mse)} and the mean has {number(whole.squares[-1] / whole.weight)}. "
-        f"{advice}"
+        f"{cause or _remedy(whole, run, params)}"
     )
-    return [Finding("unconverged", "note" if params.scale else "warning", [], message)]
+    return [Finding("unconverged", "warning" if cause else "note", [], message)]
 
 
 def _summary(data: Dataset, whole: Factor, run: Descended, params: DescentParams) -> DescentSummary:

@@ -72,14 +72,10 @@ def pattern(found: Pattern, title: str, ax: Axes) -> None:
     legend(ax, ax.plot(*found.line, color=RED), [found.line_label])
 
 
-def overfit(errors: ErrorSummary, ax: Axes) -> None:
+def overfit(r2: dict[str, tuple[float, float]], ax: Axes) -> None:
     frame(ax, "Overfitting", "R²")
-    scores = {name: each for name, each in errors.metrics.items() if name != "baseline"}
-    places = named_rows(ax, list(scores))
-    train, valid = (
-        np.array([each.get(key, np.nan) for each in scores.values()])
-        for key in ("train_r2", "cv_r2")
-    )
+    places = named_rows(ax, list(r2))
+    train, valid = np.array(list(r2.values())).T
     marks = ax.plot(train, places, "o", color=ORANGE)
     marks += ax.plot(np.where(valid >= -1, valid, np.nan), places, "o", color=BLUE, markersize=4)
     if (low := valid < -1).any():

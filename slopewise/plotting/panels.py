@@ -112,7 +112,7 @@ def _errors(study: Study) -> Iterator[Panel]:
 
 def _checks(study: Study) -> Iterator[Panel]:
     for check in [] if study.exact or study.no_signal else study.errors.checks:
-        draw = partial(errors.overfit, study.errors)
+        draw = partial(errors.overfit, check.r2)
         if check.pattern:
             draw = partial(errors.pattern, check.pattern, CHECK_TITLES[check.kind])
         yield Panel(check.kind, draw, check.verdict)

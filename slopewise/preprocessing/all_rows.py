@@ -1,14 +1,15 @@
 """The training and the test rows as one Dataset, for the refit."""
 
 from dataclasses import replace
+from itertools import product
 
 from ..core.params import Params
 from ..core.statistics import pooled
 from ..dataset import UNJUDGED, Dataset, Folds, PlacedRows
 from ..factors.factor import PackedFactor, merge
 from ..factors.folds import FoldFactors, factor_folds
-from ..model.features import Category, Number
-from .prepare import Prepared, learn_dataset, with_factors
+from ..model.features import CALENDAR, Category, Number
+from .prepare import Cycles, Prepared, learn_dataset, with_factors
 
 
 def _coding(data: Dataset, filled: set[str]) -> object:
@@ -34,11 +35,20 @@ def _as_one_fold(*some: FoldFactors) -> FoldFactors:
     return FoldFactors({UNJUDGED: PackedFactor.of(factor)}, {UNJUDGED: target})
 
 
+def _unscored_cycles(data: Dataset) -> Cycles:
+    """More rows may allow a date more dummies than the scored models had. A series needs them."""
+    if data.preprocessor.series:
+        return ()
+    dates = {f.column for f in data.features if f.part}
+    return set(product(dates, CALENDAR)) - {(f.column, f.part) for f in data.features}
+
+
 def prepare_all_rows(train: Prepared, test: PlacedRows, params: Params) -> Prepared:
     """Fill values and levels are learned again."""
     data, known = train.data, train.data.preprocessor
+    rows, barred = data.source + test, _unscored_cycles(data)
     whole, _ = learn_dataset(
-        data.source + test, Folds(0), known.schema, data.target, params, known.series
+        rows, Folds(0), known.schema, data.target, params, known.series, barred
     )
     filled = {f.name for f in data.features if isinstance(f, Number) and f.missing}
     if known.series or _coding(whole, filled) != _coding(data, filled):

@@ -1,5 +1,6 @@
 """From a typed table to a Dataset: split the rows, and learn from the training rows alone."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from ..core.findings import Finding
@@ -22,6 +23,9 @@ from .target import choose_target, learn_target
 from .target_checks import check_weights
 from .terms import lay_out
 
+# Each is a date column and a part of its calendar, such as the hour.
+Cycles = Collection[tuple[str, str]]
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -38,7 +42,12 @@ class SplitSummary:
 
 
 def learn_preprocessor(
-    table: Table, schema: Schema, target: Target, params: Params, series: Series | None
+    table: Table,
+    schema: Schema,
+    target: Target,
+    params: Params,
+    series: Series | None,
+    barred: Cycles,
 ) -> tuple[Preprocessor, list[Feature], list[Finding]]:
     """With the features that the straight-line models use."""
     series = undropped(series, schema, params.features)
@@ -46,6 +55,7 @@ def learn_preprocessor(
     found = column_statistics(table, choice, target)
     target = learn_target(target, table, {name: found.moments[name, ""] for name in target.columns})
     features, findings = learn_features(found, schema, target, choice.fixed_effects)
+    features = [f for f in features if (f.column, f.part) not in barred]
     added: list[Feature] = []
     if series:
         series, added = learn_series(table, series, features, {c.name for c in schema.columns})
@@ -60,10 +70,13 @@ def learn_dataset(
     target: Target,
     params: Params,
     series: Series | None = None,
+    barred: Cycles = (),
 ) -> tuple[Dataset, list[Finding]]:
     """Learn the features and the design from these rows. The design's means are yet to come."""
     rows = rows.fitted()
-    preprocessor, linear, learned = learn_preprocessor(rows.table, schema, target, params, series)
+    preprocessor, linear, learned = learn_preprocessor(
+        rows.table, schema, target, params, series, barred
+    )
     design, pooled = lay_out(linear, schema, params.features)
     return Dataset(rows, preprocessor, design, folds, params.split.seed), learned + pooled
 

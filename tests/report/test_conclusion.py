@@ -274,3 +274,26 @@ def test_a_crossover_is_told_both_ways():
     text = first_screen(table, curves={"enabled": True})
     found = re.search(r"x at \S+ rather than \S+ goes with (\S+) y in some rows and (\S+) y", text)
     assert [float(each) for each in found.groups()] == pytest.approx([8, -8], abs=0.6)
+
+
+def test_test_errors_that_are_all_alike_get_no_interval():
+    table = pd.DataFrame({"x": np.arange(30) % 7, "y": [7, 5.1] + [5.0] * 28})
+    said = first_screen(table, split={"shuffle": False}, errors={"model": "baseline"})
+    assert "it is off by 0.0875 on average." in said
+
+
+def test_a_column_of_one_filled_cell_drives_nothing():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["x", "y"])
+    table["y"] += 2 * table.x
+    table.loc[0, ["lone", "y"]] = 3, 9
+    said = first_screen(table, split={"shuffle": False}, errors={"model": "ols"})
+    assert "x at " in said
+    assert "lone at " not in said
+
+
+def test_the_overfit_plot_shows_the_scores_that_its_sentence_quotes():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 21))).add_prefix("x")
+    result = slopewise.fit(table.assign(y=table.pop("x20") + 1.5 * table.x0), "y", LINES)
+    (said,) = (found.message for found in result.findings if found.kind == "overfit")
+    train, valid = (line.get_xdata()[1] for line in result.plot("overfit").lines[:2])
+    assert f"ridge ({train:.2f} against {number(valid, 2)})" in said
