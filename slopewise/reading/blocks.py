@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -20,10 +21,12 @@ from .columns.tally import Tally, tally_of
 from .files.source import Block, readable
 from .limits import CELL_BYTES, cell_too_long
 from .lines import LineRuns, extend, runs_of
+from .numbering import numbering_rows
+from .subtotals import SEARCHED_ROWS, TRIED_COLUMNS, unlabelled_sums
 from .totals import total_rows
 
 NO_TARGET, UNREADABLE, TOTAL = "no target", "unreadable target", "total or average"
-HEADER, FOOTNOTE = "repeated header", "footnote"
+HEADER, FOOTNOTE, NUMBERING = "repeated header", "footnote", "column numbers"
 # A repeated header is looked for in so many of a block's rows, as each is compared in Python.
 _SUSPECT_ROWS = 200
 
@@ -97,29 +100,51 @@ class ParsedBlock:
         derived: bool = False,
     ) -> None:
         rows = len(block.columns[0]) - block.footnotes
-        whole = raw = {
+        whole = {
             name: readable(c.slice(0, rows)) for name, c in zip(names, block.columns, strict=True)
         }
         self.target, self.dropped = target, block.left_out + Counter({FOOTNOTE: block.footnotes})
         self.outcomes, self.ragged, self.derived = outcomes, block.ragged, derived
         lines = self.lines = None if block.lines is None else block.lines[:rows]
         # Of all the rows, so that a column of words is seen for what it is.
-        self.whole_target = y = Cells(raw[target], missing, outcomes)
+        self.whole_target = y = Cells(whole[target], missing, outcomes)
         self.unreadable = np.zeros(len(y.numbers), bool)
         usable, spared = y.per_row(~np.isnan(y.numbers)), np.zeros(rows, bool)
-        if not usable.all():
-            spared[~usable] = self._count_dropped(raw, y, ~usable, block.last)
-            raw = {name: cells.filter(usable) for name, cells in raw.items()}
-            self.lines = _kept(self.lines, usable)
-        self._recognise(raw, missing)
-        kept = self.cells[target]
-        totals = total_rows(
-            list(self.cells.values()), kept.per_row(kept.numbers_with(".")), block.last
-        )
+        if usable.all():
+            self._recognise(whole, missing)
+        else:
+            spared[~usable] = self._count_dropped(whole, y, ~usable, block.last)
+            self._keep(whole, lines, usable, missing)
+        if (numbering := numbering_rows(list(self.cells.values()))).any():
+            self.dropped[NUMBERING] = int(numbering.sum())
+            rest = ~usable
+            rest[usable] = ~numbering
+            whole = {name: cells.filter(rest) for name, cells in whole.items()}
+            usable, spared, lines = usable[rest], spared[rest], _kept(lines, rest)
+            self._keep(whole, lines, usable, missing)
+        totals = self._totals(whole, usable, missing, block.last)
         if totals.any() or spared.any():
             spared[usable] = ~totals
-            self.dropped[TOTAL], self.lines = int(totals.sum()), _kept(lines, spared)
-            self._recognise({name: cells.filter(spared) for name, cells in whole.items()}, missing)
+            self.dropped[TOTAL] = int(totals.sum())
+            self._keep(whole, lines, spared, missing)
+
+    def _keep(
+        self, whole: dict[str, pa.Array], lines: Ints | None, rows: Bools, missing: tuple[str, ...]
+    ) -> None:
+        self.lines = _kept(lines, rows)
+        self._recognise({name: cells.filter(rows) for name, cells in whole.items()}, missing)
+
+    def _totals(
+        self, whole: dict[str, pa.Array], usable: Bools, missing: tuple[str, ...], last: bool
+    ) -> Bools:
+        """Which of the `usable` rows, whose cells have been recognised, are totals."""
+        columns, y = list(self.cells.values()), self.cells[self.target]
+        sums = np.zeros(len(usable), bool)
+        if last and len(usable) <= SEARCHED_ROWS:
+            # Rows with no target are parts of the sums too.
+            tried = islice(whole.values(), TRIED_COLUMNS)
+            sums = unlabelled_sums(columns if usable.all() else [Cells(c, missing) for c in tried])
+        return total_rows(columns, y.per_row(y.numbers_with(".")), last, sums[usable])
 
     def _recognise(self, raw: dict[str, pa.Array], missing: tuple[str, ...]) -> None:
         known, outcomes = self.whole_target, {self.target: self.outcomes}

@@ -20,7 +20,7 @@ _STATISTICS, _WEAK_STATISTICS = 11, 5
 _FINE_ROUNDING, _COARSEST_ROUNDING = 5e-4, 0.05
 # A sum with no label is this many times its largest part: in a series that doubles, each value is
 # nearly the sum of those before it too. It may be off by this share, as its parts are rounded.
-_SUM_OVER_PART, _SUM_SLACK = 2.1, 0.002
+SUM_OVER_PART, SUM_SLACK = 2.1, 0.002
 
 
 def called(cells: Cells, pattern: str) -> Bools:
@@ -74,8 +74,8 @@ def _foot(cells: Cells, numbers: list[Floats], data: Bools) -> int:
 def _is_sum(column: Floats, row: int, data: Bools) -> bool:
     others = column[data & (np.arange(len(column)) != row)]
     largest, total = np.fmax.reduce(others, initial=0), np.nansum(others)
-    stands_out = column[row] > _SUM_OVER_PART * largest > 0
-    return bool(stands_out and abs(total / column[row] - 1) <= _SUM_SLACK)
+    stands_out = column[row] > SUM_OVER_PART * largest > 0
+    return bool(stands_out and abs(total / column[row] - 1) <= SUM_SLACK)
 
 
 def summary_rows(columns: list[Cells], y: Floats, totals: Bools) -> Bools:
