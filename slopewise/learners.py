@@ -1,6 +1,7 @@
 """Fit any model again on other rows, with the choices that its learner has already made."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from .blend.learner import BlendSummary
 from .core.findings import Finding
@@ -14,8 +15,10 @@ from .glm.findings import inflated_odds, separated, unconverged
 from .glm.inference import glm_table
 from .glm.train import estimate, fit_glm
 from .linear.coefficients import Coefficient
+from .linear.dependence import Tabulate, unclustered
 from .linear.few_clusters import allow_for_few_clusters
 from .linear.gd import fit_descent
+from .linear.inference import infer
 from .linear.ols import fit_ols
 from .linear.sweep import SweepSummary, fit_sweep
 from .model.model import Fit, Status
@@ -48,18 +51,30 @@ class StraightLine:
     findings: list[Finding]
 
 
+def _ols_table(factors: FoldFactors, data: Dataset) -> dict[int, Coefficient]:
+    inference = infer(data, factors.merged(data.folds.trains_on(None)))
+    return inference.cautious if inference else {}
+
+
 def fit_straight_line(
-    data: Dataset, factors: FoldFactors, clustered_by: str | None
+    data: Dataset, factors: FoldFactors, clustered_by: str | None, subjects: list[str]
 ) -> StraightLine:
+    """`subjects` are columns whose rows may err together."""
+    tabulate: Tabulate
     if data.target.gaussian:
-        ols = fit_ols(data, factors)
-        table, few = allow_for_few_clusters(data, ols.summary.cautious, clustered_by)
-        return StraightLine("ols", ols.fits["ols"], table, few)
-    if (found := estimate(data, factors, exact=True)) is None:
+        ols, tabulate = fit_ols(data, factors), partial(_ols_table, factors)
+        name, fit, lines, findings = "ols", ols.fits["ols"], ols.summary.cautious, []
+    elif found := estimate(data, factors, exact=True):
+        tabulate = partial(glm_table, found=found)
+        name, fit, lines = "glm", found.fit, tabulate(data)
+        findings = unconverged(found.stopped_short) + inflated_odds(data)
+        findings += separated(data, found.separation)
+    else:
         return StraightLine("glm", "too-wide", [], [])
-    table, few = allow_for_few_clusters(data, glm_table(data, found), clustered_by)
-    findings = unconverged(found.stopped_short) + inflated_odds(data)
-    return StraightLine("glm", found.fit, table, findings + separated(data, found.separation) + few)
+    table, few = allow_for_few_clusters(data, lines, clustered_by)
+    return StraightLine(
+        name, fit, table, findings + few + unclustered(data, lines, tabulate, subjects)
+    )
 
 
 def fit_again(name: str, data: Dataset, factors: FoldFactors, choices: Choices) -> Fit | Status:

@@ -21,7 +21,11 @@ from .model.saved import Claim, SavedModel
 from .model.subjects import Subjects
 from .preprocessing.all_rows import prepare_all_rows
 from .preprocessing.prepare import Prepared
+from .subjects.candidates import candidates
 from .subjects.unseen import SubjectSummary
+
+# With a hundred rows to a subject, this share of the variance between subjects doubles a slope's.
+LEAST_SHARED = 0.01
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,9 @@ def refit(
     """Fill values, levels and knots are learned again too."""
     whole, trained = prepare_all_rows(train, test, params), fits_in(fits)
     cluster = params.features.cluster or params.split.group
-    line = fit_straight_line(whole.data, whole.factors, cluster)
+    line = fit_straight_line(
+        whole.data, whole.factors, cluster, candidates(whole.data, LEAST_SHARED)
+    )
     wanted = params.errors.refit and errors.tested
     again = _fit_all(list(trained), whole, line, choices) if wanted else {}
     refitted = fits_in(again)

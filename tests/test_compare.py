@@ -164,3 +164,11 @@ def test_luck_is_rarely_called_and_a_real_gain_mostly_is(rows):
         real += paired_change(less, one, sizes).verdict == "better"
     assert lucky <= 0.07 * 300
     assert real >= 0.9 * 300
+
+
+@pytest.mark.parametrize("typo", [1, 1000])
+def test_a_typo_that_swamps_both_sides_is_mentioned(run, typo):
+    table = pd.DataFrame(np.random.default_rng(0).normal(9, size=(200, 2)), columns=["x", "y"])
+    table.loc[0, "y"] *= typo
+    side = Workspace(run(table, "y", {"split.shuffle": False, "gd.epochs": 5}).folder)
+    assert ("A few rows make most" in as_text(compared(side, side))) == (typo > 1)

@@ -92,3 +92,13 @@ def test_counts_in_thousands_have_the_intervals_of_whole_counts():
     whole = slopewise.fit(frame, "y", params).predict(rows, "glm")
     scaled = slopewise.fit(frame.assign(y=frame.y / 1000), "y", params).predict(rows, "glm")
     assert list(1000 * scaled.upper) == pytest.approx(list(whole.upper), rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_share_that_comes_very_near_zero_keeps_bounds_of_its_own_size(seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"x": random.normal(size=4000)})
+    frame["y"] = random.beta(np.exp(frame.x), 3)
+    rows = slopewise.fit(frame[:1000], "y", LINES).predict(frame[1000:])
+    assert rows.upper.max() < 2
+    assert 0.87 < covered(rows).mean() < 0.94

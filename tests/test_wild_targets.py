@@ -75,3 +75,11 @@ def test_test_rows_have_no_say_in_which_training_rows_are_fitted():
     alone = fit(table).metrics.cv_rmse
     table.loc[ROWS - 10 :, "price"] *= 1000
     assert fit(table).metrics.cv_rmse.equals(alone)
+
+
+@pytest.mark.parametrize(("kinds", "fitted"), [(3, ROWS), (ROWS // 2, ROWS - 1)])
+def test_a_level_of_its_own_explains_a_giant_where_levels_are_seldom_new(kinds, fitted):
+    table, _ = houses()
+    table["kind"] = [f"k{at}" for at in np.random.default_rng(0).integers(kinds, size=ROWS)]
+    table.loc[TRAINING_ROW, ["kind", "price"]] = "palace", 300_000_000
+    assert fit(table)._study.refit.rows == fitted

@@ -16,6 +16,9 @@ from ..project.revisions import Revision
 from ..project.staleness import FlatParams, changes_since_run, differing, read_params
 
 UNSURE = "cannot tell"
+# One block with so much of the loss decides both the change and its interval. Three typos, which
+# are as many as are set aside, have about a third each.
+SWAMPING_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,13 @@ def _why_unpaired(names: list[str], records: list[Record], params: list[FlatPara
     )
 
 
+def _heaviest_share(record: Record) -> float:
+    """One block's share of the best model's loss, above that of its rows."""
+    losses = np.array((record.losses or record.squared_errors)[record.best])
+    weights = np.array(record.block_weights)
+    return float(np.max(losses / (losses.sum() or np.inf) - weights / weights.sum()))
+
+
 def compare(first: Revision, second: Revision) -> Comparison:
     old, new = _record(first), _record(second)
     params = [read_params(first), read_params(second)]
@@ -129,6 +139,11 @@ def compare(first: Revision, second: Revision) -> Comparison:
         notes.append(
             f"The loss is {then} in {first.name} and {now} in {second.name}, so squared errors "
             "are compared."
+        )
+    if min(map(_heaviest_share, (old, new))) > SWAMPING_SHARE:
+        notes.append(
+            "A few rows make most of the error on both sides, and hide what changed in the others. "
+            "If a wild-value finding names them, correct them or leave them out with data.where."
         )
     if old.best != new.best:
         notes.append(f"best is {old.best} in {first.name} and {new.best} in {second.name}.")

@@ -12,6 +12,7 @@ from ..dataset import Dataset
 from ..expressions.writing import derive_line, sql_name
 from ..model.design import Design
 from ..model.features import Number
+from ..model.series import Series
 from .evidence import Evidence, threshold
 from .metrics import CURVED, Metrics
 from .validation import Validation
@@ -162,10 +163,18 @@ def _tails(evidence: Evidence, advice: str) -> Check:
     return Check("heavy-tails", bool(failed), verdict, pattern)
 
 
-def _autocorrelation(evidence: Evidence, time_index: Ints) -> Check:
-    error = evidence.error[np.argsort(time_index, kind="stable")]
+def _with_neighbour(error: Floats) -> float:
     centred = error - error.mean()
-    r = centred[1:] @ centred[:-1] / (centred @ centred or np.inf)
+    return float(centred[1:] @ centred[:-1] / (centred @ centred or np.inf))
+
+
+def _autocorrelation(evidence: Evidence, time_index: Ints, series: Series | None) -> Check:
+    error = evidence.error[np.argsort(time_index, kind="stable")]
+    r = _with_neighbour(error)
+    # In a panel, a row's neighbours are also the periods beside it in its own series.
+    if series and series.key:
+        order = np.lexsort([time_index, evidence.batch.values[series.key]])
+        r = max(r, _with_neighbour(evidence.error[order]))
     failed = not evidence.exact and r > max(TIME_CORRELATION, 3 / len(error) ** 0.5)
     verdict = "An error says little about the next one in time."
     if failed:
@@ -219,7 +228,9 @@ def run_checks(
 ) -> list[Check]:
     """Only those whose question makes sense in the target's family."""
     target, series, time = data.target, data.preprocessor.series, evidence.batch.time_index
-    in_time = [] if time is None or not data.folds.forward else [_autocorrelation(evidence, time)]
+    in_time = []
+    if time is not None and data.folds.forward:
+        in_time.append(_autocorrelation(evidence, time, series))
     others = series is not None and any(f.column not in series.columns for f in data.features)
     if series and (series.key or in_time[0].failed or not others):
         # A forecast that starts off stays off, and series differ in size. Either would pass for

@@ -47,12 +47,22 @@ def _rate_variance(rows: Batch, mean: Floats, event: float) -> float:
     return float(max(k, 0) + np.linalg.norm(rows.weight * (surplus - k * mean**2)) / scale)
 
 
+def _least_true_mean(y: Floats, predicted: Floats) -> float:
+    """A straight line may predict about 0 or less, where the target and its errors do not vanish.
+
+    This is the mean target of the lowest rows, as far up as their predictions are under half of it.
+    """
+    order = np.argsort(predicted, kind="stable")
+    means = np.cumsum(y[order]) / np.arange(1, len(y) + 1)
+    too_low = means[predicted[order] < means / 2]
+    return float(too_low[-1]) if len(too_low) else 0.0
+
+
 def band_of(target: Target, rows: Batch, coverage: float, predicted: Floats) -> Band:
     """From the out-of-fold predictions of these rows."""
     if target.floor is None or not len(positive := rows.y[rows.y > 0]):
         return fit_band(predicted, rows.y, coverage, rows.sample_weight, target.floor)
-    # A straight line may predict 0 or less, where the errors do not vanish.
-    smallest = float(positive.min())
+    smallest = max(float(positive.min()), _least_true_mean(rows.y, predicted))
     mean = np.maximum(predicted, smallest)
     power = _variance_power(target.variance_power, rows.y - predicted, mean)
     band = fit_band(predicted, rows.y, coverage, rows.sample_weight, 0.0, mean ** (power / 2))

@@ -18,6 +18,7 @@ from ..splitting.placing import place_rows
 from ..splitting.wild import without_wild_targets
 from .choice import choose, undropped
 from .features import column_statistics, learn_features
+from .nesting import finer_first
 from .series import for_lines, learn_series
 from .target import choose_target, learn_target
 from .target_checks import check_weights
@@ -60,7 +61,8 @@ def learn_preprocessor(
     if series:
         series, added = learn_series(table, series, features, {c.name for c in schema.columns})
     preprocessor = Preprocessor(schema, features + added, target, series)
-    return preprocessor, features + for_lines(added, features), choice.findings + findings
+    linear = finer_first(table, features) + for_lines(added, features)
+    return preprocessor, linear, choice.findings + findings
 
 
 def learn_dataset(

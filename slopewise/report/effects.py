@@ -17,7 +17,15 @@ UNIT_SPREADS = (0.3, 30)
 # the test rows, which the mean leaves out.
 TWO_VALUED = 0.8
 # Findings which say that a column's coefficient is not to be read by itself.
-ENTANGLING = ("collinear", "redundant", "unstable-sign", "leak", "separation", "short-panel")
+ENTANGLING = (
+    "collinear",
+    "redundant",
+    "unstable-sign",
+    "leak",
+    "separation",
+    "short-panel",
+    "unclustered",
+)
 
 
 def unit_of(study: Study, column: str) -> str:

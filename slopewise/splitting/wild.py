@@ -11,6 +11,7 @@ from ..core.table import Table
 from ..core.text import listed, number
 from ..core.wild import MOST_WILD, is_wild, may_be_wild
 from .assign import TEST_FOLD
+from .copies import find_units
 from .placing import Placement
 
 # A column's tail is measured on so many of its values, and no more than this share of one side.
@@ -19,6 +20,8 @@ TAIL_VALUES, SIDE_SHARE = 30, 0.5
 MISTAKEN = 1e-3
 # Enough to tell that a large table has no wild target. Any rows will do, so a stride picks them.
 SCREENED_ROWS = 10_000
+# A typo has a level to itself by chance. In a column where that is likelier, it explains nothing.
+NEW_LEVEL_CHANCE = 0.05
 
 
 def _beyond_tail(y: Floats) -> Bools:
@@ -43,14 +46,26 @@ def _beyond_tail(y: Floats) -> Bools:
     return np.zeros(len(y), bool)
 
 
+def _of_own_kind(table: Table, column: str, wild: Bools, usual: Bools) -> Bools:
+    """The `wild` rows whose level no `usual` row has, in a column where that is rare."""
+    level = find_units(table, [], column)
+    counts = np.bincount(level, usual)
+    # The share of the rows that are alone in their level is the chance of a new one (Turing).
+    rare = np.count_nonzero(counts == 1) < NEW_LEVEL_CHANCE * np.count_nonzero(usual)
+    return np.asarray(wild & rare & (counts[level] == 0))
+
+
 def _typos(table: Table, schema: Schema, y: Floats, among: Bools) -> Bools:
-    """Rows that are far out in the target alone. A real giant stands apart in another number."""
+    """Rows that are far out in the target alone. A real giant stands apart in another column."""
     wild, outcome = np.zeros(len(y), bool), schema.with_sources([schema.target])
     wild[among] = _beyond_tail(y[among]) | _beyond_tail(-y[among])
     usual = among & ~wild
     for column in schema.columns:
-        measured = column.kind == "number" and not column.identifier
-        if wild.any() and measured and not outcome & schema.with_sources([column.name]):
+        if not wild.any() or column.identifier or outcome & schema.with_sources([column.name]):
+            continue
+        if column.kind == "category":
+            wild &= ~_of_own_kind(table, column.name, wild, usual)
+        elif column.kind == "number":
             values = table.numbers(column.name)
             others = moments_of(values[usual])
             beyond = np.maximum(others.low - values, values - others.high)

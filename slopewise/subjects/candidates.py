@@ -50,11 +50,11 @@ def _merit(name: str, cells: Floats | Labels, y: Floats) -> float:
         return 0.0
     explained = explained_by_levels(labels, y, FEWEST_REPEATS)
     # The target's own deciles are a leak, and no subjects.
-    return 0.0 if explained < LEAST_EXPLAINED or are_bins(labels, y) else explained
+    return 0.0 if explained <= 0 or are_bins(labels, y) else explained
 
 
 @np.errstate(all="ignore")
-def candidates(data: Dataset) -> list[str]:
+def candidates(data: Dataset, least: float = LEAST_EXPLAINED) -> list[str]:
     """Likeliest first. A column that is no feature counts too: others may give it away."""
     schema, parts = data.preprocessor.schema, data.source.table.parts
     # What the target is derived from follows it closely, and names no subject.
@@ -69,5 +69,5 @@ def candidates(data: Dataset) -> list[str]:
     rows = to_rows(pa.concat_tables(part.read([data.target.name, *names]) for part in some))
     y = np.asarray(rows[data.target.name])
     merits = {name: _merit(name, rows[name], y) for name in names}
-    likely = [name for name in names if merits[name]]
+    likely = [name for name in names if merits[name] >= least]
     return sorted(likely, key=lambda name: -merits[name])[:MOST_CANDIDATES]

@@ -171,3 +171,57 @@ def test_a_frames_category_of_numbers_is_a_category():
     # It overrules no other setting.
     by_group = fit(table, split={"group": "city", "folds": 2})
     assert list(by_group.coefficients.term) == ["intercept", "x"]
+
+
+@pytest.mark.parametrize("first", ["area", "region"])
+def test_what_is_constant_within_shops_gets_no_coefficient_beside_them(first):
+    random = np.random.default_rng(0)
+    shop = random.integers(7, size=700)
+    traits = {"area": random.integers(80, 300, 7), "region": np.array(list("nnsssww"))}
+    table = pd.DataFrame({first: traits[first][shop], "x": random.normal(size=700)})
+    table["shop"] = [f"s{at}" for at in shop]
+    table["y"] = table.x + 20 * random.normal(size=7)[shop] + random.normal(size=700)
+    listed = list(fit(table).coefficients.term)
+    assert listed == ["intercept", "x", *(f"shop=s{at}" for at in range(1, 7))]
+
+
+def schools(shared, seed):
+    """`x` is the same throughout a school, whose pupils share `shared` of their noise."""
+    random = np.random.default_rng(seed)
+    school = np.repeat(np.arange(40), 30)
+    table = pd.DataFrame({"school": school + 101, "x": random.normal(size=40)[school]})
+    noise = shared * random.normal(size=40)[school] + random.normal(size=len(school))
+    return table.assign(y=table.x + noise)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "huber"])
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_that_err_together_are_named_and_independent_ones_are_not(family, seed):
+    settings = {"data": {"family": family}, "features": {"drop": ["school"]}}
+    result = fit(schools(1, seed), **settings)
+    assert "features.cluster: school" in kinds(result)["unclustered"].message
+    assert not conclude(result._study).slopes
+    assert "unclustered" not in kinds(fit(schools(0, seed), **settings))
+    settings["features"]["cluster"] = "school"
+    assert "unclustered" not in kinds(fit(schools(1, seed), **settings))
+
+
+def wandering(steps):
+    """30 cities in 20 months, where x and the noise each add up so many `steps`."""
+    random = np.random.default_rng(0)
+    draws = random.normal(size=(2, 30, 20))
+    x, noise = sum(np.roll(draws, by, 2) for by in range(steps))
+    table = pd.DataFrame({"city": np.repeat([f"c{at}" for at in range(30)], 20), "x": x.ravel()})
+    return table.assign(y=table.x + noise.ravel())
+
+
+@pytest.mark.parametrize(("steps", "warned"), [(1, False), (9, True)])
+def test_fixed_effects_leave_errors_that_drift_within_a_level(steps, warned):
+    result = fit(wandering(steps), features={"fixed_effects": ["city"]})
+    assert ("unclustered" in kinds(result)) == warned
+
+
+def test_a_panel_is_checked_for_autocorrelation_within_each_series():
+    months = np.tile(pd.date_range("2020", periods=20, freq="MS"), 30)
+    found = kinds(fit(wandering(9).assign(month=months)))
+    assert {"time-split", "autocorrelation"} <= set(found)
