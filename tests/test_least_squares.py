@@ -151,7 +151,7 @@ def test_groups_cluster_the_errors(run, monkeypatch, small_parts):
     theirs = model.fit(cov_type="cluster", cov_kwds={"groups": train.shop.astype(int)})
     assert_allclose(done.coefficients.robust_std_error, theirs.bse, rtol=1e-9)
     critical = stats.t.ppf(0.975, train.shop.nunique() - 1)
-    cautious = pd.DataFrame(done.notes("ols")["cautious"], columns=Coefficient._fields)
+    cautious = pd.DataFrame(done.notes("ols")["cautious"].values(), columns=Coefficient._fields)
     robust = cautious[cautious.robust_std_error > cautious.std_error]
     assert len(robust)
     assert_allclose(robust.ci_high - robust.estimate, critical * robust.robust_std_error)

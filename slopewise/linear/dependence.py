@@ -22,7 +22,7 @@ FEWEST_CLUSTERS, FEWEST_CLUSTER_ROWS = 8, 2
 # An interval that is this many times too narrow misses one time in five.
 TOO_NARROW = 1.5
 # How often, for one column, independent rows may raise the warning.
-FALSE_ALARMS = 0.01
+UNCLUSTERED_LEVEL = 0.01
 
 # From rows to a straight-line model's coefficients, by column of [1 | X].
 Tabulate = Callable[[Dataset], dict[int, Coefficient]]
@@ -67,7 +67,7 @@ def unclustered(
             continue
         again = tabulate(clustered)
         # Among independent rows, the squared ratio is about a chi-square over its freedom.
-        chance = np.sqrt(special.chdtri(count - 1, FALSE_ALARMS / len(judged)) / (count - 1))
+        chance = np.sqrt(special.chdtri(count - 1, UNCLUSTERED_LEVEL / len(judged)) / (count - 1))
         ratios = {
             at: again[at].robust_std_error * lines[at].t / lines[at].estimate for at in judged
         }
