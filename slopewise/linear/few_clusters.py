@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats, Ints, spaced
 from ..core.findings import Finding
 from ..core.text import counted, listed
 from ..dataset import Batch, Dataset
@@ -22,6 +22,8 @@ from .coefficients import Coefficient, StandardErrors, is_clear, t_tests
 FEW_CLUSTERS = 5
 # A pair is a side and a cluster in one integer, with the cluster in these low bits.
 CLUSTER_BITS = 32
+# For most features, so many rows show that each side has more than a few clusters.
+PROBED_ROWS = 500
 
 
 def _sides(basis: Basis, feature: Feature, values: Floats | Ints) -> list[tuple[Ints, Ints]]:
@@ -46,11 +48,17 @@ def _first_few(*pairs: Ints) -> Ints:
 
 def _pairs(data: Dataset, field: str, batch: Batch) -> list[Ints]:
     """For each basis."""
-    features, cluster = {f.name: f for f in data.features}, getattr(batch, field)
+    features, some = {f.name: f for f in data.features}, batch.take(spaced(len(batch), PROBED_ROWS))
+
+    def of(basis: Basis, rows: Batch) -> Ints:
+        sides = _sides(basis, features[basis.feature], rows.values[basis.feature])
+        return _first_few(*(side << CLUSTER_BITS | getattr(rows, field)[at] for at, side in sides))
+
     found = []
     for basis in data.design.bases:
-        sides = _sides(basis, features[basis.feature], batch.values[basis.feature])
-        found.append(_first_few(*(side << CLUSTER_BITS | cluster[rows] for rows, side in sides)))
+        pairs = of(basis, some)
+        enough = len(pairs) == (len(basis.fill) + 1) * (FEW_CLUSTERS + 1)
+        found.append(pairs if enough else of(basis, batch))
     return found
 
 
