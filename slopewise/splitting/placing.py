@@ -12,12 +12,13 @@ from ..core.params import SplitParams
 from ..core.parts import from_numpy, to_rows
 from ..core.schema import Schema
 from ..core.table import Table
-from ..core.text import counted
+from ..core.text import counted, listed
 from ..dataset import Folds
 from ..model.series import Series
 from .assign import assign, time_indices
-from .copies import find_units, repeat_by_chance
+from .copies import Copies, find_copies, find_units, repeat_by_chance
 from .fitted import choose_fitted
+from .near_copies import rows_to_sample, shared_by_near_copies
 from .timing import split_in_time
 
 # Enough to tell how often each column's values agree.
@@ -36,9 +37,32 @@ class Placement(NamedTuple):
     series: Series | None
 
 
-def _copy_sets(table: Table, columns: list[str], target: str) -> tuple[Ints | None, list[Finding]]:
-    """The one place that decides which rows are copies. None if there are none."""
-    units, rows = find_units(table, columns, None), table.rows
+def _near_copy_sets(
+    table: Table, schema: Schema, features: list[str], copies: Copies
+) -> tuple[Ints, list[Finding]] | None:
+    """Exact copies are among them. None if too few rows are near-copies."""
+    sample = copies.sample
+    dates = {column.name for column in schema.columns if column.kind == "date"}
+    y = np.asarray(sample[schema.target])
+    shared = shared_by_near_copies({name: sample[name] for name in features}, dates, y, copies.rate)
+    if shared is None:
+        return None
+    sets = find_units(table, shared, None)
+    differing = [*(name for name in features if name not in shared), schema.target]
+    message = (
+        f"The {table.rows:,} rows look like records of only {int(sets.max()) + 1:,} things: many "
+        f"are equal in all but {listed(differing)}. Such rows stay on one side of every split, so "
+        "the scores are for new things, but they narrow the coefficients' intervals: keep one of "
+        "each. To score later rows of known things instead, set split.time or split.shuffle: false."
+    )
+    return sets, [Finding("near-copies", "warning", differing, message)]
+
+
+def _copy_sets(
+    table: Table, columns: list[str], target: str, units: Ints
+) -> tuple[Ints | None, list[Finding]]:
+    """Whether equal rows, which share a number in `units`, are copies. None if not."""
+    rows = table.rows
     if not (copies := rows - 1 - int(units.max())):
         return None, []
     some = pa.concat_tables(
@@ -47,7 +71,7 @@ def _copy_sets(table: Table, columns: list[str], target: str) -> tuple[Ints | No
     sample = to_rows(some.take(from_numpy(spaced(len(some), AGREEMENT_ROWS))))
     found = f"The table has {counted(copies, 'repeated row')} among its {rows:,}"
     if repeat_by_chance(units, sample, target):
-        message = f"{found}, as columns with so few values would by chance. Each counts by itself."
+        message = f"{found}, as chance would give among rows so alike. Each counts by itself."
         return None, [Finding("repeats", "note", [], message)]
     message = (
         f"{found}. Copies stay on one side of every split, so the scores are fair, but they weigh "
@@ -86,7 +110,14 @@ def place_rows(
     # Only the file's own columns count, so that deriving one never moves the split.
     behind = schema.with_sources([schema.target])
     outcome = next((name for name in names if name in behind), schema.target)
-    copy_sets, findings = _copy_sets(table, [*dict.fromkeys([*names, outcome])], outcome)
+    compared = [*dict.fromkeys([*names, outcome])]
+    copies = find_copies(table, compared, schema.target, rows_to_sample(table.rows, len(compared)))
+    timing, near = split_in_time(table, schema, split), None
+    # Any other split has already said which rows belong together.
+    if split.shuffle and split.group is None and not timing:
+        near = _near_copy_sets(table, schema, [name for name in names if name != outcome], copies)
+    copy_sets, findings = near or _copy_sets(table, compared, outcome, copies.units)
+    del copies
     columns = {} if copy_sets is None else {"copy_set": copy_sets}
     units, noun = columns.get("copy_set", np.arange(table.rows, dtype=np.int32)), "distinct row"
     if cluster is not None:
@@ -96,7 +127,7 @@ def place_rows(
         group = schema.find(split.group, "split.group")[0].name
         units = columns["group"] = find_units(table, names, group)
         noun = "split.group value"
-    if timing := split_in_time(table, schema, split):
+    if timing:
         findings += timing.findings
         units = columns["time_index"] = time_indices(timing.time, columns.get("group"))
         noun = "split.time value"
