@@ -8,7 +8,9 @@ import pytest
 from conftest import BOSTON
 
 import slopewise
+from slopewise.core.arrays import Labels
 from slopewise.predicting.files import predict_file
+from slopewise.subjects.times import tells_time
 
 
 def visits(patients, seed=0, first=1):
@@ -42,6 +44,60 @@ def test_the_error_for_a_new_subject_is_told(run, spelling):
     assert scores["unseen_rmse"] == pytest.approx(real, rel=0.35)
     assert new.score.between(unseen.lower, unseen.upper).mean() > 0.75
     assert (known.upper - known.lower).mean() < (unseen.upper - unseen.lower).mean() / 2
+
+
+def messages(result):
+    return [found.message for found in result.findings if found.kind == "repeated-subjects"]
+
+
+@pytest.mark.parametrize("name", ["年级班级", "day_care"])
+def test_a_header_may_hold_a_word_for_time(name):
+    table = visits(30).drop(columns="height")
+    table[name] = "C" + table.pop("patient").astype(str)
+    assert named(slopewise.fit(table, "score")) == [[name]]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("周边小区", ["花园1", "花园2"], False),
+        ("小时工", ["张三", "李四"], False),
+        ("年级班级", ["一年级3班", "2年级1班"], False),
+        ("年级班级", [101, 612], False),
+        ("day_care", [1, 40], False),
+        ("patient", [1, 12], False),
+        ("month_sold", [1, 12, np.nan], True),
+        ("month_sold", ["Jan", "March"], True),
+        ("time_slot", ["8 am", "18:30"], True),
+        ("年代", [1980, 2020], True),
+        ("周数", ["第1周", "第12周"], True),
+        ("day_of_year", [1, 365], True),
+        ("出发时段", ["清晨", "傍晚"], True),
+    ],
+)
+def test_times_are_told_by_header_and_values(name, values, expected):
+    text = isinstance(values[0], str)
+    cells = Labels(np.arange(len(values)), values) if text else np.array(values, float)
+    assert tells_time(name, cells) == expected
+
+
+def test_a_typo_in_the_target_hides_no_subjects():
+    table = visits(30)
+    table.loc[1, "score"] *= 1000
+    result = slopewise.fit(table, "score")
+    assert result.metrics.cv_rmse["best"] > 1000
+    (message,) = messages(result)
+    # The noise is 1.
+    assert float(re.search(r"RMSE is ([\d.]+) for", message)[1]) == pytest.approx(1, rel=0.3)
+
+
+def test_the_advice_suits_the_column():
+    table = visits(30).drop(columns="height")
+    (by_age,) = messages(slopewise.fit(table.rename(columns={"patient": "age"}), "score"))
+    assert "if age is a measurement" in by_age and "features.cluster" in by_age
+    table = table.rename(columns={"patient": "id"})
+    (by_id,) = messages(slopewise.fit(table, "score", {"features": {"cluster": "id"}}))
+    assert "measurement" not in by_id and "features.cluster" not in by_id
 
 
 def test_subjects_that_a_feature_explains_are_no_finding():

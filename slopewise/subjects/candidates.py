@@ -10,6 +10,7 @@ from ..core.parts import to_rows
 from ..dataset import Dataset
 from ..eda.relations import are_bins, explained_by_levels
 from ..model.features import labels_of
+from .times import tells_time
 
 # With fewer levels, or one that holds more of the rows, a column sorts rows into a few known
 # kinds, and new ones are not expected.
@@ -22,10 +23,6 @@ LEAST_EXPLAINED = 0.15
 # about 2 for codes, whose order means nothing, and far less for a measurement such as age.
 LEAST_ROUGHNESS = 1.2
 MOST_CANDIDATES, SAMPLED_PARTS = 3, 4
-# Every hour and month comes again.
-TIME_NAME = re.compile(
-    r"(?i)(^|[^a-z])(hour|hr|time|day|date|weekday|week|month|mnth|mo|year|yr)s?($|[^a-z])|[年月日时周]"
-)
 CODE_NAME = re.compile(r"(?i:(^|[^a-z])(id|no|nr|code|zip|zipcode)$)|[a-z]I[dD]$|编号|代码")
 
 
@@ -63,11 +60,11 @@ def candidates(data: Dataset, least: float = LEAST_EXPLAINED) -> list[str]:
         column.name
         for column in schema.columns
         if column.kind != "date" and column.name not in data.target.columns
-        if not TIME_NAME.search(column.name) and not outcome & schema.with_sources([column.name])
+        if not outcome & schema.with_sources([column.name])
     ]
     some = parts[:: (len(parts) - 1) // SAMPLED_PARTS + 1]
     rows = to_rows(pa.concat_tables(part.read([data.target.name, *names]) for part in some))
     y = np.asarray(rows[data.target.name])
     merits = {name: _merit(name, rows[name], y) for name in names}
-    likely = [name for name in names if merits[name] >= least]
+    likely = [name for name in names if merits[name] >= least and not tells_time(name, rows[name])]
     return sorted(likely, key=lambda name: -merits[name])[:MOST_CANDIDATES]

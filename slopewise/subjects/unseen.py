@@ -19,14 +19,14 @@ from ..evaluation.evidence import Evidence
 from ..evaluation.metrics import ROUNDING
 from ..evaluation.spread import band_of
 from ..evaluation.validation import VALIDATION_ROWS, out_of_fold
-from ..factors.folds import factor_folds
+from ..factors.folds import FoldFactors, factor_folds
 from ..learners import Choices, fit_again
 from ..model.band import Band
 from ..model.features import Category
 from ..model.model import Fit
 from ..splitting.assign import assign
 from ..splitting.copies import find_units
-from .candidates import FEWEST_REPEATS, FEWEST_SUBJECTS, candidates
+from .candidates import CODE_NAME, FEWEST_REPEATS, FEWEST_SUBJECTS, candidates
 
 # A model leans on subjects if its error on new ones is this many times that on known ones.
 LEANS = 1.25
@@ -72,7 +72,7 @@ def _by_subject(data: Dataset, column: str) -> tuple[Dataset, Ints]:
     return replace(data, source=PlacedRows(data.source.table, parts), folds=Folds(folds)), subject
 
 
-def _held_out(data: Dataset, column: str, fit: Fit, batch: Batch) -> tuple[Batch, Floats]:
+def _held_out(data: Dataset, column: str | None, fit: Fit, batch: Batch) -> tuple[Batch, Floats]:
     batch = batch.take(sampled(batch.row, VALIDATION_ROWS / data.rows))
     unseen = {
         feature.name: np.full(len(batch), len(feature.levels))
@@ -83,21 +83,34 @@ def _held_out(data: Dataset, column: str, fit: Fit, batch: Batch) -> tuple[Batch
     return replace(batch, values={}), predicted
 
 
+def _validated(
+    data: Dataset, factors: FoldFactors, choices: Choices, column: str | None, model: str
+) -> Evidence | None:
+    """Some rows as `model` predicts them out of fold, taking each level of `column` as new."""
+    if isinstance(fit := fit_again(model, data, factors, choices), str):
+        return None
+    work = partial(_held_out, data, column, fit)
+    rows, predicted = zip(*data.map(work, "Scoring subjects"), strict=True)
+    return Evidence(join(rows), np.concatenate(predicted))
+
+
+def _seen_rmse(data: Dataset, errors: ErrorSummary, choices: Choices) -> float:
+    """On the rows that a Trial scores. cv_rmse also holds unfitted ones, such as a typo."""
+    if data.source.scored is not data.source and (
+        again := _validated(data, factor_folds(data), choices, None, errors.best)
+    ):
+        return again.rmse
+    return errors.metrics[errors.best]["cv_rmse"]
+
+
 class Trial:
     """One column taken as the subject."""
 
     def __init__(self, data: Dataset, column: str, choices: Choices) -> None:
         self.data, self.subject = _by_subject(data, column)
-        self.column, self.choices, self.factors = column, choices, factor_folds(self.data)
+        self.column, factors = column, factor_folds(self.data)
         # By model: some rows, as predicted by fits that never saw their subject.
-        self.unseen = cache(self._score)
-
-    def _score(self, model: str) -> Evidence | None:
-        if isinstance(fit := fit_again(model, self.data, self.factors, self.choices), str):
-            return None
-        work = partial(_held_out, self.data, self.column, fit)
-        rows, predicted = zip(*self.data.map(work, "Scoring new subjects"), strict=True)
-        return Evidence(join(rows), np.concatenate(predicted))
+        self.unseen = cache(partial(_validated, self.data, factors, choices, column))
 
     def shared_error(self) -> float:
         """The variance of what ridge misses about whole subjects: all that leaning could gain."""
@@ -121,12 +134,23 @@ def _finding(trial: Trial, count: int, model: str, seen: float, unseen: float) -
         message += "That is what a fixed effect does: a new one has no intercept of its own."
         return Finding("repeated-subjects", "note", [column], message)
     message += f"If you will predict new ones, set split.group: {column}."
+    (typed,) = (each for each in trial.data.preprocessor.schema.columns if each.name == column)
+    if typed.kind == "number" and not CODE_NAME.search(column):
+        message += (
+            f" But if {column} is a measurement, it only gives away subjects that have no ID: add "
+            "one and name that, as until then the intervals for new subjects are too narrow."
+        )
+    if "cluster" not in trial.data.source.placed:
+        message += (
+            " The coefficients' intervals are too narrow unless features.cluster or split.group "
+            "names the subject."
+        )
     hard = unseen > LEANS_HARD * seen
     return Finding("repeated-subjects", "serious" if hard else "warning", [column], message)
 
 
-def _summary(trial: Trial, errors: ErrorSummary, best: Evidence) -> SubjectSummary:
-    count, seen = int(trial.subject.max()) + 1, errors.metrics[errors.best]["cv_rmse"]
+def _summary(trial: Trial, errors: ErrorSummary, seen: float, best: Evidence) -> SubjectSummary:
+    count = int(trial.subject.max()) + 1
     finding = _finding(trial, count, errors.best, seen, best.rmse)
     summary = SubjectSummary([finding], trial.column, count)
     for model in errors.metrics:
@@ -147,12 +171,14 @@ def score_subjects(data: Dataset, errors: ErrorSummary, choices: Choices) -> Sub
     """A split by group or in time has already said which rows belong together."""
     if "group" in data.source.placed or data.folds.forward or errors.best == "baseline":
         return SubjectSummary()
-    seen = errors.metrics[errors.best]["cv_rmse"]
+    if not (columns := candidates(data)):
+        return SubjectSummary()
+    seen = _seen_rmse(data, errors, choices)
     # Errors that are rounding cannot be compared.
     least = max(LEANS * seen, ROUNDING * errors.metrics["baseline"]["cv_rmse"])
-    trials = (Trial(data, column, choices) for column in candidates(data))
+    trials = (Trial(data, column, choices) for column in columns)
     # Fitting the best model again may take long, so only one column gets that far.
     trial = next((each for each in trials if each.shared_error() + seen**2 > least**2), None)
     if trial and (best := trial.unseen(errors.best)) and best.rmse > least:
-        return _summary(trial, errors, best)
+        return _summary(trial, errors, seen, best)
     return SubjectSummary()
