@@ -43,7 +43,7 @@ class Batch:
     time_index: Ints | None = None
     # 0 for a row that split.train_where keeps out of the fits. Only evaluation meets such rows.
     fitted: Ints | None = None
-    # Shared by the rows of one value of features.cluster.
+    # Shared by the rows of one value of features.cluster or, with none, by near-copies.
     cluster: Ints | None = None
 
     def __len__(self) -> int:

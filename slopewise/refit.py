@@ -14,6 +14,7 @@ from .evaluation.analysis import ErrorSummary
 from .evaluation.horizon import widened
 from .families import LinkName
 from .learners import Choices, StraightLine, fit_again, fit_straight_line
+from .linear.clusters import cluster_field
 from .linear.coefficients import Coefficient, quotable
 from .model.features import Category, labels_of
 from .model.model import Fit, Status, fits_in
@@ -38,7 +39,7 @@ class RefitSummary:
     # `ols` or `glm`. Under a log or logit link, exp(estimate) is a ratio of means or of odds.
     model: str
     link: LinkName
-    # Features whose levels are in the model but not in the table, and the column of the clusters.
+    # Features whose levels are in the model but not in the table, and what the clusters are.
     fixed_effects: list[str]
     cluster: str | None
     # The features behind each term. One that has no coefficient is redundant.
@@ -117,6 +118,8 @@ def refit(
     """Fill values, levels and knots are learned again too."""
     whole, trained = prepare_all_rows(train, test, params), fits_in(fits)
     cluster = params.features.cluster or params.split.group
+    if cluster is None and cluster_field(whole.data):
+        cluster = "sets of near-copies"
     line = fit_straight_line(
         whole.data, whole.factors, cluster, candidates(whole.data, LEAST_SHARED)
     )

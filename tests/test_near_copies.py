@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from sklearn.model_selection import train_test_split
 
 import slopewise
@@ -90,3 +91,12 @@ def test_honest_repeats_are_split_one_by_one(run, kind):
     done = run(table := honest(kind), "y", {}, SPLIT)
     expected = train_test_split(np.arange(len(table)), test_size=0.2, random_state=42)[1]
     assert set(done.rows("test")._row) == set(expected)
+
+
+def test_the_robust_errors_are_clustered_by_listing():
+    table = scraped(homes(200), 3)
+    result = slopewise.fit(table, "y", {"curves": {"enabled": False}})
+    clusters = {"groups": np.tile(np.arange(200), 3)}
+    theirs = smf.ols("y ~ area + floor + lat + district", table).fit("pinv", "cluster", clusters)
+    ours = result.coefficients.set_index("term").robust_std_error
+    assert ours["area"] == pytest.approx(theirs.bse["area"])

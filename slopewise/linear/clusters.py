@@ -1,4 +1,4 @@
-"""Clustered standard errors: rows that share features.cluster, or else split.group, count once."""
+"""Clustered standard errors: a features.cluster, split.group or set of near-copies counts once."""
 
 from collections.abc import Callable
 from functools import partial

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints, spaced
 from ..core.findings import Finding
-from ..core.text import counted, listed
+from ..core.text import counted, key, listed
 from ..dataset import Batch, Dataset
 from ..model.design import Basis
 from ..model.features import Feature, Number
@@ -85,10 +85,11 @@ def allow_for_few_clusters(
     data: Dataset, lines: dict[int, Coefficient], clustered_by: str | None
 ) -> tuple[list[Coefficient], list[Finding]]:
     """`lines` are by column of [1 | X]."""
-    if not lines or (field := cluster_field(data)) is None:
+    if not lines or not clustered_by or (field := cluster_field(data)) is None:
         return list(lines.values()), []
     behind, table, thin = _clusters_behind(data, field), dict(lines), []
-    own = {column.name for column in data.preprocessor.schema.find(clustered_by or "", field)}
+    named, schema = key(clustered_by), data.preprocessor.schema
+    own = {each.name for each in schema.columns if named in (key(each.name), key(each.source))}
     for column, line in list(lines.items())[1:]:
         # The dummy of a cluster describes that cluster, and claims nothing of others.
         if behind[column - 1] <= FEW_CLUSTERS and not own & {*data.columns_behind([column - 1])}:
@@ -99,9 +100,9 @@ def allow_for_few_clusters(
         return list(table.values()), []
     told = (f"{lines[c].term} ({counted(int(behind[c - 1]), 'cluster')})" for c in misled)
     message = (
-        f"Too few values of {clustered_by} lie behind {listed(told)} to tell an effect from what "
-        "else sets those clusters apart. The intervals are widened for that, and a term with one "
-        "cluster has none. Only more clusters can settle it."
+        f"Errors are clustered by {clustered_by}, and too few clusters lie behind {listed(told)} "
+        "to tell an effect from what else sets them apart. The intervals are widened for that, and "
+        "a term with one cluster has none. Only more clusters can settle it."
     )
     columns = data.columns_behind(column - 1 for column in misled)
     return list(table.values()), [Finding("few-clusters", "warning", columns, message)]

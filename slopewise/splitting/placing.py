@@ -52,8 +52,8 @@ def _near_copy_sets(
     message = (
         f"The {table.rows:,} rows look like records of only {int(sets.max()) + 1:,} things: many "
         f"are equal in all but {listed(differing)}. Such rows stay on one side of every split, so "
-        "the scores are for new things, but they narrow the coefficients' intervals: keep one of "
-        "each. To score later rows of known things instead, set split.time or split.shuffle: false."
+        "the scores are for new things, and count as one in the robust errors. To score later rows "
+        "of known things instead, set split.time or split.shuffle: false."
     )
     return sets, [Finding("near-copies", "warning", differing, message)]
 
@@ -123,6 +123,8 @@ def place_rows(
     if cluster is not None:
         columns["cluster"], unclustered = _clusters(table, schema, names, cluster)
         findings += unclustered
+    elif near:
+        columns["cluster"] = units
     if split.group is not None:
         group = schema.find(split.group, "split.group")[0].name
         units = columns["group"] = find_units(table, names, group)
