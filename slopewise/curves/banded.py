@@ -1,16 +1,23 @@
 """Penalised least squares for one fine grid. Only neighbours share rows, so it is banded."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.arrays import Floats
-from ..model.grids import Axis, Interpolation
+from ..model.grids import Axis, Effect, Interpolation
 
 # The pull of each knot towards zero, beside a pull of 1 towards each neighbour.
 ANCHOR = 0.02
-# A curve of so few places is solved as a dense matrix, which spares the time to load SciPy.
-FEW_PLACES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class FineEffect(Effect):
+    # Of its penalty.
+    strength: float
+    # At each place, over the dispersion. A map has none.
+    variance: Floats | None
 
 
 def _band_shape(shape: tuple[int, ...], levels: bool) -> tuple[int, int]:
@@ -44,24 +51,23 @@ def penalty(axes: list[Axis]) -> Floats:
     return band
 
 
-def _dense(band: Floats) -> Floats:
-    """The matrix of a curve's two diagonals."""
-    return np.asarray(np.diag(band[0]) + np.diag(band[1, :-1], 1) + np.diag(band[1, :-1], -1))
-
-
-def solve(summed: Floats, band: Floats) -> Floats:
-    """The flat grid, from `products` and a multiple of `penalty`."""
+def solve(summed: Floats, band: Floats, right: Floats | None = None) -> Floats:
+    """The flat grid, from `products` and a multiple of `penalty`; or for another `right` side."""
     system = np.add(summed[:-1], band, order="F")
     if len(band) == 1:
         return np.asarray(summed[1] / system[0])
-    if len(band) == 2 and band.shape[1] <= FEW_PLACES:
-        return np.asarray(np.linalg.solve(_dense(system), summed[-1]), float)
     from scipy.linalg import solveh_banded
 
-    return np.asarray(solveh_banded(system, summed[-1], True, lower=True, check_finite=False))
+    right = summed[-1] if right is None else right
+    return np.asarray(solveh_banded(system, right, True, lower=True, check_finite=False))
 
 
-def inverse_diagonal(summed: Floats, band: Floats) -> Floats:
-    """Of the matrix that `solve` inverts: a curve's posterior variances over the dispersion."""
-    system = summed[:-1] + band
-    return np.array(np.linalg.inv(_dense(system)).diagonal() if len(band) > 1 else 1 / system[0])
+def fine_effect(axes: list[Axis], strength: float, summed: Floats) -> FineEffect:
+    """Solved from its `products`."""
+    band, variance = strength * penalty(axes), None
+    if axes[0].slots:
+        variance = 1 / (summed[0] + band[0])
+    elif not axes[1:]:
+        variance = solve(summed, band, np.eye(axes[0].size)).diagonal().copy()
+    grid = solve(summed, band).reshape([axis.size for axis in axes])
+    return FineEffect(axes, grid, strength, variance)

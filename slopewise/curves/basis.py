@@ -1,14 +1,15 @@
 """A feature's marginal basis: its knots or levels, and the functions that its terms combine."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
 from ..core.statistics import commonest, slots_of
 from ..model.features import Category, Feature, Values
-from ..model.grids import Axis, Interpolation, along
+from ..model.grids import Axis, along
 
 # The dense design holds this many quantiles of a number, and this many levels or wiggly functions
 # of any feature. A fine smooth can add the rest.
@@ -25,26 +26,32 @@ GAP_VARIANCE, TREND_VARIANCE, LEVEL_VARIANCE = 0.2, 0.02, 0.3
 LEAST_SPREAD = 0.15
 
 Singles = NDArray[np.float32]
+# A term has a variance component for each kind of its columns.
+Kind = IntEnum("Kind", "WIGGLE LINE MISSING LEVELS PAIR", start=0)
 
 
 @dataclass(frozen=True, eq=False)
 class MarginalBasis:
-    """`functions` is (functions, places) and `columns` is (functions, rows). All average zero.
+    """`functions` is (functions, places). Each averages zero over the rows.
 
     They are the principal components of the prior, broadest first, and `spectrum` holds their
-    variances. After those, a number has the `parametric` ones: a line, and a missing value's.
+    variances. After those, a number has a line, and a missing value's indicator.
     """
 
     axis: Axis
-    located: Interpolation
     functions: Floats
     spectrum: Floats
-    parametric: list[str]
-    columns: Singles
+    kinds: Ints
     # The rows hold more values than the functions can tell apart.
     crowded: bool
-    # Of a fixed effect, whose levels are not penalised.
-    fixed: bool = False
+
+    def at(self, values: Values) -> Singles:
+        """(functions, rows)."""
+        located = along(self.axis, values)
+        dense = np.zeros((self.axis.size, len(located.corner)), np.float32)
+        for index, share in zip(located.index, located.share, strict=True):
+            dense[index, np.arange(len(index))] += share
+        return self.functions.astype(np.float32) @ dense
 
 
 # Those of a term: one, or two.
@@ -58,10 +65,6 @@ def knots_of(ordered: Floats, steps: int, few: int) -> Floats:
         return distinct
     capped = np.repeat(distinct, np.minimum(counts, len(ordered) // steps + 1))
     return np.unique(np.quantile(capped, np.linspace(0, 1, steps + 1), method="nearest"))
-
-
-def every_level(feature: Category) -> Axis:
-    return Axis(feature.name, [], list(range(len(feature.levels) + 1)))
 
 
 def _level_axis(feature: Category, values: Values) -> Axis:
@@ -100,25 +103,10 @@ def _curve_prior(knots: Floats, ordered: Floats, mass: Floats) -> tuple[Floats, 
     return np.append(line, 0), covariance
 
 
-def _fixed_basis(feature: Category, values: Values) -> MarginalBasis | None:
-    """A centred indicator of every level that occurs, commonest first."""
-    axis, codes = every_level(feature), values[feature.name]
-    counts = np.bincount(codes, minlength=axis.size)
-    if len(seen := commonest(counts, axis.size)) < 2:
-        return None
-    indicators, mass = seen[:, None] == np.arange(axis.size), counts[seen, None] / len(codes)
-    functions = (indicators - mass) * (counts > 0)
-    columns = functions.astype(np.float32).take(codes, axis=1)
-    located, spectrum = along(axis, values), np.ones(len(seen))
-    return MarginalBasis(axis, located, functions, spectrum, [], columns, crowded=False, fixed=True)
-
-
 def _marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasis | None:
     """None if the rows do not differ. At most `most` principal components are kept."""
     column = values[feature.name]
     if isinstance(feature, Category):
-        if feature.fixed_effect:
-            return _fixed_basis(feature, values)
         axis = _level_axis(feature, values)
         crowded = len(np.unique(column)) > min(most + 1, DENSE_PLACES)
     elif len(ordered := np.sort(column[~np.isnan(column)])):
@@ -129,17 +117,16 @@ def _marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasi
         crowded = bool(np.count_nonzero(np.diff(ordered)) > DENSE_PLACES)
     else:
         return None
-    located = along(axis, values)
-    mass = located.sums() / len(column)
+    mass = along(axis, values).sums() / len(column)
     if np.count_nonzero(mass) < 2:
         return None
     parametric, covariance = {}, LEVEL_VARIANCE * np.eye(axis.size)
     if axis.knots:
         line, covariance = _curve_prior(np.array(axis.knots), ordered, mass)
         # With two knots, the first component is the line.
-        parametric = {"line": line} if len(axis.knots) > 2 else {}
+        parametric = {Kind.LINE: line} if len(axis.knots) > 2 else {}
         if mass[-1]:
-            parametric["missing"] = np.eye(axis.size)[-1] - mass[-1]
+            parametric[Kind.MISSING] = np.eye(axis.size)[-1] - mass[-1]
     centre = np.eye(axis.size) - mass
     weighed = centre @ covariance @ centre.T * np.sqrt(mass)
     spectrum, vectors = np.linalg.eigh(np.sqrt(mass)[:, None] * weighed)
@@ -147,12 +134,9 @@ def _marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasi
     components = (weighed @ vectors[:, kept] / spectrum[kept]).T
     # A place that no row holds gets the average effect.
     functions = np.vstack([components, *parametric.values()]) * (mass > 0)
-    dense = np.zeros((axis.size, len(column)), np.float32)
-    for index, share in zip(located.index, located.share, strict=True):
-        dense[index, np.arange(len(column))] += share
-    columns = functions.astype(np.float32) @ dense
+    kinds = [Kind.WIGGLE if Kind.LINE in parametric else Kind.LEVELS] * len(kept) + [*parametric]
     shares = spectrum[kept] / max(spectrum.sum(), LEAST_SPREAD)
-    return MarginalBasis(axis, located, functions, shares, list(parametric), columns, crowded)
+    return MarginalBasis(axis, functions, shares, np.array(kinds), crowded)
 
 
 def marginal_bases(features: list[Feature], values: Values) -> list[MarginalBasis]:

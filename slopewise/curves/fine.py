@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.arrays import Floats
-from ..model.grids import Axis, Interpolation, crossed, locate
+from ..model.grids import Axis, Interpolation, along, crossed, locate
 from .banded import penalty, products, solve
 from .basis import Bases, MarginalBasis, knots_of
 from .sample import TrainingSample
@@ -22,7 +22,6 @@ FIRST_STRENGTH, STRIDE, WEAKEST, STRONGEST = 4.0, 2.5, 0.01, 1e3
 
 @dataclass(frozen=True, eq=False)
 class FineSmooth:
-    bases: Bases
     axes: list[Axis]
     located: Interpolation
     # Of the penalty.
@@ -48,7 +47,7 @@ def _blank(bases: Bases, sample: TrainingSample) -> FineSmooth:
     rows = len(sample.rows)
     steps = min(int(0.6 * rows**0.5), MAP_STEPS) if bases[1:] else min(rows // 8, CURVE_STEPS)
     axes = [_finer(basis.axis, sample, steps) for basis in bases]
-    return FineSmooth(bases, axes, locate(axes, sample.rows.values), FIRST_STRENGTH, np.zeros(rows))
+    return FineSmooth(axes, locate(axes, sample.rows.values), FIRST_STRENGTH, np.zeros(rows))
 
 
 def refit(smooth: FineSmooth, residual: Floats, weight: Floats, folds: list[slice]) -> FineSmooth:
@@ -97,10 +96,12 @@ def find_fine(
     most_maps: int,
 ) -> list[FineSmooth]:
     """New ones that lower the out-of-fold error. `bases` come most important first."""
-    crowded = [b for b in bases if b.crowded and (b,) not in [smooth.bases for smooth in known]]
+    taken = [smooth.axes[0].feature for smooth in known]
+    crowded = [basis for basis in bases if basis.crowded and basis.axis.feature not in taken]
     numbers = [basis for basis in crowded if basis.axis.knots][:LEADING_NUMBERS]
+    located = {basis: along(basis.axis, sample.rows.values) for basis in numbers}
     scores = {
-        (a, b): _agreement(crossed(a.located, b.located), weight * residual, sample.folds)
+        (a, b): _agreement(crossed(located[a], located[b]), weight * residual, sample.folds)
         for a, b in itertools.combinations(numbers, 2)
     }
     maps = [two for two in sorted(scores, key=lambda two: -scores[two]) if scores[two] > AGREEMENT]

@@ -1,19 +1,26 @@
 """Penalised IRLS for given terms: learn the penalties, solve, and reweigh the rows."""
 
 from dataclasses import dataclass, field, replace
-from functools import reduce
 
 import numpy as np
 
 from ..core.arrays import Floats
 from ..core.parallel import on_threads
 from ..families import least_dispersion
-from .basis import Singles
+from .basis import MarginalBasis, Singles
 from .fine import FineSmooth, refit
+from .fixed import FixedEffects
 from .groups import RandomIntercepts
 from .sample import TrainingSample
-from .terms import Smooth, design
-from .variances import learn_components, penalised, posterior_root, prior_variances
+from .terms import Smooth, placed
+from .variances import (
+    FLAT_VARIANCE,
+    MACKAY_STEPS,
+    mackay_step,
+    penalised,
+    posterior_root,
+    prior_variances,
+)
 from .working import WorkingModel, adapt
 
 # Outside least squares: the most steps with one X'WX, which are cheap, and the most X'WX.
@@ -40,9 +47,9 @@ class WorkingProblem:
         return prior_variances(self.terms) / self.dispersion
 
     @property
-    def out_of_fold(self) -> Floats:
-        """The sum of the fine smooths."""
-        return sum((smooth.out_of_fold for smooth in self.fine), np.zeros(len(self.response)))
+    def partial(self) -> Floats:
+        """What the fine smooths leave of the response."""
+        return self.response - sum(smooth.out_of_fold for smooth in self.fine)
 
 
 @dataclass(frozen=True)
@@ -54,115 +61,116 @@ class Estimate:
     fit: Floats
 
     @property
-    def edf(self) -> float:
-        """The effective degrees of freedom, roughly: as if no two columns were related."""
-        problem = self.problem
-        signals = [problem.ratios * self.gram.diagonal()]
-        signals += [s.located.sums(problem.weight).ravel() / s.strength for s in problem.fine]
-        return float(sum(np.sum(signal / (1 + signal)) for signal in signals))
+    def signal(self) -> Floats:
+        """Of each column: the variance that its prior promises, over that of its noise."""
+        return self.problem.ratios * self.gram.diagonal()
 
 
-def overshoots(step: Floats, gradient: Floats, ahead: Floats) -> bool:
-    """Whether the gradient after a step points back so hard that the step should be halved."""
-    return bool(step @ ahead < -(step @ gradient) / 2)
+@dataclass
+class Scoring:
+    """Fisher scoring with step halving. `coef` is the last point that did not overshoot."""
+
+    coef: Floats
+    gradient: Floats
+    length: float = 1.0
+
+    def after(self, tried: Floats, gradient: Floats, root: Floats) -> Floats:
+        """The next point to try, from the gradient at the last, and a `posterior_root`."""
+        step = tried - self.coef
+        if step @ gradient < -(step @ self.gradient) / 2:
+            self.length /= 2
+        else:
+            self.coef, self.gradient = tried, gradient
+        return self.coef + self.length * self.gradient @ root.T @ root
 
 
 class NormalEquations:
-    """The whitened design of the problem in hand, and its cross-products, fold by fold."""
+    """The whitened design of the problem in hand. Single precision halves time and memory."""
 
-    def __init__(self, sample: TrainingSample) -> None:
-        self.sample = sample
+    def __init__(self, sample: TrainingSample, bases: list[MarginalBasis]) -> None:
+        self.sample, self.columns = sample, {basis: basis.at(sample.rows.values) for basis in bases}
         self.built_for: object = None
-        self.designs: tuple[Singles, ...] = ()
 
     def _build(self, problem: WorkingProblem) -> None:
         """Unless it is built already, as when two links start from the same terms and weights."""
         key = problem.terms, problem.weight.tobytes(), problem.groups.ratio
         if key == self.built_for:
             return
-        # The old design goes first, as the new one needs the room.
-        self.built_for, self.groups, self.designs = key, problem.groups, ()
+        self.built_for, self.groups = key, problem.groups
         self.root_weight = np.sqrt(problem.weight) + 1e-12
+        self.fixed = FixedEffects(self.sample, problem.weight, problem.dispersion / FLAT_VARIANCE)
+        # It takes no room until it is written, by when the old design has gone.
+        self.x = np.empty((len(problem.ratios), len(problem.weight)), np.float32)
+        self.x[0] = self._whitened(np.ones(len(problem.weight)))
+        for term, at in placed(problem.terms):
+            self.x[at] = self._whitened(term.design(self.columns))
+        folds = [self.x[:, fold] for fold in self.sample.folds]
+        self.grams = list(on_threads(lambda x: x @ x.T, folds))
+        self.gram: Floats = np.sum(self.grams, axis=0, dtype=float)
 
-        def of_fold(fold: slice) -> tuple[Singles, Singles]:
-            root = self.root_weight[fold]
-            x = self.groups.within(fold).whiten(design(problem.terms, fold, root), root)
-            return x, x @ x.T
+    def _whitened(self, z: Floats | Singles) -> Singles:
+        """So that plain least squares allows for weights, fixed effects and groups."""
+        within = z - sum(self.fixed.parts(z)) if self.sample.fixed else z
+        scaled = np.multiply(within, self.root_weight.astype(np.float32), dtype=np.float32)
+        return self.groups.whiten(scaled, self.root_weight)
 
-        self.designs, self.grams = zip(*on_threads(of_fold, self.sample.folds), strict=True)
-        self.gram: Floats = reduce(np.add, self.grams[1:], self.grams[0].astype(float))
-
-    def _whitened(self, z: Floats) -> Singles:
-        return self.groups.whiten((z * self.root_weight).astype(np.float32), self.root_weight)
-
-    def _moments(self, z: Floats) -> Floats:
-        """X'Wz of each fold."""
-        white, folds = self._whitened(z), zip(self.designs, self.sample.folds, strict=True)
-        return np.array([x @ white[fold] for x, fold in folds], float)
-
-    def _fit(self, coef: Floats) -> Floats:
-        """`coef` may have a row for each fold."""
-        by_fold = np.broadcast_to(coef.astype(np.float32), (len(self.designs), len(self.gram)))
-        white = np.concatenate([c @ x for c, x in zip(by_fold, self.designs, strict=True)])
-        return np.asarray(self.groups.whiten(white, self.root_weight, 0.5) / self.root_weight)
+    def _fit(self, problem: WorkingProblem, white: Singles) -> Floats:
+        """Of every part of the model, from the whitened fit of the design."""
+        dense = self.groups.whiten(white, self.root_weight, 0.5) / self.root_weight
+        fine = sum(smooth.out_of_fold for smooth in problem.fine)
+        return np.asarray(dense + sum(self.fixed.parts(problem.partial)) + fine, float)
 
     def _learned(self, problem: WorkingProblem) -> WorkingProblem:
         """With the penalties and the dispersion that the marginal likelihood favours."""
-        z, working = problem.response - problem.out_of_fold, problem.working
+        white, working = self._whitened(problem.partial), problem.working
         least = max(working.norm * least_dispersion(working.family, self.sample.rows.y), 1e-7)
-
-        def dispersion_at(coef: Floats, edf: float) -> float:
-            white = self._whitened(z - self._fit(coef)).astype(float)
-            # As `dispersion_of`, less the degrees of freedom.
-            squares = problem.weight @ white**2 / problem.weight.mean()
-            return max(float(squares / max(len(z) - edf, 1)), least)
-
-        moment = self._moments(z).sum(axis=0)
-        terms, dispersion = learn_components(
-            problem.terms, self.gram, moment, problem.dispersion, dispersion_at
+        terms, dispersion, moment = (
+            problem.terms,
+            problem.dispersion,
+            (self.x @ white).astype(float),
         )
+        for _ in range(MACKAY_STEPS):
+            terms, coef, edf = mackay_step(terms, self.gram, moment, dispersion)
+            # As `dispersion_of`, less the degrees of freedom.
+            residual = (white - coef.astype(np.float32) @ self.x).astype(float)
+            squares = float(problem.weight @ residual**2 / problem.weight.mean())
+            dispersion = max(squares / max(len(white) - edf - self.fixed.edf, 1), least)
         return replace(problem, terms=terms, dispersion=dispersion)
 
-    def _residual(self, problem: WorkingProblem, coef: Floats) -> Floats:
-        """The working residual that has the loss's gradient at `coef`, at the problem's weights."""
-        fit = self._fit(coef) + problem.out_of_fold
-        residual, weight = problem.working.linearise(self.sample.rows, fit)
-        return np.asarray(residual * weight / self.root_weight**2)
+    def _at(self, problem: WorkingProblem, coef: Floats) -> Estimate:
+        fit = self._fit(problem, coef.astype(np.float32) @ self.x)
+        return Estimate(problem, self.gram, coef, fit)
 
-    def _scored(self, problem: WorkingProblem, root: Floats, coef: Floats) -> Floats:
-        """Fisher scoring with step halving, on the family's own loss."""
-        ratios = problem.ratios
+    def _scored(self, problem: WorkingProblem, root: Floats, coef: Floats) -> Estimate:
+        """On the family's own loss, with the response that has its gradient there."""
 
-        def gradient_at(coef: Floats) -> Floats:
-            of_loss = self._moments(self._residual(problem, coef)).sum(axis=0)
-            return np.asarray(of_loss - coef / ratios)
+        def residual_at(coef: Floats) -> Floats:
+            fit = self._at(problem, coef).fit
+            residual, weight = problem.working.linearise(self.sample.rows, fit)
+            return np.asarray(residual * weight / self.root_weight**2)
 
-        gradient, length = gradient_at(coef), 1.0
-        for _ in range(SCORING_STEPS):
-            step = length * gradient @ root.T @ root
-            if overshoots(step, gradient, ahead := gradient_at(coef + step)):
-                length /= 2
-            else:
-                coef, gradient = coef + step, ahead
-        return coef
+        scoring, ratios = Scoring(coef, np.zeros(len(coef))), problem.ratios
+        for _ in range(1 + SCORING_STEPS):
+            gradient = self.x @ self._whitened(residual_at(coef)) - coef / ratios
+            coef = scoring.after(coef, gradient, root)
+        estimate = self._at(problem, scoring.coef)
+        response = estimate.fit + residual_at(scoring.coef)
+        return replace(estimate, problem=replace(problem, response=response))
 
     def solve(self, problem: WorkingProblem) -> Estimate:
         """The terms jointly, with one sweep of backfitting over the fine smooths."""
-        root, fine = posterior_root(self.gram, problem.ratios), list(problem.fine)
-        problem = replace(problem, fine=fine)
-        coef = self._moments(problem.response - problem.out_of_fold).sum(axis=0) @ root.T @ root
-        if fine:
-            left = problem.response - self._fit(coef)
-            for place, smooth in enumerate(fine):
-                partial = left - problem.out_of_fold + smooth.out_of_fold
-                fine[place] = refit(smooth, partial, problem.weight, self.sample.folds)
-            coef = self._moments(problem.response - problem.out_of_fold).sum(axis=0) @ root.T @ root
+        root, folds = posterior_root(self.gram, problem.ratios), self.sample.folds
+        coef = self.x @ self._whitened(problem.partial) @ root.T @ root
+        if problem.fine:
+            left, fine = problem.response - self._at(problem, coef).fit, []
+            for smooth in problem.fine:
+                fine.append(refit(smooth, left + smooth.out_of_fold, problem.weight, folds))
+                left += smooth.out_of_fold - fine[-1].out_of_fold
+            problem = replace(problem, fine=fine)
+            coef = self.x @ self._whitened(problem.partial) @ root.T @ root
         if problem.working.gaussian:
-            return Estimate(problem, self.gram, coef, self._fit(coef) + problem.out_of_fold)
-        coef = self._scored(problem, root, coef)
-        fit = self._fit(coef) + problem.out_of_fold
-        problem = replace(problem, response=fit + self._residual(problem, coef))
-        return Estimate(problem, self.gram, coef, fit)
+            return self._at(problem, coef)
+        return self._scored(problem, root, coef)
 
     def irls(self, problem: WorkingProblem) -> Estimate:
         """Least squares takes one step here, and another each time that terms are added."""
@@ -175,25 +183,27 @@ class NormalEquations:
             settled = weight @ (fit - before) ** 2 < CONVERGED * size + problem.dispersion
             if settled or problem.working.gaussian:
                 break
-            problem, before = reweighted(estimate, self.sample), fit
+            problem, before = self.reweighted(estimate), fit
         return estimate
 
     def out_of_fold(self, problem: WorkingProblem) -> Floats:
-        """Each row's fit without its inner fold."""
-        moments, ratios = self._moments(problem.response - problem.out_of_fold), problem.ratios
-        coef = [
-            np.linalg.solve(penalised(self.gram - gram, ratios), moments.sum(axis=0) - moment)
-            for gram, moment in zip(self.grams, moments, strict=True)
-        ]
-        return self._fit(np.array(coef)) + problem.out_of_fold
+        """Each row's fit without its inner fold; that of the fixed effects, without the row."""
+        white, ratios, fits = self._whitened(problem.partial), problem.ratios, []
+        moments = [(self.x[:, fold] @ white[fold]).astype(float) for fold in self.sample.folds]
+        for fold, gram, moment in zip(self.sample.folds, self.grams, moments, strict=True):
+            coef = np.linalg.solve(penalised(self.gram - gram, ratios), sum(moments) - moment)
+            fits.append(coef.astype(np.float32) @ self.x[:, fold])
+        fit = self._fit(problem, np.concatenate(fits))
+        return np.asarray(fit - self.fixed.inflation * (problem.response - fit))
 
     def loss(self, problem: WorkingProblem) -> float:
         return problem.working.loss(self.sample.rows, self.out_of_fold(problem))
 
-
-def reweighted(estimate: Estimate, sample: TrainingSample) -> WorkingProblem:
-    working = adapt(estimate.problem.working, sample.rows, estimate.fit, estimate.edf)
-    residual, weight = working.linearise(sample.rows, estimate.fit)
-    return replace(
-        estimate.problem, working=working, response=estimate.fit + residual, weight=weight
-    )
+    def reweighted(self, estimate: Estimate) -> WorkingProblem:
+        problem, rows, fit = estimate.problem, self.sample.rows, estimate.fit
+        # The effective degrees of freedom, roughly: as if no two columns were related.
+        signals = [s.located.sums(problem.weight) / s.strength for s in problem.fine]
+        edf = self.fixed.edf + sum(np.sum(s / (1 + s)) for s in [estimate.signal, *signals])
+        working = adapt(problem.working, rows, fit, edf)
+        residual, weight = working.linearise(rows, fit)
+        return replace(problem, working=working, response=fit + residual, weight=weight)

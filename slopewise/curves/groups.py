@@ -18,10 +18,6 @@ class RandomIntercepts:
     starts: Ints
     ratio: float
 
-    def within(self, fold: slice) -> "RandomIntercepts":
-        inside = (self.starts >= fold.start) & (self.starts < fold.stop)
-        return RandomIntercepts(self.starts[inside] - fold.start, self.ratio)
-
     def whiten(self, scaled: Singles, root_weight: Floats, power: float = -0.5) -> Singles:
         """Rows already scaled by `root_weight`, times that power of their covariance."""
         if not self.ratio:

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from ..core.arrays import Floats
-from .basis import Bases, MarginalBasis
+from .basis import Bases, MarginalBasis, Singles
 from .terms import Smooth, pair
 from .working import dispersion_of
 
@@ -24,7 +24,7 @@ WORTH = 0.0005
 
 
 def _evidence(
-    bases: list[MarginalBasis], residual: Floats, weight: Floats
+    bases: dict[MarginalBasis, Singles], residual: Floats, weight: Floats
 ) -> tuple[Floats, Floats]:
     """Each pair's gain in log evidence and the prior variance that gives it, in triu order.
 
@@ -36,7 +36,7 @@ def _evidence(
     spectra = np.zeros((count, RANKED))
     for i, basis in enumerate(bases):
         used = min(RANKED, len(basis.spectrum))
-        columns[i, :used] = basis.columns[:used]
+        columns[i, :used] = bases[basis][:used]
         spectra[i, :used] = basis.spectrum[:used]
     flat = columns.reshape(count * RANKED, -1)
     first, second = np.triu_indices(count, 1)
@@ -58,9 +58,13 @@ def _evidence(
 
 
 def likely_pairs(
-    bases: list[MarginalBasis], taken: list[Bases], most: int, residual: Floats, weight: Floats
+    bases: dict[MarginalBasis, Singles],
+    taken: list[Bases],
+    most: int,
+    residual: Floats,
+    weight: Floats,
 ) -> list[Smooth]:
-    """At `most` so many new ones, the likeliest first."""
+    """At `most` so many new ones, the likeliest first. Each basis comes with its columns."""
     if not (pairs := list(itertools.combinations(bases, 2))):
         return []
     gain, size = _evidence(bases, residual, weight)

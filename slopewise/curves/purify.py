@@ -6,42 +6,33 @@ and cancel, and none of them reads as an effect.
 
 import numpy as np
 
-from ..core.arrays import Floats
 from ..model.features import Values
-from ..model.grids import Axis, Effect, along
-from . import banded
+from ..model.grids import Effect
 from .draft import Draft
+from .terms import curve, placed
+from .variances import MACKAY_STEPS, mackay_step
 
-# The penalty, in rows, that keeps the moved part smooth where rows are few.
-PURIFYING_SWEEPS, SMOOTHING_ROWS = 4, 10.0
-
-
-def _averages(axes: list[Axis], values: Values, effect: Floats) -> list[Floats]:
-    """A grid along each axis, whose sum comes close to the rows' `effect`."""
-    margins, grids = [along(axis, values) for axis in axes], [np.zeros(a.size) for a in axes]
-    left, weight = effect - effect.mean(), np.ones(len(effect))
-    for _ in range(PURIFYING_SWEEPS):
-        for axis, located, grid in zip(axes, margins, grids, strict=True):
-            summed = banded.products(located, left, weight)
-            # Half steps, so that what two features share is split between them.
-            step = banded.solve(summed, SMOOTHING_ROWS * banded.penalty([axis])) / 2
-            grid += step
-            left = left - located.read(step)
-    # Even unrelated features show some average by chance, which would only roughen their curves.
-    for located, grid in zip(margins, grids, strict=True):
-        chance = effect.var() * len(grid) / len(effect)
-        grid *= max(0.0, 1 - float(chance / (located.read(grid).var() + 1e-300)))
-    return grids
+# Of a pair's variance, what its curves start with: they grow only if the rows call for it.
+STARTING_SHARE = 0.01
 
 
 def purifying_moves(draft: Draft, values: Values) -> list[Effect]:
-    """Effects whose sum is zero everywhere."""
-    coarse = {axis.feature: axis for term in draft.terms for axis in term.axes}
+    """Effects whose sum is zero everywhere: two curves fitted to each pair, and their negative."""
+    bases = {basis.axis.feature: basis for term in draft.terms for basis in term.bases}
     moves = []
     for pair in draft.effects:
-        axes = [coarse[axis.feature] for axis in pair.axes if axis.feature in coarse]
-        if len(axes) == 2:
-            down, across = _averages(axes, values, pair.of(values))
-            moves += [Effect(axes[:1], down), Effect(axes[1:], across)]
-            moves.append(Effect(axes, -down[:, None] - across))
+        both = [bases[axis.feature] for axis in pair.axes if axis.feature in bases]
+        if len(both) == 2 and (variance := float((effect := pair.of(values)).var())):
+            x = np.vstack([np.ones(len(effect)), *(basis.at(values) for basis in both)])
+            terms, gram, moment = (
+                [curve(basis, STARTING_SHARE * variance) for basis in both],
+                x @ x.T,
+                x @ effect,
+            )
+            # Learned penalties leave out what unrelated features show on average by chance.
+            for _ in range(MACKAY_STEPS):
+                terms, coef, _ = mackay_step(terms, gram, moment, variance)
+            down, across = (term.effect(coef[at]) for term, at in placed(terms))
+            rest = Effect(down.axes + across.axes, -down.grid[:, None] - across.grid)
+            moves += [down, across, rest]
     return moves

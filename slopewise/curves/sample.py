@@ -6,6 +6,8 @@ import numpy as np
 
 from ..core.arrays import Ints
 from ..dataset import Batch
+from ..model.features import Category, Feature
+from ..model.grids import Axis
 
 INNER_FOLDS = 5
 
@@ -16,6 +18,8 @@ class TrainingSample:
     folds: list[slice]
     # Where each group of split.group starts. Without groups, each row is one.
     starts: Ints
+    # Of each fixed effect, with a place for every level.
+    fixed: list[Axis]
 
     @property
     def dependent(self) -> bool:
@@ -24,7 +28,7 @@ class TrainingSample:
         return in_order or self.rows.time_index is not None or self.rows.group is not None
 
 
-def training_sample(batch: Batch) -> TrainingSample:
+def training_sample(batch: Batch, features: list[Feature]) -> TrainingSample:
     """Inner folds are made of the split's blocks, which keep copies, groups and times whole."""
     if batch.copy_set is not None:
         # Copies would pass for proof that there is no noise: one row stands for them all.
@@ -38,4 +42,6 @@ def training_sample(batch: Batch) -> TrainingSample:
     fold = rank * min(INNER_FOLDS, len(blocks)) // len(blocks)
     order, ends = np.lexsort([group, fold]), np.cumsum([0, *np.bincount(fold)])
     starts = np.union1d(ends[:-1], np.flatnonzero(np.diff(group[order])) + 1)
-    return TrainingSample(batch.take(order), list(map(slice, ends, ends[1:])), starts)
+    effects = [f for f in features if isinstance(f, Category) and f.fixed_effect]
+    fixed = [Axis(f.name, [], list(range(len(f.levels) + 1))) for f in effects]
+    return TrainingSample(batch.take(order), list(map(slice, ends, ends[1:])), starts, fixed)

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats
 from ..families import Family, LinkName, Quantile
 from ..model.features import Feature
 from .basis import MarginalBasis, marginal_bases
+from .draft import Draft, draft_of
 from .fine import find_fine
-from .fitting import Estimate, NormalEquations, WorkingProblem, reweighted
+from .fitting import Estimate, NormalEquations, WorkingProblem
 from .groups import random_intercepts
 from .pairs import likely_pairs
 from .sample import TrainingSample
@@ -46,24 +47,30 @@ def _ranked(bases: list[MarginalBasis], estimate: Estimate) -> list[MarginalBasi
     return sorted(bases, key=lambda basis: -sizes[basis])
 
 
-def _grown(
-    estimate: Estimate, bases: list[MarginalBasis], sample: TrainingSample, most: int, last: bool
-) -> WorkingProblem:
+def _pruned(estimate: Estimate, kept: Bools) -> Estimate:
+    """With only the intercept and these columns."""
+    kept[0], problem = True, estimate.problem
+    terms = [term.only(kept[at]) for term, at in placed(problem.terms) if kept[at].any()]
+    gram, coef = estimate.gram[np.ix_(kept, kept)], estimate.coef[kept]
+    return Estimate(replace(problem, terms=terms), gram, coef, estimate.fit)
+
+
+def _grown(estimate: Estimate, equations: NormalEquations, most: int, last: bool) -> WorkingProblem:
     """Rows weighed afresh, faint columns gone, fine smooths added, and pairs up to `most`."""
-    bases, problem = _ranked(bases, estimate), reweighted(estimate, sample)
+    sample, bases = equations.sample, _ranked(list(equations.columns), estimate)
+    problem = equations.reweighted(_pruned(estimate, estimate.signal > FAINT))
     residual, weight = problem.response - estimate.fit, problem.weight
-    clear = problem.ratios * estimate.gram.diagonal() > FAINT
-    terms = [term.only(clear[at]) for term, at in placed(problem.terms) if clear[at].any()]
-    pairs = [term.bases for term in terms if term.bases[1:]]
+    pairs = [term.bases for term in problem.terms if term.bases[1:]]
     # Until there are pairs, any of them would pass for a map.
     tried = [basis for basis in bases if last or basis.axis.slots]
     fine = find_fine(tried, problem.fine, sample, residual, weight, most - len(pairs))
     left, root = residual - sum(smooth.out_of_fold for smooth in fine), np.sqrt(weight) + 1e-12
     groups = random_intercepts(sample.starts, problem.response, left, weight)
     left = groups.whiten((left * root).astype(np.float32), root, -1) / root
-    maps = [smooth.bases for smooth in fine if smooth.bases[1:]]
-    room = most - len({*map(frozenset, pairs + maps)})
-    terms += likely_pairs(bases[:MOST_PAIRED], pairs, room, left, weight)
+    sides = [term.axes for term in problem.terms] + [smooth.axes for smooth in fine]
+    room = most - len({frozenset(axis.feature for axis in axes) for axes in sides if axes[1:]})
+    leading = {basis: equations.columns[basis] for basis in bases[:MOST_PAIRED]}
+    terms = problem.terms + likely_pairs(leading, pairs, room, left, weight)
     return replace(problem, groups=groups, terms=terms, fine=problem.fine + fine)
 
 
@@ -98,15 +105,10 @@ def _without_slight_pairs(estimate: Estimate) -> Estimate:
     problem = estimate.problem
     squares, noise = _squares(estimate), problem.dispersion * len(estimate.fit)
     least = max(SLIGHT * min(noise, sum(squares)), problem.dispersion)
-    sized = zip(placed(problem.terms), squares, strict=True)
-    kept = [(term, at) for (term, at), size in sized if size > least or not term.bases[1:]]
-    columns = np.r_[(0, *(at for _, at in kept))]
-    return replace(
-        estimate,
-        problem=replace(problem, terms=[term for term, _ in kept]),
-        gram=estimate.gram[np.ix_(columns, columns)],
-        coef=estimate.coef[columns],
-    )
+    kept = np.ones(len(estimate.coef), bool)
+    for (term, at), size in zip(placed(problem.terms), squares, strict=True):
+        kept[at] = size > least or not term.bases[1:]
+    return _pruned(estimate, kept)
 
 
 def search(
@@ -115,13 +117,13 @@ def search(
     family: Family,
     links: list[LinkName],
     max_pairs: int,
-) -> tuple[Estimate, Floats | None]:
+) -> tuple[Draft, Floats | None]:
     """Curves, then two rounds of pairs, under whichever of the `links` errs least.
 
     For a quantile, also each row's out-of-fold fit.
     """
-    rows, equations = sample.rows, NormalEquations(sample)
-    bases = marginal_bases(features, rows.values)
+    rows, bases = sample.rows, marginal_bases(features, sample.rows.values)
+    equations = NormalEquations(sample, bases)
     curves = [curve(basis, STARTING_VARIANCE / len(features)) for basis in bases]
     problems = []
     for working, response, weight in (start(family, link, rows) for link in links):
@@ -130,11 +132,10 @@ def search(
         problems.append(WorkingProblem(working, response, weight, groups, curves, dispersion))
     alone = _best(problems, equations, LINK_MARGIN / len(rows) ** 0.5)
     # Half of the pairs are sought in what the others leave.
-    problems = [_grown(each, bases, sample, (max_pairs + 1) // 2, last=False) for each in alone]
+    problems = [_grown(each, equations, (max_pairs + 1) // 2, last=False) for each in alone]
     paired = _best(problems, equations, 0)[0]
-    estimate = equations.irls(_grown(paired, bases, sample, max_pairs, last=True))
-    # Such folds may hold whole levels of a fixed effect, which the others then know nothing of.
-    if sample.dependent and not any(basis.fixed for basis in bases):
+    estimate = equations.irls(_grown(paired, equations, max_pairs, last=True))
+    if sample.dependent:
         estimate = equations.solve(_stiffened(estimate.problem, equations))
     held_out = equations.out_of_fold(estimate.problem) if isinstance(family, Quantile) else None
-    return _without_slight_pairs(estimate), held_out
+    return draft_of(_without_slight_pairs(estimate), equations), held_out

@@ -15,7 +15,7 @@ from ..families import LinkName
 from ..learning import Learned
 from ..model.model import Fit, Model
 from .assemble import centred, model_of, tally
-from .draft import Draft, draft_of
+from .draft import Draft
 from .drawing import counted_rows, counts_events, draw, search_rows, thinned
 from .effects import term_effects
 from .findings import findings_of
@@ -52,11 +52,10 @@ def _searched(
 
     For a quantile, also that of the out-of-fold errors less that of the fitted rows' errors.
     """
-    sample = training_sample(thinned(data, rows.within(folds)))
+    sample = training_sample(thinned(data, rows.within(folds)), data.features)
     rows, features = sample.rows, screened(data.features, sample.rows, MOST_CURVES)
     links = [link] if link else data.target.links(rows.y)
-    estimate, out_of_fold = search(features, sample, data.target.family, links, max_pairs)
-    draft = draft_of(estimate)
+    draft, out_of_fold = search(features, sample, data.target.family, links, max_pairs)
     if out_of_fold is None:
         return draft, 0.0
     errors = rows.y - draft.working.mean(rows, out_of_fold), rows.y - draft.predict(rows)
@@ -86,14 +85,14 @@ def fit_curves(
 
     # Where a fold model's rows are as good a sample as any, the model starts from its search.
     borrows = data.rows > HUGE and groups and not counts_events(data)
-    searched = training[1:] if borrows and not training_sample(rows).dependent else training
+    searched = training[1:] if borrows and not training_sample(rows, []).dependent else training
     # A search on a full sample holds some 250 MB, so only a few run at once.
     with ThreadPoolExecutor(min(thread_count(), 2 if data.rows > most // 2 else 4)) as pool:
         searches = pool.map(partial(_searched, data, link, max_pairs, rows), searched)
         found = list(with_progress(searches, "Choosing curves", len(searched)))
     # The last fold model has the most rows.
     sampled, optimisms = zip(*(found if searched is training else [found[-1], *found]), strict=True)
-    drafts = refine(data, sampled, training) if growth > 1 else sampled
+    drafts = refine(data, list(sampled), training) if growth > 1 else sampled
     moves = purifying_moves(drafts[0], thinned(data, rows).values)
 
     def finished(place: int) -> Model:

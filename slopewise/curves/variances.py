@@ -1,6 +1,5 @@
 """Learn the variance components, and so the penalties, by maximising the marginal likelihood."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..factors.triangular import lower_inverse
+from .basis import Kind
 from .terms import Smooth, placed
 
 # Next to no penalty, for a linear predictor whose variance is near 1. It keeps the fixed effect of
@@ -40,39 +40,28 @@ def posterior_root(gram: Floats, ratios: Floats) -> Floats:
 
 
 def prior_variances(terms: list[Smooth]) -> Floats:
-    columns = (t.components @ t.profiles + (1e-30 if t.kinds else FLAT_VARIANCE) for t in terms)
+    columns = (term.components[term.kinds] * term.spectrum + 1e-30 for term in terms)
     return np.concatenate([[FLAT_VARIANCE], *columns])
 
 
-def learn_components(
-    terms: list[Smooth],
-    gram: Floats,
-    moment: Floats,
-    dispersion: float,
-    dispersion_at: Callable[[Floats, float], float],
-) -> tuple[list[Smooth], float]:
-    """MacKay's updates, from X'WX and X'Wz. Returns the terms and the dispersion.
+def mackay_step(
+    terms: list[Smooth], gram: Floats, moment: Floats, dispersion: float
+) -> tuple[list[Smooth], Floats, float]:
+    """From X'WX and X'Wz: the updated terms, and the last coefficients and degrees of freedom."""
+    variance = prior_variances(terms)
+    root = posterior_root(gram, ratios := variance / dispersion)
+    coef = moment @ root.T @ root
+    edf = np.maximum(1 - np.einsum("ij,ij->j", root, root) / ratios, 0)
 
-    `dispersion_at` takes the coefficients and their effective degrees of freedom.
-    """
-    ends = np.cumsum([0, *(len(term.kinds) for term in terms)])
-    own = list(map(slice, ends, ends[1:]))
-    profiles = np.zeros((ends[-1], len(gram)))
-    for (term, columns), where in zip(placed(terms), own, strict=True):
-        profiles[where, columns] = term.profiles
-    components = np.concatenate([[], *(term.components for term in terms)])
-    kind = np.unique([kind for term in terms for kind in term.kinds], return_inverse=True)[1]
-    for _ in range(MACKAY_STEPS):
-        variance = prior_variances(terms)
-        root = posterior_root(gram, ratios := variance / dispersion)
-        coef = moment @ root.T @ root
-        edf = np.maximum(1 - np.einsum("ij,ij->j", root, root) / ratios, 0)
-        dispersion = dispersion_at(coef, float(edf.sum()))
-        observed = components * (profiles @ (coef / variance) ** 2)
-        expected = components * (profiles @ (edf / variance)) + 1e-12
-        # Each component's own estimate is drawn, on the log scale, towards those of its kind.
-        alone, say = np.log(components * observed / expected + 1e-20), np.minimum(expected, 1)
-        typical = (np.bincount(kind, alone * say) / np.bincount(kind, say))[kind]
-        components = np.exp(alone + (typical - alone) / (1 + observed / HYPERPRIOR_STRENGTH))
-        terms = [replace(t, components=components[at]) for t, at in zip(terms, own, strict=True)]
-    return terms, dispersion
+    def by_component(amounts: Floats) -> Floats:
+        sums = [np.bincount(term.kinds, amounts[at], len(Kind)) for term, at in placed(terms)]
+        return np.reshape(sums, (len(terms), len(Kind)))
+
+    observed, expected = by_component(coef**2 / variance), by_component(edf) + 1e-12
+    components = np.reshape([term.components for term in terms], observed.shape)
+    # Each component's own estimate is drawn, on the log scale, towards those of its kind.
+    alone, say = np.log(components * observed / expected + 1e-20), np.minimum(expected, 1)
+    typical = np.sum(alone * say / say.sum(axis=0), axis=0)
+    components = np.exp(alone + (typical - alone) / (1 + observed / HYPERPRIOR_STRENGTH))
+    terms = [replace(term, components=own) for term, own in zip(terms, components, strict=True)]
+    return terms, coef, float(edf.sum())

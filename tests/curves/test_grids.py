@@ -68,9 +68,9 @@ def test_a_curves_solve_and_variances_are_those_of_the_dense_system(knots):
     pulls = np.vstack([np.diff(known, axis=0), banded.ANCHOR**0.5 * known, np.eye(axis.size)[-1]])
     inverse = np.linalg.inv(x.T @ x + pulls.T @ pulls)
 
-    system = banded.products(locate([axis], values), y, np.ones(300)), banded.penalty([axis])
-    assert_allclose(banded.solve(*system), inverse @ x.T @ y, atol=1e-10)
-    assert_allclose(banded.inverse_diagonal(*system), inverse.diagonal())
+    effect = banded.fine_effect([axis], 1, banded.products(locate([axis], values), y, np.ones(300)))
+    assert_allclose(effect.grid, inverse @ x.T @ y, atol=1e-10)
+    assert_allclose(effect.variance, inverse.diagonal())
 
 
 @pytest.mark.parametrize("columns", [1, 30, 203])
