@@ -56,6 +56,8 @@ class MarginalBasis:
 
 # Those of a term: one, or two.
 Bases = tuple[MarginalBasis, ...]
+# Each basis `at` the rows of a sample.
+BasisColumns = dict[MarginalBasis, Singles]
 
 
 def knots_of(ordered: Floats, steps: int, few: int) -> Floats:

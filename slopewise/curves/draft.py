@@ -11,8 +11,8 @@ from ..model.grids import Effect, along
 from .banded import FineEffect, fine_effect, products
 from .fine import FineSmooth
 from .fitting import Estimate, NormalEquations
-from .terms import Smooth, placed
-from .variances import posterior_root, prior_variances
+from .terms import Smooth, placed, prior_variances
+from .variances import posterior_root
 from .working import WorkingModel
 
 

@@ -10,17 +10,10 @@ from ..families import least_dispersion
 from .basis import MarginalBasis, Singles
 from .fine import FineSmooth, refit
 from .fixed import FixedEffects
-from .groups import RandomIntercepts
+from .groups import whiten
 from .sample import TrainingSample
-from .terms import Smooth, placed
-from .variances import (
-    FLAT_VARIANCE,
-    MACKAY_STEPS,
-    mackay_step,
-    penalised,
-    posterior_root,
-    prior_variances,
-)
+from .terms import FLAT_VARIANCE, Smooth, placed, prior_variances
+from .variances import MACKAY_STEPS, mackay_step, penalised, posterior_root
 from .working import WorkingModel, adapt
 
 # Outside least squares: the most steps with one X'WX, which are cheap, and the most X'WX.
@@ -36,7 +29,7 @@ class WorkingProblem:
     working: WorkingModel
     response: Floats
     weight: Floats
-    groups: RandomIntercepts
+    group_ratio: float
     terms: list[Smooth]
     dispersion: float
     fine: list[FineSmooth] = field(default_factory=list)
@@ -93,10 +86,10 @@ class NormalEquations:
 
     def _build(self, problem: WorkingProblem) -> None:
         """Unless it is built already, as when two links start from the same terms and weights."""
-        key = problem.terms, problem.weight.tobytes(), problem.groups.ratio
+        key = problem.terms, problem.weight.tobytes(), problem.group_ratio
         if key == self.built_for:
             return
-        self.built_for, self.groups = key, problem.groups
+        self.built_for, self.groups = key, (self.sample.starts, problem.group_ratio)
         self.root_weight = np.sqrt(problem.weight) + 1e-12
         self.fixed = FixedEffects(self.sample, problem.weight, problem.dispersion / FLAT_VARIANCE)
         # It takes no room until it is written, by when the old design has gone.
@@ -106,17 +99,17 @@ class NormalEquations:
             self.x[at] = self._whitened(term.design(self.columns))
         folds = [self.x[:, fold] for fold in self.sample.folds]
         self.grams = list(on_threads(lambda x: x @ x.T, folds))
-        self.gram: Floats = np.sum(self.grams, axis=0, dtype=float)
+        self.gram: Floats = sum(self.grams[1:], self.grams[0].astype(float))
 
     def _whitened(self, z: Floats | Singles) -> Singles:
         """So that plain least squares allows for weights, fixed effects and groups."""
         within = z - sum(self.fixed.parts(z)) if self.sample.fixed else z
         scaled = np.multiply(within, self.root_weight.astype(np.float32), dtype=np.float32)
-        return self.groups.whiten(scaled, self.root_weight)
+        return whiten(scaled, self.root_weight, *self.groups)
 
     def _fit(self, problem: WorkingProblem, white: Singles) -> Floats:
         """Of every part of the model, from the whitened fit of the design."""
-        dense = self.groups.whiten(white, self.root_weight, 0.5) / self.root_weight
+        dense = whiten(white, self.root_weight, *self.groups, 0.5) / self.root_weight
         fine = sum(smooth.out_of_fold for smooth in problem.fine)
         return np.asarray(dense + sum(self.fixed.parts(problem.partial)) + fine, float)
 

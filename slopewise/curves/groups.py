@@ -3,42 +3,36 @@
 Left alone, a curve along any feature that is constant within groups would learn those errors.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ..core.arrays import Floats, Ints
 from .basis import Singles
 
 
-@dataclass(frozen=True)
-class RandomIntercepts:
-    """Runs of rows, each with a random effect whose variance is `ratio` times a row's noise."""
+def whiten(
+    scaled: Singles, root_weight: Floats, starts: Ints, ratio: float, power: float = -0.5
+) -> Singles:
+    """Rows already scaled by `root_weight`, times that power of their covariance.
 
-    starts: Ints
-    ratio: float
-
-    def whiten(self, scaled: Singles, root_weight: Floats, power: float = -0.5) -> Singles:
-        """Rows already scaled by `root_weight`, times that power of their covariance."""
-        if not self.ratio:
-            return scaled
-        mass = np.add.reduceat(root_weight**2, self.starts)
-        means = np.add.reduceat(scaled * root_weight, self.starts, axis=-1) / mass
-        change = means * ((1 + self.ratio * mass) ** power - 1)
-        by_row = np.repeat(change, np.diff(self.starts, append=len(root_weight)), axis=-1)
-        return np.asarray(scaled + by_row * root_weight, np.float32)
+    Each run of rows from `starts` has a random intercept, with `ratio` times a row's variance.
+    """
+    if not ratio:
+        return scaled
+    mass = np.add.reduceat(root_weight**2, starts)
+    means = np.add.reduceat(scaled * root_weight, starts, axis=-1) / mass
+    change = means * ((1 + ratio * mass) ** power - 1)
+    by_row = np.repeat(change, np.diff(starts, append=len(root_weight)), axis=-1)
+    return np.asarray(scaled + by_row * root_weight, np.float32)
 
 
-def random_intercepts(
-    starts: Ints, response: Floats, residual: Floats, weight: Floats
-) -> RandomIntercepts:
+def group_ratio(starts: Ints, response: Floats, residual: Floats, weight: Floats) -> float:
     """The variance between groups over that within them.
 
     The first is the response's, not the residuals': curves can hide a group's error from those.
     """
     count, rows = len(starts), len(response)
     if not 1 < count < rows:
-        return RandomIntercepts(starts, 0.0)
+        return 0.0
     mass = np.add.reduceat(weight, starts) + 1e-30
 
     def squares(x: Floats) -> tuple[float, float]:
@@ -47,6 +41,4 @@ def random_intercepts(
         return between, (float(weight @ x**2) - between) / (rows - count)
 
     (between, spread), (_, noise) = squares(response), squares(residual)
-    return RandomIntercepts(
-        starts, max(between - count * spread, 0) / float(mass.sum()) / max(noise, 1e-4)
-    )
+    return max(between - count * spread, 0) / float(mass.sum()) / max(noise, 1e-4)

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from ..core.arrays import Floats
-from .basis import Bases, MarginalBasis, Singles
+from .basis import Bases, BasisColumns
 from .terms import Smooth, pair
 from .working import dispersion_of
 
@@ -23,9 +23,7 @@ LEAST_ODDS = -1.0
 WORTH = 0.0005
 
 
-def _evidence(
-    bases: dict[MarginalBasis, Singles], residual: Floats, weight: Floats
-) -> tuple[Floats, Floats]:
+def _evidence(bases: BasisColumns, residual: Floats, weight: Floats) -> tuple[Floats, Floats]:
     """Each pair's gain in log evidence and the prior variance that gives it, in triu order.
 
     Products of the broadest basis functions are taken as uncorrelated, so two matrix products
@@ -58,13 +56,9 @@ def _evidence(
 
 
 def likely_pairs(
-    bases: dict[MarginalBasis, Singles],
-    taken: list[Bases],
-    most: int,
-    residual: Floats,
-    weight: Floats,
+    bases: BasisColumns, taken: list[Bases], most: int, residual: Floats, weight: Floats
 ) -> list[Smooth]:
-    """At `most` so many new ones, the likeliest first. Each basis comes with its columns."""
+    """At `most` so many new ones, the likeliest first."""
     if not (pairs := list(itertools.combinations(bases, 2))):
         return []
     gain, size = _evidence(bases, residual, weight)

@@ -6,8 +6,10 @@ and cancel, and none of them reads as an effect.
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..model.features import Values
 from ..model.grids import Effect
+from .basis import MarginalBasis
 from .draft import Draft
 from .terms import curve, placed
 from .variances import MACKAY_STEPS, mackay_step
@@ -16,23 +18,24 @@ from .variances import MACKAY_STEPS, mackay_step
 STARTING_SHARE = 0.01
 
 
+def _curves_of(effect: Floats, bases: list[MarginalBasis], values: Values) -> list[Effect]:
+    """Their learned penalties leave out what unrelated features show on average by chance."""
+    x = np.vstack([np.ones(len(effect)), *(basis.at(values) for basis in bases)])
+    gram, moment, variance = x @ x.T, x @ effect, float(effect.var())
+    terms = [curve(basis, STARTING_SHARE * variance) for basis in bases]
+    for _ in range(MACKAY_STEPS):
+        terms, coef, _ = mackay_step(terms, gram, moment, variance)
+    return [term.effect(coef[at]) for term, at in placed(terms)]
+
+
 def purifying_moves(draft: Draft, values: Values) -> list[Effect]:
-    """Effects whose sum is zero everywhere: two curves fitted to each pair, and their negative."""
+    """Effects whose sum is zero everywhere."""
     bases = {basis.axis.feature: basis for term in draft.terms for basis in term.bases}
     moves = []
     for pair in draft.effects:
         both = [bases[axis.feature] for axis in pair.axes if axis.feature in bases]
-        if len(both) == 2 and (variance := float((effect := pair.of(values)).var())):
-            x = np.vstack([np.ones(len(effect)), *(basis.at(values) for basis in both)])
-            terms, gram, moment = (
-                [curve(basis, STARTING_SHARE * variance) for basis in both],
-                x @ x.T,
-                x @ effect,
-            )
-            # Learned penalties leave out what unrelated features show on average by chance.
-            for _ in range(MACKAY_STEPS):
-                terms, coef, _ = mackay_step(terms, gram, moment, variance)
-            down, across = (term.effect(coef[at]) for term, at in placed(terms))
+        if len(both) == 2 and (effect := pair.of(values)).var():
+            down, across = _curves_of(effect, both, values)
             rest = Effect(down.axes + across.axes, -down.grid[:, None] - across.grid)
             moves += [down, across, rest]
     return moves

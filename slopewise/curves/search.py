@@ -11,10 +11,10 @@ from .basis import MarginalBasis, marginal_bases
 from .draft import Draft, draft_of
 from .fine import find_fine
 from .fitting import Estimate, NormalEquations, WorkingProblem
-from .groups import random_intercepts
+from .groups import group_ratio, whiten
 from .pairs import likely_pairs
 from .sample import TrainingSample
-from .terms import curve, placed
+from .terms import Smooth, curve, placed
 from .working import dispersion_of, start
 
 # To bound time and memory, pairs are sought among so many leading features.
@@ -31,17 +31,16 @@ STIFFENING, MOST_STIFFENINGS = 3, 7
 SLIGHT = 0.001
 
 
-def _squares(estimate: Estimate) -> list[float]:
+def _squares(estimate: Estimate) -> dict[Smooth, float]:
     """Each term's weighted sum of squares."""
-    coef, gram = estimate.coef, estimate.gram
-    terms = placed(estimate.problem.terms)
-    return [abs(float(coef[at] @ gram[at, at] @ coef[at])) for _, at in terms]
+    coef, gram, terms = estimate.coef, estimate.gram, placed(estimate.problem.terms)
+    return {term: abs(float(coef[at] @ gram[at, at] @ coef[at])) for term, at in terms}
 
 
 def _ranked(bases: list[MarginalBasis], estimate: Estimate) -> list[MarginalBasis]:
     """By the squares of the terms in which each takes part, largest first."""
     sizes = dict.fromkeys(bases, 0.0)
-    for term, squares in zip(estimate.problem.terms, _squares(estimate), strict=True):
+    for term, squares in _squares(estimate).items():
         for basis in term.bases:
             sizes[basis] += squares
     return sorted(bases, key=lambda basis: -sizes[basis])
@@ -65,13 +64,13 @@ def _grown(estimate: Estimate, equations: NormalEquations, most: int, last: bool
     tried = [basis for basis in bases if last or basis.axis.slots]
     fine = find_fine(tried, problem.fine, sample, residual, weight, most - len(pairs))
     left, root = residual - sum(smooth.out_of_fold for smooth in fine), np.sqrt(weight) + 1e-12
-    groups = random_intercepts(sample.starts, problem.response, left, weight)
-    left = groups.whiten((left * root).astype(np.float32), root, -1) / root
+    ratio = group_ratio(sample.starts, problem.response, left, weight)
+    left = whiten((left * root).astype(np.float32), root, sample.starts, ratio, -1) / root
     sides = [term.axes for term in problem.terms] + [smooth.axes for smooth in fine]
     room = most - len({frozenset(axis.feature for axis in axes) for axes in sides if axes[1:]})
     leading = {basis: equations.columns[basis] for basis in bases[:MOST_PAIRED]}
     terms = problem.terms + likely_pairs(leading, pairs, room, left, weight)
-    return replace(problem, groups=groups, terms=terms, fine=problem.fine + fine)
+    return replace(problem, group_ratio=ratio, terms=terms, fine=problem.fine + fine)
 
 
 def _best(
@@ -104,10 +103,10 @@ def _stiffened(problem: WorkingProblem, equations: NormalEquations) -> WorkingPr
 def _without_slight_pairs(estimate: Estimate) -> Estimate:
     problem = estimate.problem
     squares, noise = _squares(estimate), problem.dispersion * len(estimate.fit)
-    least = max(SLIGHT * min(noise, sum(squares)), problem.dispersion)
+    least = max(SLIGHT * min(noise, sum(squares.values())), problem.dispersion)
     kept = np.ones(len(estimate.coef), bool)
-    for (term, at), size in zip(placed(problem.terms), squares, strict=True):
-        kept[at] = size > least or not term.bases[1:]
+    for term, at in placed(problem.terms):
+        kept[at] = squares[term] > least or not term.bases[1:]
     return _pruned(estimate, kept)
 
 
@@ -127,9 +126,9 @@ def search(
     curves = [curve(basis, STARTING_VARIANCE / len(features)) for basis in bases]
     problems = []
     for working, response, weight in (start(family, link, rows) for link in links):
-        groups = random_intercepts(sample.starts, response, response, weight)
+        ratio = group_ratio(sample.starts, response, response, weight)
         dispersion = STARTING_VARIANCE * dispersion_of(response, weight)
-        problems.append(WorkingProblem(working, response, weight, groups, curves, dispersion))
+        problems.append(WorkingProblem(working, response, weight, ratio, curves, dispersion))
     alone = _best(problems, equations, LINK_MARGIN / len(rows) ** 0.5)
     # Half of the pairs are sought in what the others leave.
     problems = [_grown(each, equations, (max_pairs + 1) // 2, last=False) for each in alone]

@@ -6,7 +6,11 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
 from ..model.grids import Axis, Effect
-from .basis import Bases, Kind, MarginalBasis, Singles
+from .basis import Bases, BasisColumns, Kind, MarginalBasis, Singles
+
+# Next to no penalty, for a linear predictor whose variance is near 1. It keeps the fixed effect of
+# a level with no events finite.
+FLAT_VARIANCE = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +43,7 @@ class Smooth:
         kinds, spectrum = self.kinds[kept], self.spectrum[kept]
         return replace(self, picks=self.picks[:, kept], kinds=kinds, spectrum=spectrum)
 
-    def design(self, columns: dict[MarginalBasis, Singles]) -> Singles:
+    def design(self, columns: BasisColumns) -> Singles:
         """(width, rows), from each basis at those rows."""
         first, *second = (columns[b][at] for b, at in zip(self.bases, self.picks, strict=True))
         return np.asarray(first * second[0] if second else first)
@@ -55,10 +59,13 @@ class Smooth:
 
 
 def curve(basis: MarginalBasis, variance: float) -> Smooth:
-    """With each variance component at `variance`, to start from."""
+    """With its variance components near `variance`, to start from."""
     picks = np.arange(len(basis.kinds))
     spectrum = np.append(basis.spectrum, np.ones(len(picks) - len(basis.spectrum)))
-    return Smooth((basis,), picks[None], basis.kinds, spectrum, np.full(len(Kind), variance))
+    components = np.full(len(Kind), variance)
+    # A curve is taken to be straighter than it is bent, until the rows say otherwise.
+    components[Kind.WIGGLE] /= 2
+    return Smooth((basis,), picks[None], basis.kinds, spectrum, components)
 
 
 def pair(bases: Bases, most: int, variance: float) -> Smooth:
@@ -67,6 +74,12 @@ def pair(bases: Bases, most: int, variance: float) -> Smooth:
     order = np.argsort(-products.ravel(), kind="stable")[:most]
     picks, kinds = np.array(np.unravel_index(order, products.shape)), np.full(len(order), Kind.PAIR)
     return Smooth(bases, picks, kinds, products.ravel()[order], np.full(len(Kind), variance))
+
+
+def prior_variances(terms: list[Smooth]) -> Floats:
+    """Of each column of the design."""
+    columns = (term.components[term.kinds] * term.spectrum + 1e-30 for term in terms)
+    return np.concatenate([[FLAT_VARIANCE], *columns])
 
 
 def placed(terms: list[Smooth]) -> list[tuple[Smooth, slice]]:

@@ -65,15 +65,6 @@ def _searched(
     return draft, float(outwards * max(outwards * (out - within), 0))
 
 
-def _like_all_rows(sample: Batch, before: Draft, mean_error: float) -> Batch:
-    """With its targets shifted, so that a draft errs on it, on average, as it did on all rows.
-
-    The refined model is close to that draft, so the sample then tells its mean error too.
-    """
-    luck = np.average(sample.y - before.predict(sample), weights=sample.weight) - mean_error
-    return replace(sample, y=sample.y - luck)
-
-
 def fit_curves(
     data: Dataset, link: LinkName | None = None, max_pairs: int = MAX_PAIRS
 ) -> Learned[CurvesSummary]:
@@ -100,7 +91,8 @@ def fit_curves(
         model = replace(model, uses_offset=rows.offset is not None)
         own, work = counted_rows(rows.within(training[place])), partial(tally, model, target)
         if data.rows > HUGE and target.gaussian and (error := drafts[place].mean_error) is not None:
-            tallies: Iterable[Floats] = [work(_like_all_rows(own, sampled[place], error))]
+            # The model is close to its sampled draft, whose mean error on all rows is known.
+            tallies: Iterable[Floats] = [work(replace(own, y=sampled[place].predict(own) + error))]
         else:
             tallies = [work(own)] if place else data.map(work, "Centring curves")
         model = centred(model, target, tallies)

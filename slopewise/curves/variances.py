@@ -8,11 +8,8 @@ import numpy as np
 from ..core.arrays import Floats
 from ..factors.triangular import lower_inverse
 from .basis import Kind
-from .terms import Smooth, placed
+from .terms import Smooth, placed, prior_variances
 
-# Next to no penalty, for a linear predictor whose variance is near 1. It keeps the fixed effect of
-# a level with no events finite.
-FLAT_VARIANCE = 100.0
 # Few, on purpose: penalties that have converged follow the noise of a small table.
 MACKAY_STEPS = 3
 # How large an effect it takes, in degrees of freedom, for a variance component to differ from
@@ -37,11 +34,6 @@ def posterior_root(gram: Floats, ratios: Floats) -> Floats:
                 np.asarray(np.linalg.cholesky(penalised(gram, ratios, slack)), float)
             )
     raise np.linalg.LinAlgError("The curves' equations have no solution.")
-
-
-def prior_variances(terms: list[Smooth]) -> Floats:
-    columns = (term.components[term.kinds] * term.spectrum + 1e-30 for term in terms)
-    return np.concatenate([[FLAT_VARIANCE], *columns])
 
 
 def mackay_step(

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import RegularGridInterpolator
 
 from slopewise.curves import banded
-from slopewise.curves.groups import RandomIntercepts
+from slopewise.curves.groups import whiten
 from slopewise.curves.variances import posterior_root
 from slopewise.model.grids import Axis, Grids, locate
 
@@ -87,5 +87,5 @@ def test_whitening_gives_generalised_least_squares():
     group = np.array([0, 0, 0, 1, 2, 2])
     covariance = np.diag(1 / weight) + 2.5 * (group[:, None] == group)
 
-    white = RandomIntercepts(np.array([0, 3, 4]), 2.5).whiten(x * weight**0.5, weight**0.5)
+    white = whiten(x * weight**0.5, weight**0.5, np.array([0, 3, 4]), 2.5)
     assert_allclose(white @ white.T, x @ np.linalg.inv(covariance) @ x.T, rtol=1e-5)
