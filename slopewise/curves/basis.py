@@ -27,7 +27,7 @@ LEAST_SPREAD = 0.15
 
 Singles = NDArray[np.float32]
 # A term has a variance component for each kind of its columns.
-Kind = IntEnum("Kind", "WIGGLE LINE MISSING LEVELS PAIR", start=0)
+PriorKind = IntEnum("PriorKind", "WIGGLE LINE MISSING LEVELS PAIR", start=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +126,9 @@ def _marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasi
     if axis.knots:
         line, covariance = _curve_prior(np.array(axis.knots), ordered, mass)
         # With two knots, the first component is the line.
-        parametric = {Kind.LINE: line} if len(axis.knots) > 2 else {}
+        parametric = {PriorKind.LINE: line} if len(axis.knots) > 2 else {}
         if mass[-1]:
-            parametric[Kind.MISSING] = np.eye(axis.size)[-1] - mass[-1]
+            parametric[PriorKind.MISSING] = np.eye(axis.size)[-1] - mass[-1]
     centre = np.eye(axis.size) - mass
     weighed = centre @ covariance @ centre.T * np.sqrt(mass)
     spectrum, vectors = np.linalg.eigh(np.sqrt(mass)[:, None] * weighed)
@@ -136,9 +136,10 @@ def _marginal_basis(feature: Feature, values: Values, most: int) -> MarginalBasi
     components = (weighed @ vectors[:, kept] / spectrum[kept]).T
     # A place that no row holds gets the average effect.
     functions = np.vstack([components, *parametric.values()]) * (mass > 0)
-    kinds = [Kind.WIGGLE if Kind.LINE in parametric else Kind.LEVELS] * len(kept) + [*parametric]
+    kind = PriorKind.WIGGLE if PriorKind.LINE in parametric else PriorKind.LEVELS
+    kinds = np.array([kind] * len(kept) + list(parametric))
     shares = spectrum[kept] / max(spectrum.sum(), LEAST_SPREAD)
-    return MarginalBasis(axis, functions, shares, np.array(kinds), crowded)
+    return MarginalBasis(axis, functions, shares, kinds, crowded)
 
 
 def marginal_bases(features: list[Feature], values: Values) -> list[MarginalBasis]:

@@ -1,6 +1,7 @@
 """Penalised IRLS for given terms: learn the penalties, solve, and reweigh the rows."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
@@ -99,7 +100,7 @@ class NormalEquations:
             self.x[at] = self._whitened(term.design(self.columns))
         folds = [self.x[:, fold] for fold in self.sample.folds]
         self.grams = list(on_threads(lambda x: x @ x.T, folds))
-        self.gram: Floats = sum(self.grams[1:], self.grams[0].astype(float))
+        self.gram: Floats = reduce(np.add, self.grams[1:], self.grams[0].astype(float))
 
     def _whitened(self, z: Floats | Singles) -> Singles:
         """So that plain least squares allows for weights, fixed effects and groups."""
@@ -117,11 +118,8 @@ class NormalEquations:
         """With the penalties and the dispersion that the marginal likelihood favours."""
         white, working = self._whitened(problem.partial), problem.working
         least = max(working.norm * least_dispersion(working.family, self.sample.rows.y), 1e-7)
-        terms, dispersion, moment = (
-            problem.terms,
-            problem.dispersion,
-            (self.x @ white).astype(float),
-        )
+        terms, dispersion = problem.terms, problem.dispersion
+        moment = (self.x @ white).astype(float)
         for _ in range(MACKAY_STEPS):
             terms, coef, edf = mackay_step(terms, self.gram, moment, dispersion)
             # As `dispersion_of`, less the degrees of freedom.

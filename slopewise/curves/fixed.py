@@ -6,14 +6,17 @@ from ..core.arrays import Floats
 from .basis import Singles
 from .sample import TrainingSample
 
+# In rows. Two fixed effects share a constant, so with no penalty they could not be factored.
+LEAST_PENALTY = 1e-6
+
 
 class FixedEffects:
     """Weighted least squares on the indicators of all their levels, with a faint `penalty`."""
 
     def __init__(self, sample: TrainingSample, weight: Floats, penalty: float) -> None:
-        self.weight, self.penalty = weight, penalty
+        self.weight, self.penalty = weight, max(penalty, LEAST_PENALTY)
         self.codes = [sample.rows.values[axis.feature] for axis in sample.fixed]
-        masses = [np.bincount(codes, weight)[codes] + penalty for codes in self.codes]
+        masses = [np.bincount(codes, weight)[codes] + self.penalty for codes in self.codes]
         self.edf = float(sum(np.sum(weight / mass) for mass in masses))
         # Leaving a row out would add this multiple of its residual to that residual.
         self.inflation = sum(weight / (mass - weight) for mass in masses)
@@ -25,7 +28,7 @@ class FixedEffects:
             self.blocks = [sparse.csr_array((ones, (rows, codes))) for codes in self.codes]
             self.design = sparse.hstack(self.blocks, "csr")
             gram = self.design.T @ sparse.diags(weight) @ self.design
-            self.factor = splu((gram + penalty * sparse.identity(gram.shape[0])).tocsc())
+            self.factor = splu((gram + self.penalty * sparse.identity(gram.shape[0])).tocsc())
 
     def parts(self, x: Floats | Singles) -> list[Floats]:
         """What each fixed effect fits of `x`, which is (..., rows), about its mean."""

@@ -76,6 +76,7 @@ def refine(data: Dataset, sampled: list[Draft], training: list[list[int]]) -> li
     drafts, scorings = list(sampled), [Scoring(each.coef, 0 * each.coef) for each in sampled]
     linear = data.target.gaussian and not data.fixed_effects
     dense, fine = (1, 1) if linear else (DENSE_PASSES, FINE_PASSES)
+    # None is a pass for the dense terms. The fixed effects are solved before each.
     passes = [*range(len(data.fixed_effects)), None] * dense
     for place in passes + [*range(max(len(draft.fine) for draft in drafts))] * fine:
         # A cluster sends the jobs with every part of the table, so they go without X'WX.

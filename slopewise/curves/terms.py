@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
 from ..model.grids import Axis, Effect
-from .basis import Bases, BasisColumns, Kind, MarginalBasis, Singles
+from .basis import Bases, BasisColumns, PriorKind, MarginalBasis, Singles
 
 # Next to no penalty, for a linear predictor whose variance is near 1. It keeps the fixed effect of
 # a level with no events finite.
@@ -17,7 +17,7 @@ FLAT_VARIANCE = 100.0
 class Smooth:
     """Column j is the product of function `picks[b, j]` of each of the `bases`.
 
-    Its prior variance is `spectrum[j]` times the term's variance component of `Kind` `kinds[j]`.
+    Its prior variance is `spectrum[j]` times its variance component, `components[kinds[j]]`.
     """
 
     bases: Bases
@@ -62,9 +62,9 @@ def curve(basis: MarginalBasis, variance: float) -> Smooth:
     """With its variance components near `variance`, to start from."""
     picks = np.arange(len(basis.kinds))
     spectrum = np.append(basis.spectrum, np.ones(len(picks) - len(basis.spectrum)))
-    components = np.full(len(Kind), variance)
+    components = np.full(len(PriorKind), variance)
     # A curve is taken to be straighter than it is bent, until the rows say otherwise.
-    components[Kind.WIGGLE] /= 2
+    components[PriorKind.WIGGLE] /= 2
     return Smooth((basis,), picks[None], basis.kinds, spectrum, components)
 
 
@@ -72,8 +72,9 @@ def pair(bases: Bases, most: int, variance: float) -> Smooth:
     """A tensor product, of which the `most` broadest columns are kept."""
     products = np.outer(bases[0].spectrum, bases[1].spectrum)
     order = np.argsort(-products.ravel(), kind="stable")[:most]
-    picks, kinds = np.array(np.unravel_index(order, products.shape)), np.full(len(order), Kind.PAIR)
-    return Smooth(bases, picks, kinds, products.ravel()[order], np.full(len(Kind), variance))
+    picks = np.array(np.unravel_index(order, products.shape))
+    kinds, components = np.full(len(order), PriorKind.PAIR), np.full(len(PriorKind), variance)
+    return Smooth(bases, picks, kinds, products.ravel()[order], components)
 
 
 def prior_variances(terms: list[Smooth]) -> Floats:

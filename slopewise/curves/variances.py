@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..factors.triangular import lower_inverse
-from .basis import Kind
+from .basis import PriorKind
 from .terms import Smooth, placed, prior_variances
 
 # Few, on purpose: penalties that have converged follow the noise of a small table.
@@ -46,8 +46,8 @@ def mackay_step(
     edf = np.maximum(1 - np.einsum("ij,ij->j", root, root) / ratios, 0)
 
     def by_component(amounts: Floats) -> Floats:
-        sums = [np.bincount(term.kinds, amounts[at], len(Kind)) for term, at in placed(terms)]
-        return np.reshape(sums, (len(terms), len(Kind)))
+        sums = [np.bincount(term.kinds, amounts[at], len(PriorKind)) for term, at in placed(terms)]
+        return np.reshape(sums, (len(terms), len(PriorKind)))
 
     observed, expected = by_component(coef**2 / variance), by_component(edf) + 1e-12
     components = np.reshape([term.components for term in terms], observed.shape)
