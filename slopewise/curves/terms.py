@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, Ints
 from ..model.grids import Axis, Effect
-from .basis import Bases, BasisColumns, PriorKind, MarginalBasis, Singles
+from .basis import Bases, BasisColumns, MarginalBasis, PriorKind, Singles
 
 # Next to no penalty, for a linear predictor whose variance is near 1. It keeps the fixed effect of
 # a level with no events finite.
