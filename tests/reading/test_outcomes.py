@@ -24,6 +24,19 @@ from slopewise.reading.ingest import ingest
         ("not churned", "churned"),
         ("None", "Damage"),
         ("<=50K", ">50K"),
+        ("B.否", "A.是"),
+        ("B、不愿意", "A、愿意"),
+        ("B. No", "A. Yes"),
+        ("(b) not sure", "(a) sure"),
+        ("B否", "A是"),
+        ("2.否", "1.是"),
+        ("2.不愿意", "1.愿意"),
+        ("2、否", "1、是"),
+        ("2. No", "1. Yes"),
+        ("2否", "1是"),
+        ("0=No", "1=Yes"),
+        ("A.男", "B.女"),
+        ("1.男", "2.女"),
     ],
 )
 def test_two_words_are_0_and_1(columns, zero, one):
@@ -55,6 +68,11 @@ def test_a_third_word_is_named_with_its_row(columns):
     assert len(columns(cells, missing=("maybe",)).cells["y"]) == 40
     with pytest.raises(UserError, match="holds text"):
         columns({"x": range(30), "y": ["red", "green", "blue"] * 10})
+
+
+@pytest.mark.parametrize("cells", [["1 t", "2 t"], ["3N", "5N"], ["1.5万", "2.万"], ["1年", "3年"]])
+def test_two_amounts_are_no_answers(columns, cells):
+    assert columns({"x": [4, 2, 7, 1], "y": cells * 2}).schema.outcomes is None
 
 
 def test_numbers_have_no_outcomes(columns):

@@ -12,6 +12,7 @@ from ...core.text import key
 from ..files.source import Block, readable
 from .cells import MARKERS, Cells, is_value
 from .notes import quoted
+from .units import is_known, unit_key
 
 _YES = re.compile(
     r"yes|y|true|t|positive|pos|present|on|pass(ed)?|success|ja|oui|s[ií]|\+|[是有真对]|阳性?"
@@ -22,6 +23,8 @@ _NO = re.compile(
     r"|wrong|错误|[输负]|[✗✘×✕✖☒❌]\ufe0f?"
     r"|(no[nt]?)[ _-].+|[不无未非没].*"
 )
+# How a questionnaire numbers its answers: `A.是`, `(b) No`, `1、愿意`, `2 否`.
+_OPTION = re.compile(r"^\(?(?:[a-z]|\d{1,2})(?:[.、):=-]\s*|\s+|(?=[\u4e00-\u9fff]))(?=\D)")
 # Markers of no value that, beside a single word, are its opposite.
 _OPPOSITES = ("none", "nil", "-", "无")
 # The share of the rows that two words must fill for any other to be a slip.
@@ -29,9 +32,31 @@ _MOSTLY = 0.85
 _MOST_WORDS = 1000
 
 
+def _answer(word: str) -> str:
+    return _OPTION.sub("", key(word))
+
+
+def _leaning(word: str) -> int:
+    """1 for a yes, -1 for a no, and 0 for any other word."""
+    return bool(_YES.fullmatch(_answer(word))) - bool(_NO.fullmatch(_answer(word)))
+
+
+def _is_amount(cell: str) -> bool:
+    """`1.男` and `2否` only look like a number and its unit."""
+    answer = _answer(cell)
+    numbered = answer != key(cell) and not is_known(unit_key(answer))
+    # One letter, as in `3 t`, is a unit.
+    plain = _leaning(cell) and not re.fullmatch("[a-z]", answer)
+    return is_value(cell) and not (numbered and (plain or re.match(r"\d+\.", cell)))
+
+
 def _words(cells: Cells) -> Bools:
-    """`>50K` is a word too."""
-    return cells.filled & ~cells.markers & (np.isnan(cells.numbers) | cells.bounded)
+    """`>50K` and `1.是` are words too."""
+    words = np.isnan(cells.numbers) | cells.bounded
+    for _, entries, unit in cells.amounts:
+        if unit and len(entries) and not _is_amount(str(cells.spelled[entries[0]])):
+            words[entries] = True
+    return np.asarray(cells.filled & ~cells.markers & words)
 
 
 def is_worded(cells: Cells) -> bool:
@@ -43,9 +68,7 @@ def is_worded(cells: Cells) -> bool:
 
 def _in_order(words: list[str]) -> tuple[str, str]:
     """The word for 0 and the word for 1: by their meaning if known, or else in sorted order."""
-    zero, one = sorted(
-        words, key=lambda w: (bool(_YES.fullmatch(key(w))) - bool(_NO.fullmatch(key(w))), key(w))
-    )
+    zero, one = sorted(words, key=lambda word: (_leaning(word), key(word)))
     return zero, one
 
 
@@ -94,7 +117,7 @@ def find_outcomes(
     ):
         return None
     # Measurements, most of which are `<0.1` or "on request".
-    if any(is_value(usual[word]) for word in words[:2]):
+    if any(_is_amount(usual[word]) for word in words[:2]):
         return None
     outcomes = _in_order([usual[word] for word in words[:2]])
     if words[2:]:
