@@ -127,3 +127,55 @@ def test_random_amounts_read_back(columns, seed):
     got = columns({"x": cells})
     size = {"K": 1e3, "M": 1e6}[got.schema["x"].unit]
     assert_allclose(np.multiply(got.cells["x"], size), amounts)
+
+
+@pytest.mark.parametrize("is_target", [False, True])
+@pytest.mark.parametrize(
+    ("name", "cells", "numbers", "unit"),
+    [
+        ("总价(万)", ["7295", "1.09亿", "860"], [7295, 10_900, 860], "万"),
+        ("总价（万元）", ["7295", "1.5亿", "2亿"], [0.7295, 1.5, 2], "亿"),
+        ("总价/万元", ["160", "150万", "170", "90万"], [160, 150, 170, 90], "万元"),
+        ("总价(万)", ["160", "150万", "85万", "9000元"], [160, 150, 85, 0.9], "万"),
+        ("fee (in thousands)", ["950", "1.2M", "40"], [950, 1200, 40], "thousands"),
+        ("播放(万)", ["8000", "1.2万", "3万"], [0.8, 1.2, 3], "万"),
+        ("里程", ["8000", "1.2万公里", "3万公里"], [0.8, 1.2, 3], "万公里"),
+        ("月薪", ["18000", "1.2万元", "3万元"], [1.8, 1.2, 3], "万元"),
+        ("月薪", ["8000元/月", "7000", "9000元/月", "1.2万/月"], [8e3, 7e3, 9e3, 12e3], "元/月"),
+    ],
+)
+def test_bare_numbers_join_the_others(columns, name, cells, numbers, unit, is_target):
+    cells = {"z": [n % 2 for n in range(len(cells))], name: cells}
+    got = columns(cells, target=name if is_target else "y")
+    assert got.schema[name].unit == unit
+    assert_allclose(got.cells[name], numbers)
+
+
+@pytest.mark.parametrize(
+    ("name", "others", "units"),
+    [
+        ("总价", ["1.09亿", "1.2亿"], r"no unit \(4\) and 亿 \(2\)"),
+        ("播放(万)", ["1.2万", "300万"], r"no unit \(4\) and 万 \(2\)"),
+        ("月薪", ["26万/年", "9万/年"], r"no unit \(4\) and 万/年 \(2\)"),
+        ("月薪", ["26万/年", "96000元/年"], r"no unit \(4\) and \S+/年 \(2\)"),
+        ("月薪", ["0.31万美元", "2万美元"], r"no unit \(4\) and 万美元 \(2\)"),
+        (
+            "月薪",
+            ["2万以上"] * 2 + ["3千以下"] * 3,
+            r"no unit \(4\), 千以下 \(3\) and 万以上 \(2\)",
+        ),
+    ],
+)
+def test_bare_numbers_stay_apart(columns, name, others, units):
+    cells = ["8400", "7295", "3500", "9900", *others]
+    with pytest.raises(UserError, match=f"mixes units: {units}"):
+        columns({"z": [n % 2 for n in range(len(cells))], name: cells}, target=name)
+    got = columns({name: cells})
+    filled = [got.table[each.name].drop_null() for each in got.schema.find(name, "")]
+    assert filled[0].to_pylist() == [8400, 7295, 3500, 9900]
+    assert sum(map(len, filled)) == len(cells)
+
+
+def test_dollars_are_not_yuan(columns):
+    with pytest.raises(UserError, match=r"mixes units: 万 \(3\) and 万美元 \(2\)"):
+        columns({"x": [4, 2, 7, 1, 9], "y": ["3万", "2万", "1.5亿", "1万美元", "4万美元"]})

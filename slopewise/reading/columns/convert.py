@@ -31,7 +31,7 @@ def factor_of(unit: str, rule: Rule) -> float | None:
         sure = size == 1 or is_scale(unit) or unit_key(unit) in rule.units
         if rest not in rule.units or not sure:
             return None
-        return rule.bare if size == 1 else size / rule.multiplier
+        return size / rule.multiplier if size > 1 or rule.bare else None
     return 1 if unit_key(unit) in rule.units else None
 
 

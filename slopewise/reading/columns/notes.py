@@ -13,6 +13,7 @@ from .durations import TWO_FIELDS
 from .kinds import are_choices
 from .scales import flags_among
 from .tally import Tally
+from .units import scale_in_name
 
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _TYPED = str.maketrans("‘’“”–—", "''\"\"--")
@@ -27,7 +28,10 @@ def _scale(column: Column, tally: Tally) -> str:
     """What was done to bring the column's numbers to one scale."""
     rule = column.rule
     if rule.multiplier:
-        return " Its cells have different multipliers, which are converted to that one."
+        said = " Its cells have different multipliers, which are converted to that one."
+        if tally.units[""] and (rule.bare or 0) * rule.multiplier > 2:
+            said += f" Those with none are in {scale_in_name(column.source)}, as its name says."
+        return said
     if rule.seconds and tally.units[TWO_FIELDS]:
         parts = "hours and minutes" if rule.two_fields == "h:mm" else "minutes and seconds"
         return f" Its times of two fields are taken for {parts}."

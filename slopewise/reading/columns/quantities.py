@@ -7,7 +7,8 @@ from dataclasses import replace
 from statistics import median
 
 from ...core.schema import Rule
-from .scales import Quantity, as_durations, as_percents, flags_among, with_multipliers
+from .multipliers import with_multipliers
+from .scales import Quantity, as_durations, as_percents, flags_among
 from .tally import Tally
 from .units import is_known, is_known_throughout, is_scale, unflagged, unit_key
 
@@ -78,7 +79,7 @@ def _believed(tally: Tally, found: list[Quantity], is_target: bool) -> list[Quan
 def quantities_of(name: str, tally: Tally, is_target: bool = False) -> list[Quantity]:
     """Most common first. What follows a number and is not among them makes the cell a word."""
     timed, rest = as_durations(name, tally, _as_spelled(tally), is_target)
-    multiplied, rest = with_multipliers(tally, rest, is_target)
+    multiplied, rest = with_multipliers(name, tally, rest, is_target)
     percents, rest = as_percents(tally, rest)
     merged, rest = [*timed, *multiplied, *percents], _believed(tally, rest, is_target)
     if not merged and len(rest) == 2:

@@ -1,29 +1,23 @@
-"""One quantity written on several scales: `950K` and `1.2M`, `70%` and `0.89`, `58.3` and `1:02.5`.
+"""One quantity written on several scales: `70%` and `0.89`, `58.3` and `1:02.5`.
 
 Each function takes a column's quantities as they are spelled, and returns the one that some of
 them make together, if any, and the others.
 """
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 from ...core.schema import Rule
 from .durations import CLOCK, DURATIONS, ELAPSED, SECONDS, TWO_FIELDS
 from .tally import Tally
-from .units import is_scale, multiplier_of, split_currency, unflagged, unit_key
+from .units import unflagged, unit_key
 
-# Numbers on one scale leave no gap of more than this factor, as 990 and 1.2K do not.
-_WIDEST_GAP = 100
 # Two sets of numbers are alike if they come within this factor of one another.
 _ALIKE = 3
 # So few times of day, such as shifts, say more as levels than as numbers.
 _FEW_TIMES = 24
-# Fewer values that repeat, as the screens 2K, 4K and 1080 do, are names.
-_FEW_NAMES = 10
 # A fraction may pass 1: up to this or, beside larger percentages, to twice the largest of them.
 _LARGEST_FRACTION = 1.5
-_LAKH, _CRORE = 1e5, 1e7
 _IN_HOURS = re.compile(r"(?i)hour|\bhrs?\b|h:mm|小时")
 
 
@@ -44,13 +38,13 @@ class Quantity:
 Merged = tuple[list[Quantity], list[Quantity]]
 
 
-def _merged(found: list[Quantity], members: list[Quantity], shown: str, rule: Rule) -> Merged:
+def merged(found: list[Quantity], members: list[Quantity], shown: str, rule: Rule) -> Merged:
     keys = [key for each in members for key in each.keys]
     whole = Quantity(shown, keys, sum(each.count for each in members), rule)
     return [whole], [each for each in found if each not in members]
 
 
-def _alike(one: tuple[float, float], other: tuple[float, float]) -> bool:
+def alike(one: tuple[float, float], other: tuple[float, float]) -> bool:
     """For two ranges of sizes. Zeros alone, which have no range, are like anything."""
     if not one[1] or not other[1]:
         return True
@@ -63,7 +57,7 @@ def flags_among(tally: Tally) -> set[str]:
         unit
         for unit in tally.units
         if unflagged(unit) != unit
-        and _alike(tally.sizes(unit_key(unflagged(unit))), tally.sizes(unit_key(unit)))
+        and alike(tally.sizes(unit_key(unflagged(unit))), tally.sizes(unit_key(unit)))
     }
     # One letter after most numbers is their unit.
     share = 4 if len(flags) > 1 else 1
@@ -98,7 +92,7 @@ def as_durations(name: str, tally: Tally, found: list[Quantity], is_target: bool
     hours = _of_day(tally) or (only_two and bool(_IN_HOURS.search(name)))
     seconds = 60 if hours and tally.units[TWO_FIELDS] else 1
     shortest = min((tally.sizes(each.shown) for each in clocks), key=lambda sizes: sizes[0])
-    bare = _alike(shortest, tally.sizes("")) and not (hours and tally.sizes("")[1])
+    bare = alike(shortest, tally.sizes("")) and not (hours and tally.sizes("")[1])
     members = clocks + [q for q in found if q.keys[0] in SECONDS or (bare and not q.shown)]
     # Beside times that all run to hours, a new row's 3:45 could be either.
     minutes = tally.units[TWO_FIELDS] or shortest[0] < 3600
@@ -107,69 +101,10 @@ def as_durations(name: str, tally: Tally, found: list[Quantity], is_target: bool
         seconds=seconds,
         two_fields="h:mm" if hours else "m:ss" if minutes else None,
     )
-    timed, rest = _merged(found, members, "s" if seconds == 1 else "min", rule)
+    timed, rest = merged(found, members, "s" if seconds == 1 else "min", rule)
     if 2 * timed[0].count < tally["numbers"] or (_are_slots(tally, timed[0]) and not is_target):
         return [], [each for each in found if each not in clocks]
     return timed, rest
-
-
-def _unscaled(tally: Tally, bare: Quantity, scaled: list[Quantity]) -> bool:
-    """Whether numbers with no multiplier need none, as 8000 beside 1.2万, and have not lost it."""
-    own = tally.sizes(bare.keys[0])
-    least = min(tally.sizes(each.keys[0])[0] * multiplier_of(each.shown)[0] for each in scaled)
-    # Whatever writes both K and M leaves the numbers below 1,000 bare.
-    sizes = {multiplier_of(each.shown)[0] for each in scaled}
-    if least <= _WIDEST_GAP * own[1] or not own[1] or {1e3, 1e6} <= sizes:
-        return True
-    # A letter alone may be watts or metres.
-    letters = all(len(each.shown) == 1 and each.shown.isascii() for each in scaled)
-    return not letters and not any(_alike(own, tally.sizes(each.keys[0])) for each in scaled)
-
-
-def _is_plain_or_scaled(tally: Tally, one: Quantity, found: list[Quantity]) -> bool:
-    """L is a lakh only beside crores, and m a million only if it goes on where thousands end."""
-    size = multiplier_of(one.shown)[0]
-    if size == 1 or is_scale(one.shown):
-        return True
-    others = {multiplier_of(q.shown)[0]: tally.sizes(q.keys[0]) for q in found if is_scale(q.shown)}
-    if size == _LAKH:
-        return _CRORE in others
-    return 1e3 in others and tally.sizes(one.keys[0])[0] * _WIDEST_GAP <= others[1e3][1]
-
-
-def with_multipliers(tally: Tally, found: list[Quantity], is_target: bool) -> Merged:
-    """In the commonest multiplier."""
-    usable = [each for each in found if _is_plain_or_scaled(tally, each, found)]
-    money = {each.shown: split_currency(multiplier_of(each.shown)[1]) for each in usable}
-    # Words that one row alone has after its number are a remark.
-    bases = Counter(money[each.shown][1] for each in usable)
-    sound = (q for q in usable if max(q.count, bases[money[q.shown][1]]) > 1)
-    first = next((each for each in sound if multiplier_of(each.shown)[0] > 1), None)
-    if first is None:
-        return [], found
-    currency = next((sign for sign, _ in money.values() if sign), "")
-    base = money[first.shown][1]
-    kin = [q for q in usable if money[q.shown] in (("", base), (currency, base)) or not q.shown]
-    scaled = [each for each in kin if multiplier_of(each.shown)[0] > 1]
-    plain = [each for each in kin if each not in scaled]
-    bare = bool(scaled) and all(_unscaled(tally, each, scaled) for each in plain)
-    members = [each for each in kin if bare or each in scaled]
-    sizes: Counter[float] = Counter()
-    for each in members:
-        sizes[multiplier_of(each.shown)[0]] += each.count
-    if len(sizes) < 2:
-        return [], found
-    size = sizes.most_common(1)[0][0]
-    shown = next(each.shown for each in members if multiplier_of(each.shown)[0] == size)
-    doubtful = (each.keys[0] for each in scaled if not is_scale(each.shown))
-    units = sorted({"", base, currency + base, *doubtful})
-    rule = Rule(units=tuple(units), multiplier=size, bare=1 / size if bare else None)
-    merged, rest = _merged(found, members, shown, rule)
-    variety, letters = merged[0].variety(tally), all(len(each.shown) == 1 for each in scaled)
-    few = variety < min(_FEW_NAMES, merged[0].count / 2)
-    if letters and first.shown.isascii() and few and not is_target:
-        return [], found
-    return merged, rest
 
 
 def as_percents(tally: Tally, found: list[Quantity]) -> Merged:
@@ -178,6 +113,6 @@ def as_percents(tally: Tally, found: list[Quantity]) -> Merged:
     (low, high), percents = tally.sizes(""), tally.sizes("%")
     largest = max(_LARGEST_FRACTION, percents[1] / 50)
     fractions = 0 < high <= largest and high * _ALIKE < percents[1]
-    if len(members) < 2 or not fractions or not _alike((100 * low, 100 * high), percents):
+    if len(members) < 2 or not fractions or not alike((100 * low, 100 * high), percents):
         return [], found
-    return _merged(found, members, "%", Rule(units=("", "%"), bare=100))
+    return merged(found, members, "%", Rule(units=("", "%"), bare=100))

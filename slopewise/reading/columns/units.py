@@ -117,6 +117,13 @@ def is_known_throughout(unit: str) -> bool:
     return all(not part or (is_known(part) and not _OPEN.match(part)) for part in rest.split("/"))
 
 
+def scale_in_name(name: str) -> str:
+    """The unit that ends a column's name, if it has a multiplier: `万元` of `总价(万元)`."""
+    found = re.search(r"(?:[(（\[]([^()（）]+)[)）\]]|[/_]([百千万亿]+元?))$", name)
+    unit = re.sub(r"^(单位[:：]|in )", "", found[1] or found[2]).strip() if found else ""
+    return unit if is_scale(unit) and is_known_throughout(unit) else ""
+
+
 def unflagged(unit: str) -> str:
     """What follows a number, without any last letters that may be a flag."""
     found = _FLAG.fullmatch(unit)
