@@ -34,6 +34,8 @@ class Request:
     fractions: tuple[str, ...] = ()
     # As in Layout.
     decoded: bool = True
+    # Whether the encoding is only the training table's, and was not given for this file.
+    assumed_encoding: bool = False
 
     @cached_property
     def _keys(self) -> set[str]:

@@ -29,7 +29,11 @@ def _open_file(path: Path, request: Request) -> Source:
 
             return open_workbook(path, request)
     setting = "--encoding, or save it in that one" if request.new_rows else "data.encoding"
-    return open_delimited(TextFile(path, request.data.encoding, setting), request)
+    file = TextFile(path, request.data.encoding, setting)
+    source = open_delimited(file, request)
+    if request.assumed_encoding:
+        file.refuse_utf8()
+    return source
 
 
 def open_table(path: Path, request: Request) -> Source:

@@ -80,6 +80,22 @@ class TextFile:
         except UnicodeError:
             raise self.wrong_encoding() from None
 
+    def refuse_utf8(self) -> None:
+        """Under another encoding, UTF-8 often decodes without an error: 北京 as 鍖椾含."""
+        if codecs.lookup(self.encoding).name.startswith("utf-"):
+            return
+        with open_bytes(self.path) as file:
+            pieces = iter(lambda: file.read(_TAIL), b"")
+            sample = next((piece for piece in pieces if not piece.isascii()), b"")
+            sample += next(pieces, b"")
+        try:
+            text, size = codecs.utf_8_decode(sample, "strict", False)
+        except UnicodeDecodeError:
+            return
+        # Some words of GBK, such as 茅台, are valid UTF-8 too, but no shorter as that.
+        if len(text) < len(sample[:size].decode(self.encoding, "replace")):
+            raise self.wrong_encoding(", as it reads as utf-8")
+
     def where(self, line: int) -> str:
         return f"{self.path.name}, line {line:,}"
 
