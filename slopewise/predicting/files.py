@@ -15,6 +15,7 @@ from ..model.saved import SavedModel, load_model
 from ..reading.files.header import tidy
 from ..reading.files.source import Block, Source, readable
 from ..reading.fresh import open_new
+from ..reading.orders import Orders, check_orders
 from .inputs import known_names, needed
 from .outcomes import Outcomes, beside_the_claims
 from .predictor import RESULTS, Predictor, clear_of
@@ -38,22 +39,27 @@ def _lines(saved: SavedModel, source: Source, file: str, scores: list[Outcomes])
     predictor = Predictor(saved, known_names(saved.schema, written), file, scored=True)
     names = [*clear_of(RESULTS, written), *RESULTS]
 
-    def work(item: tuple[int, Callable[[], Block]]) -> tuple[bytes, Outcomes]:
-        columns, outcomes = item[1]().columns, Outcomes()
+    def work(item: tuple[int, Callable[[], Block]]) -> tuple[bytes, Outcomes, dict[str, Orders]]:
+        columns, outcomes, orders = item[1]().columns, Outcomes(), dict[str, Orders]()
         results = [pa.array([], pa.string())] * len(RESULTS)
         if len(columns[0]):
-            figures, warnings, outcomes = predictor.predict(
+            figures, warnings, outcomes, orders = predictor.predict(
                 [columns[at] for at in predictor.places]
             )
             results = [*(pa.array(each, from_pandas=True) for each in figures), warnings]
-        return csv_bytes(
-            pa.table([*map(_writable, columns), *results], names), item[0] == 0
-        ), outcomes
+        table = pa.table([*map(_writable, columns), *results], names)
+        return csv_bytes(table, item[0] == 0), outcomes, orders
 
     def lines() -> Iterator[bytes]:
-        for some, outcomes in on_threads(work, enumerate(source.blocks())):
+        # The last block is held back, so that a short file that is refused prints nothing.
+        held, counts = b"", []
+        for some, outcomes, orders in on_threads(work, enumerate(source.blocks())):
             scores.append(outcomes)
-            yield some
+            counts.append(orders)
+            yield held
+            held = some
+        check_orders(counts, file)
+        yield held
 
     return with_progress(lines(), "Predicting", None)
 
@@ -64,9 +70,10 @@ def _holds_the_target(file: Path, saved: SavedModel) -> bool:
         return False
     target = saved.schema.layout.target or saved.schema.target
     try:
-        names = [key(name) for name in open_new(file, saved.schema, [target], None).names]
+        table = open_new(file, saved.schema, [target], saved.schema.layout.encoding)
     except UserError:
         return False
+    names = [key(name) for name in table.names]
     return key(target) in names and tuple(names[-len(RESULTS) :]) != RESULTS
 
 

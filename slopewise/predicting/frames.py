@@ -11,6 +11,7 @@ import pyarrow as pa
 from ..core.parallel import on_threads
 from ..model.saved import SavedModel
 from ..reading.frame import label_text, to_array
+from ..reading.orders import check_orders
 from .inputs import known_names
 from .predictor import RESULTS, Predictor, clear_of
 
@@ -63,6 +64,7 @@ class LoadedModel:
         """The frame's index and columns, then `prediction`, `lower`, `upper` and `warnings`."""
         predictor, columns = self._for(frame)
         runs = _in_runs(frame, predictor.places, predictor.predict)
+        check_orders((run.orders for run in runs), "The frame")
         figures = np.hstack([np.empty((3, 0)), *(run.figures for run in runs)])
         warnings = pd.array(pa.chunked_array([run.warnings for run in runs], pa.string()), "str")
         ours: list[Any] = [
@@ -78,5 +80,6 @@ class LoadedModel:
         predictor, _ = self._for(frame)
         names = ["base", *clear_of(["base"], predictor.parts)]
         runs = _in_runs(frame, predictor.places, predictor.explain)
-        parts = np.hstack([np.empty((len(names), 0)), *runs])
+        check_orders((orders for _, orders in runs), "The frame")
+        parts = np.hstack([np.empty((len(names), 0)), *(parts for parts, _ in runs)])
         return pd.DataFrame(parts.T, frame.index, names, copy=False)

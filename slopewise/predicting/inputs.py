@@ -16,6 +16,7 @@ from ..model.features import Category
 from ..model.saved import SavedModel
 from ..reading.files.header import tidy, unique_names
 from ..reading.fresh import read_all
+from ..reading.orders import Orders
 
 
 def _bare(code: str) -> str:
@@ -110,14 +111,16 @@ def find_inputs(saved: SavedModel, names: Sequence[str], table: str, scored: boo
 
 def read_inputs(
     inputs: Sequence[Input], cells: Sequence[pa.Array], schema: Schema
-) -> tuple[Rows, dict[str, Labels]]:
-    """The typed rows, and by the input's name what was wrong with its cells."""
+) -> tuple[Rows, dict[str, Labels], dict[str, Orders]]:
+    """The typed rows; and by the input's name, what was wrong with its cells, and its orders."""
     rows: Rows = {}
-    reasons = {}
+    reasons, orders = {}, {}
     found = read_all(cells, [each.columns for each in inputs], schema)
-    for each, (typed, why) in zip(inputs, found, strict=True):
+    for each, (typed, why, order) in zip(inputs, found, strict=True):
         for column, values in zip(each.columns, typed, strict=True):
             rows[column.name] = each.respelled(values) if isinstance(values, Labels) else values
         if why:
             reasons[each.name] = why
-    return rows, reasons
+        if order:
+            orders[each.name] = order
+    return rows, reasons, orders

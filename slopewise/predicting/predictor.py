@@ -11,6 +11,7 @@ from ..core.names import unused
 from ..model.band import bounds
 from ..model.features import distinct
 from ..model.saved import SavedModel
+from ..reading.orders import Orders
 from .derived import Replay
 from .doubts import Doubts, Typed
 from .inputs import find_inputs, read_inputs
@@ -30,6 +31,8 @@ class Predictions(NamedTuple):
     warnings: pa.Array
     # Against the target, if the rows hold it and it was asked for.
     outcomes: Outcomes
+    # For `check_orders`, once the whole table has been read.
+    orders: dict[str, Orders]
 
 
 class Predictor:
@@ -51,17 +54,18 @@ class Predictor:
         # What `explain` gives after the base.
         self.parts = distinct(saved.model.names + self._exposure)
 
-    def _read(self, cells: Sequence[pa.Array]) -> Typed:
-        rows, reasons = read_inputs(self._inputs, cells, self._saved.schema)
+    def _read(self, cells: Sequence[pa.Array]) -> tuple[Typed, dict[str, Orders]]:
+        rows, reasons, orders = read_inputs(self._inputs, cells, self._saved.schema)
         rows, verdicts = self._replay.run(rows, len(cells[0]))
-        return Typed(rows, self._saved.preprocessor.encode(rows), reasons, verdicts)
+        return Typed(rows, self._saved.preprocessor.encode(rows), reasons, verdicts), orders
 
     def _offset(self, typed: Typed) -> Floats | None:
         return self._saved.preprocessor.offset(typed.rows) if self._exposure else None
 
     def predict(self, cells: Sequence[pa.Array]) -> Predictions:
         """For one row or more."""
-        saved, model, typed = self._saved, self._saved.model, self._read(cells)
+        saved, model = self._saved, self._saved.model
+        typed, orders = self._read(cells)
         # A value such as 1e300 gives no prediction, and is warned of as out of range.
         with np.errstate(over="ignore", invalid="ignore"):
             predicted = model.predict(typed.values, offset := self._offset(typed))
@@ -76,12 +80,12 @@ class Predictor:
                 figures[:, offset == -np.inf], capped[offset == -np.inf] = 0, False
             outcomes = outcomes_of(saved.preprocessor.target, typed.rows, figures)
         warnings = self._doubts.of(typed, predicted, capped, offset)
-        return Predictions(figures, warnings, outcomes)
+        return Predictions(figures, warnings, outcomes, orders)
 
-    def explain(self, cells: Sequence[pa.Array]) -> Floats:
-        """(1 + parts, rows): the base, then each part."""
-        typed = self._read(cells)
+    def explain(self, cells: Sequence[pa.Array]) -> tuple[Floats, dict[str, Orders]]:
+        """(1 + parts, rows): the base, then each part. And the orders, as in Predictions."""
+        typed, orders = self._read(cells)
         with np.errstate(over="ignore", invalid="ignore"):
             base, parts = self._saved.model.explain(typed.values)
         exposure = [] if (offset := self._offset(typed)) is None else [np.exp(offset)]
-        return np.vstack([np.full(parts.shape[1], base), parts, *exposure])
+        return np.vstack([np.full(parts.shape[1], base), parts, *exposure]), orders

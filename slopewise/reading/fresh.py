@@ -17,9 +17,11 @@ from .columns.notes import quoted
 from .files.header import Request
 from .files.opening import open_table
 from .files.source import Source, readable
+from .orders import Orders, orders_of
 
 # The typed columns, and for each row whose cell gave no value or a doubtful one, the reason.
-Read = tuple[list[Floats | Labels], Labels | None]
+# Last, what any dates say of their order.
+Read = tuple[list[Floats | Labels], Labels | None, Orders | None]
 
 # For so few rows the fixed cost of reading a column is most of the work.
 _FEW_ROWS = 64
@@ -59,6 +61,7 @@ def open_new(path: Path, schema: Schema, wanted: Sequence[str], encoding: str | 
         replaced=layout.replaced,
         fractions=_fractions(schema),
         decoded=layout.decoded,
+        assumed_encoding=not encoding,
     )
     return open_table(path, request)
 
@@ -112,15 +115,16 @@ class _NewCells:
         if columns[0].kind in ("category", "text"):
             labels = self._labels
             if len(codes := labels.codes[rows]) == len(labels.codes):
-                return [labels], None
+                return [labels], None, None
             # Without the other columns' names.
             names = [labels.names[code] if code >= 0 else "" for code in codes.tolist()]
-            return [Labels(np.where(codes < 0, -1, np.arange(len(codes))), names)], None
+            return [Labels(np.where(codes < 0, -1, np.arange(len(codes))), names)], None, None
         like = tuple((column.kind, column.rule) for column in columns)
         if like not in self._converted:
             self._converted[like] = self._convert(columns)
         values, reasons = self._converted[like]
-        return [each[rows] for each in values], self._worded(reasons, rows, columns)
+        orders = orders_of(self._cells, columns[0].rule, rows)
+        return [each[rows] for each in values], self._worded(reasons, rows, columns), orders
 
 
 def read_all(

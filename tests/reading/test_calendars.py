@@ -30,7 +30,7 @@ def frame_of(cells, name="x"):
 def as_new(trained, cells):
     """The times that new `cells` give after training on others, and the reasons to doubt them."""
     schema = typed(frame_of(trained))[0]
-    (seconds,), why = read_all([to_array(pd.Series(cells))], [[schema["x"]]], schema)[0]
+    (seconds,), why, _ = read_all([to_array(pd.Series(cells))], [[schema["x"]]], schema)[0]
     return [str(time) for time in pd.to_datetime(seconds, unit="s")], why.names if why else []
 
 
