@@ -100,3 +100,12 @@ def test_the_robust_errors_are_clustered_by_listing():
     theirs = smf.ols("y ~ area + floor + lat + district", table).fit("pinv", "cluster", clusters)
     ours = result.coefficients.set_index("term").robust_std_error
     assert ours["area"] == pytest.approx(theirs.bse["area"])
+
+
+@pytest.mark.parametrize(("slope", "fixed"), [(10, []), (0, ["lat"])])
+def test_a_panel_of_steady_subjects_is_no_table_of_near_copies(run, slope, fixed):
+    table, random = pd.concat([homes(100)] * 4, ignore_index=True), np.random.default_rng(1)
+    table["x"] = random.normal(size=400)
+    table["y"] += slope * table.x + random.normal(size=400)
+    assert not run(table, "y", {"features.fixed_effects": fixed}, SPLIT).findings("near-copies")
+    assert run(table.drop(columns="x"), "y", {}, SPLIT).findings("near-copies")

@@ -96,7 +96,8 @@ def split_and_prepare(
     target, chosen = choose_target(table, schema, params.data, params.features.log_target)
     # A misspelt column is refused before any pass over the table.
     choose(schema, target, params.features, params.split.group)
-    placement = place_rows(table, schema, params.split, params.features.cluster)
+    panel = bool(params.features.fixed_effects)
+    placement = place_rows(table, schema, params.split, params.features.cluster, panel)
     # Some families fit no mean, and in a series a spike may be a holiday or a new level.
     if target.predicts_mean and not (params.split.fit_wild or placement.series):
         placement = without_wild_targets(table, schema, placement)

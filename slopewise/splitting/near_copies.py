@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Bools, Floats, Ints, Rows
+from ..core.arrays import Bools, Floats, Ints, Labels, Rows
 from .copies import CHANCE_ALLOWANCE, Hashes, agreement, hash_rows
-from .resemblance import unexplained
+from .resemblance import controls, unexplained
 
 # Besides the target, so many columns may differ, such as the date of a scrape and a view count.
 MOST_DIFFERING = 2
@@ -27,6 +27,9 @@ FINE_COLUMNS, FINE_VALUES = 2, 10
 # How far apart a set's residuals may lie, over any two rows'. For replicates it is about 1.
 # Rows that differ in more than a date may be two things of one make, and must lie closer.
 WIDEST_GAP, WIDEST_VARYING_GAP = 0.5, 0.25
+# A column explains how a set's targets differ from this R², or from this over the number of pairs,
+# which chance reaches once in 2,000 tries.
+EXPLAINING_R2, CHANCE_CHI_SQUARE = 0.1, 12
 # A sample of this times √rows holds as many pairs of near-copies whatever the table's size.
 SAMPLE_FACTOR, SAMPLE_CELLS = 50, 2_000_000
 
@@ -106,6 +109,14 @@ def _gap(y: Floats, shared: Rows, pairs: _Pairs, differing: list[Hashes]) -> flo
     return float(max(gaps.mean() for gaps in [within, *added]) / between) if between else 1.0
 
 
+def _explains(cells: Floats | Labels, y: Floats, pairs: _Pairs) -> bool:
+    """Whether the target moves with this column within sets, which are then a panel's subjects."""
+    change, least = y[pairs.later] - y[pairs.earlier], CHANCE_CHI_SQUARE / len(pairs.later)
+    steps = (term[pairs.later] - term[pairs.earlier] for term in controls(cells))
+    r2 = ((step @ change) ** 2 / (step @ step * (change @ change) or np.inf) for step in steps)
+    return bool(max(r2, default=0) > max(EXPLAINING_R2, least))
+
+
 def shared_by_near_copies(
     features: Rows, dates: set[str], y: Floats, rate: float
 ) -> list[str] | None:
@@ -131,6 +142,9 @@ def shared_by_near_copies(
         if not _beyond_chance(key, [agree[name] for name in shared], rate, largest):
             continue
         widest = WIDEST_GAP if dates.issuperset(differing) else WIDEST_VARYING_GAP
-        if _gap(y, shared, _pairs(key), [hashes[name] for name in differing]) < widest:
+        pairs = _pairs(key)
+        if any(_explains(features[name], y, pairs) for name in differing if name not in dates):
+            continue
+        if _gap(y, shared, pairs, [hashes[name] for name in differing]) < widest:
             return list(shared)
     return None

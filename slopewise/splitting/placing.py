@@ -103,8 +103,13 @@ def _clusters(
 
 
 def place_rows(
-    table: Table, schema: Schema, split: SplitParams, cluster: str | None = None
+    table: Table,
+    schema: Schema,
+    split: SplitParams,
+    cluster: str | None = None,
+    panel: bool = False,
 ) -> Placement:
+    """A `panel` has fixed effects, which need rows of each level on both sides."""
     # A listing scraped twice has a new number or link, and is a copy all the same.
     names = [column.name for column in schema.own_columns if not column.identifier]
     # Only the file's own columns count, so that deriving one never moves the split.
@@ -114,7 +119,7 @@ def place_rows(
     copies = find_copies(table, compared, schema.target, rows_to_sample(table.rows, len(compared)))
     timing, near = split_in_time(table, schema, split), None
     # Any other split has already said which rows belong together.
-    if split.shuffle and split.group is None and not timing:
+    if split.shuffle and split.group is None and not timing and not panel:
         near = _near_copy_sets(table, schema, [name for name in names if name != outcome], copies)
     copy_sets, findings = near or _copy_sets(table, compared, outcome, copies.units)
     del copies

@@ -24,7 +24,8 @@ def _standardized(x: Floats) -> Floats:
     return np.asarray(x / (x.std() or 1))
 
 
-def _terms(cells: Floats | Labels) -> list[Floats]:
+def controls(cells: Floats | Labels) -> list[Floats]:
+    """A column as terms of a regression."""
     if not isinstance(cells, Labels):
         return [x := _standardized(cells), x**2]
     counts = np.bincount(cells.codes + 1)
@@ -42,7 +43,7 @@ def unexplained(
         return np.asarray(x - (np.bincount(series, x) / counts)[series])
 
     y = within(_standardized(y))
-    terms = [within(term).astype(np.float32) for cells in columns for term in _terms(cells)]
+    terms = [within(term).astype(np.float32) for cells in columns for term in controls(cells)]
     terms.sort(key=lambda term: -abs(term @ y) / (float(np.linalg.norm(term)) or 1))
     terms = terms[: min(MOST_CONTROLS, len(y) // ROWS_PER_CONTROL)]
     smooth = [] if time is None else [within(_standardized(time) ** k) for k in (1, 2, 3)]
