@@ -31,10 +31,11 @@ _BREAKDOWN_RATIO = 3
 _DIRECTIONS = (slice(None), slice(None, None, -1))
 
 
-def _numbers(columns: Iterable[Cells]) -> list[Floats]:
-    """With 0 for a gap."""
-    numeric = (cells for cells in columns if not np.isnan(cells.numbers).all())
-    return [np.nan_to_num(c.per_row(c.numbers_with("."))) for c in islice(numeric, TRIED_COLUMNS)]
+def _numbers(columns: Iterable[Cells], rows: int) -> list[Floats]:
+    """Of the first `rows`, with 0 for a gap."""
+    numeric = (cells for cells in columns if not np.isnan(cells.numbers[:rows]).all())
+    tried = islice(numeric, TRIED_COLUMNS)
+    return [np.nan_to_num(cells.per_row(cells.numbers_with("."))[:rows]) for cells in tried]
 
 
 def _is_varied(column: Floats) -> bool:
@@ -43,8 +44,10 @@ def _is_varied(column: Floats) -> bool:
 
 def _equal(totals: Floats, sums: Floats, parts: Ints | int) -> Bools:
     """As nearly as the rounding of so many `parts` allows."""
-    slack = np.minimum(2 * rounding(totals) * np.sqrt(parts + 1), SUM_SLACK * np.abs(totals))
-    return np.asarray(np.abs(totals - sums) <= slack)
+    off = np.abs(totals - sums)
+    near = np.asarray(off <= SUM_SLACK * np.abs(totals))
+    # The rounding takes most of the time, and seldom matters.
+    return near & (off <= 2 * rounding(totals) * np.sqrt(parts + 1)) if near.any() else near
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -54,9 +57,9 @@ def labelled_sums(columns: list[Cells], labelled: Bools, plain: bool) -> Bools:
     `plain` tells whether the labels are ones that no real row has.
     """
     found, figures = np.zeros(len(labelled), bool), 0
-    for whole in _numbers(columns):
+    for whole in _numbers(columns, len(labelled)):
         for way in _DIRECTIONS:
-            column, rows = whole[: len(labelled)][way], np.flatnonzero(labelled[way])
+            column, rows = whole[way], np.flatnonzero(labelled[way])
             parts = np.where(labelled[way], 0, column)
             counts = np.add.reduceat(parts != 0, rows, dtype=int)
             equal = _equal(column[rows], np.add.reduceat(parts, rows), counts) & (counts > 0)
@@ -124,7 +127,7 @@ def _subtotals(numbers: list[Floats]) -> list[int]:
 def unlabelled_sums(columns: list[Cells]) -> Bools:
     """Subtotals with names of their own, such as 华北, known by dividing the whole table."""
     found = np.zeros(len(columns[0].raw), bool)
-    if all(cells.clean for cells in columns) or not (numbers := _numbers(columns)):
+    if all(cells.clean for cells in columns) or not (numbers := _numbers(columns, len(found))):
         return found
     rows = np.flatnonzero(np.any(numbers, axis=0))
     numbers = [each for each in numbers if (each[rows] >= 0).all() and _is_varied(each[rows])]
