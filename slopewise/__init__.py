@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .estimator import CurvesRegressor
     from .predicting.frames import LoadedModel
 
-__version__ = "1.3.0"
+__version__ = "1.4.0"
 __all__ = ["CurvesRegressor", "Result", "fit", "load"]
 
 # Imported when first used: every stage loads this package, and none should wait for pandas.

@@ -10,8 +10,9 @@ from ..core.schema import Rule
 from .columns.cells import Cells
 from .columns.notes import quoted
 
-# Of dates that all have the other order, six in ten show it. Fewer than this share are typos.
-_TYPOS = 0.05
+# Of dates that all have the other order, six in ten show it. Under this share, or up to this many,
+# are typos, which cost only their own rows.
+_TYPOS, _STRAY_DATES = 0.05, 2
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Orders:
     def misread(self) -> bool:
         """Whether those that fit either order cannot be trusted to have the training one."""
         many = self.other >= _TYPOS * (self.same + self.either + self.other)
-        return self.either > 0 and many and (self.other > 1 or not self.same)
+        return self.either > 0 and many and self.other > _STRAY_DATES
 
 
 def orders_of(cells: Cells, rule: Rule, rows: slice) -> Orders | None:

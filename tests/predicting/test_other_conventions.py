@@ -75,8 +75,8 @@ def lines(dates):
 @pytest.mark.parametrize(
     "dates",
     [
-        ["01/12/2020", "03/25/2020"],
-        ["01/12/2020", "03/25/2020", "25/03/2020", "12/30/2020"],
+        ["01/12/2020", *["03/25/2020"] * 3],
+        ["01/12/2020", "03/25/2020", "25/03/2020", "12/30/2020", "12/31/2020"],
         ["01/12/2020"] * 900 + ["01/13/2020"] * 100,
     ],
 )
@@ -93,14 +93,15 @@ def test_dates_in_the_other_order_are_refused(dated, predicted, tmp_path, monkey
 
 
 def test_a_short_file_that_is_refused_prints_no_row(dated, tmp_path, capfd):
-    (tmp_path / "new.csv").write_bytes(lines(["01/12/2020", "03/25/2020"]))
+    (tmp_path / "new.csv").write_bytes(lines(["01/12/2020", *["03/25/2020"] * 3]))
     with pytest.raises(UserError, match="day first"):
         predict_file(dated, tmp_path / "new.csv", None)
     assert capfd.readouterr().out == ""
 
 
 @pytest.mark.parametrize(
-    "sound", [["01/02/2020", "25/03/2020"], ["01/02/2020"] * 40, ["2020-02-01", "04/04/2020"]]
+    "sound",
+    [["01/02/2020"], ["01/02/2020"] * 90 + ["03/25/2020"] * 3, ["2020-02-01", "04/04/2020"]],
 )
 def test_a_typo_blocks_no_file(dated, predicted, sound):
     got = predicted(dated, lines([*sound, "03/25/2020"]))
