@@ -9,6 +9,7 @@ from .core.findings import Finding
 from .core.params import Params
 from .core.parts import to_values
 from .core.statistics import level_counts
+from .core.text import listed
 from .dataset import Dataset, PlacedRows
 from .evaluation.analysis import ErrorSummary
 from .evaluation.horizon import widened
@@ -83,6 +84,21 @@ def _not_refitted(name: str, status: Status) -> Finding:
     return Finding("refit", "note", [], message)
 
 
+def _noisy_intercepts(data: Dataset, line: StraightLine, best: str) -> list[Finding]:
+    """Where a constant predicts best though a coefficient is clear, even among so many."""
+    slopes = line.coefficients[1:]
+    clear = [each.term for each in slopes if each.p < 0.05 / len(slopes)]
+    if best != "baseline" or not clear or not data.fixed_effects:
+        return []
+    message = (
+        f"No model predicts {data.target.name} better than one constant does, as each level of "
+        f"{listed(data.fixed_effects)} has its own noisy intercept from about "
+        f"{data.rows_per_level:.0f} rows. Yet within a level, it does go with {listed(clear)}. To "
+        "predict, move the levels from features.fixed_effects to features.categorical."
+    )
+    return [Finding("noisy-intercepts", "warning", data.fixed_effects, message)]
+
+
 def _fit_all(
     names: list[str], whole: Prepared, line: StraightLine, choices: Choices
 ) -> dict[str, Fit | Status]:
@@ -134,7 +150,7 @@ def refit(
     if fits["glm"] == "same-as-ols":
         models["glm"] = models["ols"]
     summary = RefitSummary(
-        line.findings + failed,
+        line.findings + _noisy_intercepts(whole.data, line, errors.best) + failed,
         whole.data.rows,
         line.coefficients,
         quotable(whole.data),

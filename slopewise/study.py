@@ -111,7 +111,7 @@ class Study:
         unfitted = [found for found in self.split.findings if found.kind == "wild-value"]
 
         def outdated(found: Finding) -> bool:
-            """Exploring comes before the split, and cannot know what that decides."""
+            """An earlier stage cannot know what a later one finds."""
             if found.kind == "wild-value" and found not in unfitted:
                 return any(
                     found.columns == each.columns and set(found.rows) <= set(each.rows)
@@ -120,6 +120,8 @@ class Study:
             if found.kind == "leak" and series:
                 # A steady trend is no leak: a forecast's dates are known beforehand.
                 return set(found.columns) <= set(series.columns)
+            if found.kind == "no-signal":
+                return any(each.kind == "noisy-intercepts" for each in self.refit.findings)
             return found.kind == "time-order" and in_time
 
         if any(found.kind == "wild-value" for found in findings):

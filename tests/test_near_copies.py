@@ -93,6 +93,14 @@ def test_honest_repeats_are_split_one_by_one(run, kind):
     assert set(done.rows("test")._row) == set(expected)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_replicates_of_a_bent_relation_are_no_near_copies(run, seed):
+    random = np.random.default_rng(seed)
+    table = pd.concat([pd.DataFrame(random.uniform(0, 9, (60, 2)), columns=[*"ab"])] * 4)
+    table["y"] = random.poisson(np.exp(1 + 0.6 * table.a + 0.1 * table.b))
+    assert not run(table, "y", {}, SPLIT).findings("near-copies")
+
+
 def test_the_robust_errors_are_clustered_by_listing():
     table = scraped(homes(200), 3)
     result = slopewise.fit(table, "y", {"curves": {"enabled": False}})

@@ -83,3 +83,10 @@ def test_a_level_of_its_own_explains_a_giant_where_levels_are_seldom_new(kinds, 
     table["kind"] = [f"k{at}" for at in np.random.default_rng(0).integers(kinds, size=ROWS)]
     table.loc[TRAINING_ROW, ["kind", "price"]] = "palace", 300_000_000
     assert fit(table)._study.refit.rows == fitted
+
+
+@pytest.mark.parametrize("usual", [np.nan, np.arange(ROWS) % 2 + 1.0])
+def test_a_number_that_only_a_giant_has_explains_it(usual):
+    table = houses()[0].assign(tier=usual)
+    table.loc[TRAINING_ROW, ["tier", "price"]] = 3, 300_000_000
+    assert fit(table)._study.refit.rows == ROWS

@@ -175,7 +175,7 @@ def evaluate(
     ratio = dispersion(sample, evidence.predicted) if counts else None
     piles = [] if discrete else caps(np.concatenate([sample.y, points[1]]))
 
-    findings = no_signal(data, choosing, best) + blend_gain(target, choosing, best)
+    findings = no_signal(target, choosing, best) + blend_gain(target, choosing, best)
     findings += ignored_exposure(target, shown, fit.model.uses_offset)
     if not discrete:
         findings += score_gaps(metrics[shown], validation, held, shown, data.folds.forward)

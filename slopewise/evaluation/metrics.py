@@ -8,8 +8,6 @@ import numpy as np
 from ..core.arrays import Floats, Ints
 from ..core.errors import UserError
 from ..core.findings import Finding
-from ..core.text import listed
-from ..dataset import Dataset
 from ..model.model import Fit, Status
 from ..model.target import Target
 from .held_out import HeldOut
@@ -28,8 +26,6 @@ ROUNDING = 1e-6
 TIE = 1e-3
 # A smaller share of the error is not worth giving up a model that can be read.
 LEAST_BLEND_GAIN = 0.005
-# An intercept from fewer rows adds over 5% to the squared error, which can hide a real effect.
-STEADY_INTERCEPT_ROWS = 20
 
 
 def auc(y: Floats, predicted: Floats, weight: Floats) -> float:
@@ -141,10 +137,9 @@ def ignored_exposure(target: Target, shown: str, rates: bool) -> list[Finding]:
     return [Finding("exposure", "warning", [target.exposure], message)]
 
 
-def no_signal(data: Dataset, validation: Validation, best: str) -> list[Finding]:
+def no_signal(target: Target, validation: Validation, best: str) -> list[Finding]:
     if best != "baseline":
         return []
-    target = data.target
     losses = dict(zip(validation.models, validation.blocks.loss, strict=True))
     rivals = contenders(target, validation)
     others = {name: loss for name, loss in losses.items() if name == best or name not in rivals}
@@ -153,15 +148,6 @@ def no_signal(data: Dataset, validation: Validation, best: str) -> list[Finding]
             f"No model that may be best predicts {target.name} better than one constant does, "
             f"but {better} does. To predict with it, set errors.model: {better}."
         )
-    elif data.rows_per_level < STEADY_INTERCEPT_ROWS:
-        message = (
-            f"No model predicts {target.name} better than one constant does, as each level of "
-            f"{listed(data.fixed_effects)} has its own intercept from about "
-            f"{data.rows_per_level:.0f} rows, which is noisy. The other columns may still matter: "
-            "read their coefficients' intervals. To predict, move it from features.fixed_effects "
-            "to features.categorical."
-        )
-        return [Finding("short-panel", "warning", data.fixed_effects, message)]
     else:
         message = (
             f"No model predicts {target.name} better than one constant does, beyond noise. These "

@@ -65,12 +65,14 @@ def unclustered(
         judged = [at for at in clear if column not in data.columns_behind([at - 1])]
         if not judged or not FEWEST_CLUSTERS <= count <= data.rows / FEWEST_CLUSTER_ROWS:
             continue
-        again = tabulate(clustered)
+        again, spent = tabulate(clustered), max(data.rows - data.design.width - 1, 1)
+        # Clustered errors are raised for every term fitted, yet the clusters' own intercepts take
+        # nothing from them.
+        excess = np.sqrt(1 + (count - 1) / spent) if column in data.fixed_effects else 1
         # Among independent rows, the squared ratio is about a chi-square over its freedom.
         chance = np.sqrt(special.chdtri(count - 1, UNCLUSTERED_LEVEL / len(judged)) / (count - 1))
-        ratios = {
-            at: again[at].robust_std_error * lines[at].t / lines[at].estimate for at in judged
-        }
+        used = {at: lines[at].estimate / lines[at].t for at in judged}
+        ratios = {at: again[at].robust_std_error / excess / used[at] for at in judged}
         if narrow := [at for at in judged if ratios[at] > max(TOO_NARROW, chance)]:
             told = listed(f"{lines[at].term} ({number(ratios[at], 2)} times)" for at in narrow)
             message = (

@@ -99,10 +99,13 @@ def allow_for_few_clusters(
     if not misled:
         return list(table.values()), []
     told = (f"{lines[c].term} ({counted(int(behind[c - 1]), 'cluster')})" for c in misled)
+    advice = "Only more clusters can settle it."
+    if any(lines[column].reference for column in misled):
+        advice = "If the thin side is a reference level, name another in features.reference."
     message = (
-        f"Errors are clustered by {clustered_by}, and too few clusters lie behind {listed(told)} "
-        "to tell an effect from what else sets them apart. The intervals are widened for that, and "
-        "a term with one cluster has none. Only more clusters can settle it."
+        f"Errors are clustered by {clustered_by}, and too few clusters lie on one side of "
+        f"{listed(told)} to tell an effect from what else sets them apart. The intervals are "
+        f"widened for that, and a term with one cluster has none. {advice}"
     )
     columns = data.columns_behind(column - 1 for column in misled)
     return list(table.values()), [Finding("few-clusters", "warning", columns, message)]

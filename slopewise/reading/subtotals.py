@@ -123,6 +123,11 @@ def _subtotals(numbers: list[Floats]) -> list[int]:
     return next((list(rows) for rows, n in figures.most_common(1) if n >= _FEWEST_SUMS), [])
 
 
+def _is_ladder(column: Floats, totals: list[int]) -> bool:
+    """Whether all have one sum, as packs of 5, 10, 15, 20 and 50 do, and so their prices."""
+    return not np.ptp(column[totals]) and _subtotals([column]) == totals
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def unlabelled_sums(columns: list[Cells]) -> Bools:
     """Subtotals with names of their own, such as 华北, known by dividing the whole table."""
@@ -130,9 +135,11 @@ def unlabelled_sums(columns: list[Cells]) -> Bools:
     if all(cells.clean for cells in columns) or not (numbers := _numbers(columns, len(found))):
         return found
     rows = np.flatnonzero(np.any(numbers, axis=0))
-    numbers = [each for each in numbers if (each[rows] >= 0).all() and _is_varied(each[rows])]
+    numbers = [each for each in numbers if (each[rows] >= 0).all()]
     for way in _DIRECTIONS if len(rows) >= _FEWEST_ROWS else ():
-        if totals := _subtotals([column[rows[way]] for column in numbers]):
+        ordered = [column[rows[way]] for column in numbers]
+        totals = _subtotals(list(filter(_is_varied, ordered)))
+        if totals and not any(_is_ladder(column, totals) for column in ordered):
             found[rows[way][totals]] = True
             break
     return found

@@ -109,6 +109,15 @@ def _gap(y: Floats, shared: Rows, pairs: _Pairs, differing: list[Hashes]) -> flo
     return float(max(gaps.mean() for gaps in [within, *added]) / between) if between else 1.0
 
 
+def _ranks(values: Floats) -> Floats:
+    """Equal values share one, and a gap stays a gap."""
+    return np.where(np.isnan(values), np.nan, np.searchsorted(np.sort(values), values))
+
+
+def _ranked(cells: Floats | Labels) -> Floats | Labels:
+    return cells if isinstance(cells, Labels) else _ranks(cells)
+
+
 def _explains(cells: Floats | Labels, y: Floats, pairs: _Pairs) -> bool:
     """Whether the target moves with this column within sets, which are then a panel's subjects."""
     change, least = y[pairs.later] - y[pairs.earlier], CHANCE_CHI_SQUARE / len(pairs.later)
@@ -145,6 +154,10 @@ def shared_by_near_copies(
         pairs = _pairs(key)
         if any(_explains(features[name], y, pairs) for name in differing if name not in dates):
             continue
-        if _gap(y, shared, pairs, [hashes[name] for name in differing]) < widest:
+        # What a regression misses of a bend, replicates share too. In ranks, most bends are gone.
+        scales = (y, shared), (_ranks(y), {name: _ranked(cells) for name, cells in shared.items()})
+        if all(
+            _gap(*each, pairs, [hashes[name] for name in differing]) < widest for each in scales
+        ):
             return list(shared)
     return None

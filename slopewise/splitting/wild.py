@@ -63,9 +63,9 @@ def _typos(table: Table, schema: Schema, y: Floats, among: Bools) -> Bools:
     for column in schema.columns:
         if not wild.any() or column.identifier or outcome & schema.with_sources([column.name]):
             continue
-        if column.kind == "category":
-            wild &= ~_of_own_kind(table, column.name, wild, usual)
-        elif column.kind == "number":
+        # A number may be a code, or be filled only where something special happened.
+        wild &= ~_of_own_kind(table, column.name, wild, usual)
+        if column.kind == "number":
             values = table.numbers(column.name)
             others = moments_of(values[usual])
             beyond = np.maximum(others.low - values, values - others.high)

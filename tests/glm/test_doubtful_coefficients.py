@@ -95,8 +95,10 @@ def test_noisy_intercepts_are_not_blamed_on_the_columns():
     assert result.best == "baseline"
     assert terms(result).p["x"] < 1e-6
     assert "no-signal" not in kinds(result)
-    assert "may still matter" in kinds(result)["short-panel"].message
+    assert "does go with x" in kinds(result)["noisy-intercepts"].message
     assert "would be noise" not in result._repr_html_()
+    table["y"] -= 0.4 * table.x
+    assert "no-signal" in kinds(fit(table, features={"fixed_effects": ["person"]}))
 
 
 def test_slopes_by_level_of_a_fixed_effect_are_listed_without_its_names():
@@ -225,3 +227,13 @@ def test_a_panel_is_checked_for_autocorrelation_within_each_series():
     months = np.tile(pd.date_range("2020", periods=20, freq="MS"), 30)
     found = kinds(fit(wandering(9).assign(month=months)))
     assert {"time-split", "autocorrelation"} <= set(found)
+
+
+def test_two_periods_of_independent_counts_are_seldom_called_unclustered():
+    warned = 0
+    for seed in range(10):
+        table, level, random = short_panel(40, 2, seed)
+        table["y"] = random.poisson(np.exp(2.5 + 0.4 * table.x + level))
+        result = fit(table, data={"family": "poisson"}, features={"fixed_effects": ["person"]})
+        warned += "unclustered" in kinds(result)
+    assert warned <= 1

@@ -139,3 +139,13 @@ def test_the_row_that_numbers_the_columns_is_left_out(read, row):
 )
 def test_a_real_row_that_counts_stays(read, rows):
     assert read(text([*rows, *SHOPS]), "price").receipt["dropped"] == {}
+
+
+def test_the_largest_pack_is_no_total_of_the_smaller_ones(read):
+    prices = {f"brand {at}": 1.2 + 1.7 * at for at in range(6)}
+    rows = [
+        f"{brand},{size},{size * each:.1f},{4 + size % 7 / 10}"
+        for brand, each in prices.items()
+        for size in (5, 10, 15, 20, 50)
+    ]
+    assert not read("\n".join(["brand,pack,price,y", *rows])).receipt["dropped"]
