@@ -35,9 +35,14 @@ def _is_code(name: str, labels: Labels, y: Floats) -> bool:
     )
 
 
+def _has_fractions(cells: Floats) -> bool:
+    """The first few cells usually tell."""
+    return any(np.any(some > np.floor(some)) for some in (cells[:FEWEST_REPEATS], cells))
+
+
 def _merit(name: str, cells: Floats | Labels, y: Floats) -> float:
     """The share of the target's variance between its levels if it could name subjects, or 0."""
-    if not isinstance(cells, Labels) and np.any(np.abs(cells - np.floor(cells)) > 0):
+    if not isinstance(cells, Labels) and _has_fractions(cells):
         return 0.0
     labels = labels_of(cells, "")
     counts = np.bincount(labels.codes + 1)
