@@ -25,7 +25,7 @@ from .preprocessing.prepare import split_and_prepare
 from .preprocessing.target_checks import check_rows
 from .reading.frame import categorical_columns
 from .reading.ingest import ingest
-from .refit import fit_all_rows, refit
+from .refit import refit
 from .study import Study
 from .subjects.unseen import score_subjects
 
@@ -39,7 +39,7 @@ def run_in_memory(
     check_rows(read.table, schema, params.data, read.receipt.line_of)
     if frame is not None:
         params = with_codes(params, schema, categorical_columns(frame))
-    # Side by side, here and below, as much of each keeps only one core busy.
+    # Side by side, as much of each keeps only one core busy.
     with ThreadPoolExecutor(1) as pool:
         exploring = pool.submit(explore, read.table, schema, params)
         train, test, split = split_and_prepare(
@@ -57,12 +57,10 @@ def run_in_memory(
     learned["baseline"] = fit_baseline(data, factors)
     fits = {name: learned[name] for name in MODELS}
 
-    with ThreadPoolExecutor(1) as pool:
-        all_rows = pool.submit(fit_all_rows, train, test, params)
-        errors = evaluate(data, test, fits, params.errors).summary
+    errors = evaluate(data, test, fits, params.errors).summary
     choices = choices_of(params.gd, sweep.summary, curves.summary, blend.summary)
     subjects = score_subjects(data, errors, choices)
-    final = refit(data, all_rows.result(), fits, choices, errors, subjects, params)
+    final = refit(train, test, fits, choices, errors, subjects, params)
     learners = gd.summary, ols.summary, sweep.summary, glm.summary, curves.summary, blend.summary
     return Study(
         params, ingested, eda, split, *learners, errors, subjects, final.summary

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from .blend.learner import blend_if_asked
 from .core.findings import Finding
@@ -46,15 +45,6 @@ class RefitSummary:
     cluster: str | None
     # The features behind each term. One that has no coefficient is redundant.
     terms: dict[str, list[str]]
-
-
-class AllRows(NamedTuple):
-    """The part of the refit that needs no choice of any learner."""
-
-    prepared: Prepared
-    line: StraightLine
-    # What its errors are clustered by.
-    cluster: str | None
 
 
 @dataclass(frozen=True)
@@ -132,32 +122,29 @@ def _terms(data: Dataset) -> dict[str, list[str]]:
     }
 
 
-def fit_all_rows(train: Prepared, test: PlacedRows, params: Params) -> AllRows:
-    """Fill values and levels are learned again."""
-    whole = prepare_all_rows(train, test, params)
-    cluster = params.features.cluster or params.split.group
-    if cluster is None and cluster_field(whole.data):
-        cluster = "sets of near-copies"
-    subjects = candidates(whole.data, LEAST_SHARED)
-    return AllRows(whole, fit_straight_line(whole.data, whole.factors, cluster, subjects), cluster)
-
-
 def refit(
-    train: Dataset,
-    all_rows: AllRows,
+    train: Prepared,
+    test: PlacedRows,
     fits: Mapping[str, Fit | Status],
     choices: Choices,
     errors: ErrorSummary,
     subjects: SubjectSummary,
     params: Params,
 ) -> Refitted:
-    (whole, line, cluster), trained = all_rows, fits_in(fits)
+    """Fill values, levels and knots are learned again too."""
+    whole, trained = prepare_all_rows(train, test, params), fits_in(fits)
+    cluster = params.features.cluster or params.split.group
+    if cluster is None and cluster_field(whole.data):
+        cluster = "sets of near-copies"
+    line = fit_straight_line(
+        whole.data, whole.factors, cluster, candidates(whole.data, LEAST_SHARED)
+    )
     wanted = params.errors.refit and errors.tested
     again = _fit_all(list(trained), whole, line, choices) if wanted else {}
     refitted = fits_in(again)
     kept = {name: fit for name, fit in trained.items() if name not in refitted}
     saved = _saved(whole.data, refitted, errors, subjects)
-    saved |= _saved(train, kept, errors, subjects)
+    saved |= _saved(train.data, kept, errors, subjects)
     models: dict[str, SavedModel | Status] = {**errors.statuses, **{n: saved[n] for n in trained}}
     failed = [_not_refitted(n, status) for n, status in again.items() if isinstance(status, str)]
     if fits["glm"] == "same-as-ols":

@@ -8,7 +8,7 @@ from slopewise.model.saved import save_model
 from slopewise.preprocessing.prepare import Prepared
 from slopewise.project.choices import load_choices
 from slopewise.project.project import Project
-from slopewise.refit import fit_all_rows, refit
+from slopewise.refit import refit
 from slopewise.subjects.unseen import SubjectSummary
 
 
@@ -18,8 +18,7 @@ def main(project: Project) -> None:
         project.notes("subjects", SubjectSummary),
     )
     train, choices = Prepared(project.train(), project.factors()), load_choices(project)
-    all_rows = fit_all_rows(train, project.test(), project.params)
-    final = refit(train.data, all_rows, project.fits(), choices, errors, subjects, project.params)
+    final = refit(train, project.test(), project.fits(), choices, errors, subjects, project.params)
     for name, saved in final.models.items():
         save_model(project.model_file(name), saved)
     project.save_notes("refit", final.summary)
