@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from .core.arrays import Bools, Floats, Ints, Rows, sampled
-from .core.parts import to_numpy, to_rows
-from .core.table import Part, Table
+from .core.parts import from_numpy, to_numpy, to_rows
+from .core.table import MemoryPart, Part, Table
 from .model.design import Design
 from .model.features import Feature, Values, is_fixed_effect, take
 from .model.preprocessor import Preprocessor
@@ -123,6 +123,16 @@ class PlacedRows:
                 cells.append(parts[0] if chosen.all() else parts[0].where(chosen))
                 placement.append(parts[1] if chosen.all() else parts[1].where(chosen))
         return PlacedRows(Table(cells), Table(placement), self)
+
+    def placed_by(self, name: str, values: Ints) -> "PlacedRows":
+        """With this column of the placement set, in memory. `values` has one for each row."""
+        parts: list[Part] = []
+        for part, start in self.placement.numbered_parts:
+            cells = part.read()
+            columns = dict(zip(cells.column_names, cells.columns, strict=True))
+            columns[name] = from_numpy(values[start : start + part.rows])
+            parts.append(MemoryPart(pa.Table.from_arrays(list(columns.values()), list(columns))))
+        return PlacedRows(self.table, Table(parts))
 
     def __add__(self, other: "PlacedRows") -> "PlacedRows":
         return PlacedRows(

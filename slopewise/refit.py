@@ -136,9 +136,8 @@ def refit(
     cluster = params.features.cluster or params.split.group
     if cluster is None and cluster_field(whole.data):
         cluster = "sets of near-copies"
-    line = fit_straight_line(
-        whole.data, whole.factors, cluster, candidates(whole.data, LEAST_SHARED)
-    )
+    suspects = [] if cluster else candidates(whole.data, LEAST_SHARED)
+    line = fit_straight_line(whole.data, whole.factors, cluster, suspects)
     wanted = params.errors.refit and errors.tested
     again = _fit_all(list(trained), whole, line, choices) if wanted else {}
     refitted = fits_in(again)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.arrays import Ints
 from ..dataset import Batch
-from ..model.features import Category, Feature
+from ..model.features import Feature, is_fixed_effect
 from ..model.grids import Axis
 
 INNER_FOLDS = 5
@@ -42,6 +42,6 @@ def training_sample(batch: Batch, features: list[Feature]) -> TrainingSample:
     fold = rank * min(INNER_FOLDS, len(blocks)) // len(blocks)
     order, ends = np.lexsort([group, fold]), np.cumsum([0, *np.bincount(fold)])
     starts = np.union1d(ends[:-1], np.flatnonzero(np.diff(group[order])) + 1)
-    effects = [f for f in features if isinstance(f, Category) and f.fixed_effect]
+    effects = [f for f in features if is_fixed_effect(f)]
     fixed = [Axis(f.name, [], list(range(len(f.levels) + 1))) for f in effects]
     return TrainingSample(batch.take(order), list(map(slice, ends, ends[1:])), starts, fixed)

@@ -5,10 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..core.findings import Finding
-from ..core.parts import from_numpy
-from ..core.table import MemoryPart, Part, Table
 from ..core.text import listed, number
-from ..dataset import Dataset, PlacedRows
+from ..dataset import Dataset
 from ..preprocessing.dummies import OTHER
 from ..splitting.copies import find_units
 from .clusters import cluster_field
@@ -39,17 +37,6 @@ def _suspects(data: Dataset, subjects: list[str]) -> list[str]:
     return list(dict.fromkeys([*fixed, *(series.keys if series else ()), *others, *dates]))
 
 
-def _clustered(data: Dataset, column: str) -> tuple[Dataset, int]:
-    """With the number of clusters."""
-    table = data.source.table
-    clusters = find_units(table, [], column)
-    placement: list[Part] = [
-        MemoryPart(part.read().append_column("cluster", from_numpy(clusters[at : at + part.rows])))
-        for part, at in data.source.placement.numbered_parts
-    ]
-    return data.on(PlacedRows(table, Table(placement))), int(clusters.max()) + 1
-
-
 def unclustered(
     data: Dataset, lines: dict[int, Coefficient], tabulate: Tabulate, subjects: list[str]
 ) -> list[Finding]:
@@ -60,12 +47,14 @@ def unclustered(
     from scipy import special
 
     for column in _suspects(data, subjects)[:MOST_CLUSTERINGS]:
-        clustered, count = _clustered(data, column)
+        clusters = find_units(data.source.table, [], column)
+        count = int(clusters.max()) + 1
         # A level's own dummy describes that level, and claims nothing of others.
         judged = [at for at in clear if column not in data.columns_behind([at - 1])]
         if not judged or not FEWEST_CLUSTERS <= count <= data.rows / FEWEST_CLUSTER_ROWS:
             continue
-        again, spent = tabulate(clustered), max(data.rows - data.design.width - 1, 1)
+        again = tabulate(data.on(data.source.placed_by("cluster", clusters)))
+        spent = max(data.rows - data.design.width - 1, 1)
         # Clustered errors are raised for every term fitted, yet the clusters' own intercepts take
         # nothing from them.
         excess = np.sqrt(1 + (count - 1) / spent) if column in data.fixed_effects else 1

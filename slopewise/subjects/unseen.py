@@ -4,15 +4,12 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 import numpy as np
-import pyarrow as pa
 
 from ..core.arrays import Floats, Ints, Labels, sampled
 from ..core.findings import Finding
 from ..core.params import SplitParams
-from ..core.parts import from_numpy
-from ..core.table import MemoryPart, Table
 from ..core.text import number
-from ..dataset import Batch, Dataset, Folds, PlacedRows, join
+from ..dataset import Batch, Dataset, Folds, join
 from ..eda.relations import explained_by_levels
 from ..evaluation.analysis import ErrorSummary
 from ..evaluation.evidence import Evidence
@@ -60,16 +57,7 @@ def _by_subject(data: Dataset, column: str) -> tuple[Dataset, Ints]:
     subject = find_units(data.source.table, [data.target.name], column)
     folds = min(max(data.folds.count, FEWEST_SUBJECT_FOLDS), FEWEST_SUBJECTS)
     fold = assign(subject, SplitParams(test_size=0, seed=data.seed, folds=folds), "subject").fold
-    placement = data.source.placement
-
-    def refolded(cells: pa.Table, start: int) -> MemoryPart:
-        rows = slice(start, start + len(cells))
-        columns = dict(zip(cells.column_names, cells.columns, strict=True))
-        columns["fold"] = from_numpy(fold[rows])
-        return MemoryPart(pa.Table.from_arrays(list(columns.values()), list(columns)))
-
-    parts = Table([*map(refolded, (part.read() for part in placement.parts), placement.starts)])
-    return replace(data, source=PlacedRows(data.source.table, parts), folds=Folds(folds)), subject
+    return replace(data, source=data.source.placed_by("fold", fold), folds=Folds(folds)), subject
 
 
 def _held_out(data: Dataset, column: str | None, fit: Fit, batch: Batch) -> tuple[Batch, Floats]:
